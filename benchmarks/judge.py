@@ -23,7 +23,7 @@ from pytest_cricket.core.text import digest
 from pytest_cricket.engine.toolkit import open_judge
 from pytest_cricket.judges.calibration import judge_all, measure
 from pytest_cricket.judges.labels import Labelled, read_labels, sampled
-from pytest_cricket.judges.rules import RulesJudge
+from pytest_cricket.judges.rules.judge import RulesJudge
 
 
 def held_out(row):

@@ -19,7 +19,7 @@ from pytest_cricket.banks.values import (
     right_options,
     unpacked,
 )
-from pytest_cricket.core.question import TIERS, Kind, Question
+from pytest_cricket.core.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
 REQUIRED = ("question", "answer")
@@ -116,7 +116,7 @@ def _kind(value: Any) -> str:
 
 def _tier(value: Any) -> str:
     tier = "T" + as_label("tier", value).upper().removeprefix("TIER").removeprefix("T").strip()
-    if tier not in TIERS:
+    if tier not in (TIERS := ("T3", "T4", "T5", "T6")):
         raise Problem("tier", f"{{}} is not one of {', '.join(TIERS)}. Put groups of your own in `type`.", value)
     return tier
 

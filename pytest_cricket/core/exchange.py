@@ -1,9 +1,11 @@
 """What passes between the plugin and a model, a retriever or a judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.layout import Layout
+from pytest_cricket.core.question import Question, ToolCall, Turn
 from pytest_cricket.core.result import Outcome
 
 # Context modes, beside `raw` and `file:PATH`.
@@ -27,14 +29,21 @@ class Prompt:
     mode: str = "raw"
     context: str | None = field(default=None, repr=False)
     system: str = field(default="", repr=False)
-    # The message is kept in pieces so that a context shared by every question is held, and cached, once.
-    _before: str = field(default="", repr=False)
-    _after: str | None = field(default=None, repr=False)
+    #: What the bank says the app needs to know, such as a tenant or a locale.
+    inputs: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    #: The turns before this one, each a dict of `role` and `content`.
+    history: Sequence[Turn] = field(default_factory=list, repr=False, hash=False)
+    _layout: Layout = field(default=Layout(), repr=False)
 
     @property
     def text(self) -> str:
-        """The whole user message: context, question, options and the form of reply."""
-        return self._before + (self.question if self._after is None else self._after)
+        """The whole user message: context, inputs, question, options and the form of reply."""
+        return "".join(pieces(self))
+
+
+def pieces(prompt: Prompt) -> tuple[str, str]:
+    """A prompt's text as the opening that every question shares, which is held and cached once, and the rest."""
+    return prompt._layout.fill(prompt.question, prompt.options, prompt.inputs, prompt.context)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +54,12 @@ class Reply:
     sources: Sequence[str | Passage] | None = None
     #: The provider itself marked the reply as a refusal.
     refused: bool = False
+    #: The structure that the app returned, where it returned one.
+    data: Any = field(default=None, hash=False)
+    #: The tools that were called, each a dict of `name` and `arguments`. None where the source does not say.
+    tool_calls: Sequence[ToolCall] | None = field(default=None, hash=False)
+    #: What the model thought on its way to `text`. It is never graded.
+    reasoning: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

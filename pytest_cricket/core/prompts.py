@@ -1,17 +1,16 @@
 """The prompts. Their text is part of every cassette's key, so a built-in one never changes: add a version instead."""
 
-import json
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from pytest_cricket.core.exchange import Passage, Prompt
+from pytest_cricket.core.layout import PLACEHOLDER, Layout
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import Identity
-from pytest_cricket.core.text import digest, encodable
+from pytest_cricket.core.text import digest
 
-_PLACEHOLDER = re.compile(r"\{(context|question|format)\}")
 _MESSAGE = "{context}{question}\n\n{format}"
 
 _JSON_ONLY = "You answer factual questions. Reply with one JSON object and nothing else."
@@ -22,6 +21,7 @@ Reply in one of these forms:
 {"choice": "<option>"} if options are listed
 {"no_answer": true} if you cannot answer"""
 _PROSE_FORM = "Answer in plain words."
+_STRUCTURE_FORM = "Reply in JSON, with the fields that the question asks for."
 _JSON_SOURCES = '\nAdd "sources": a list of the id or URL of each source that you relied on.'
 _PROSE_SOURCES = ' End with a line that starts "Sources:" and gives the id or URL of each source that you relied on.'
 
@@ -61,7 +61,7 @@ BUILT_IN = {**{name.removesuffix("-1"): _VERSIONS[name] for name in _VERSIONS if
 def parse_template(name: str, text: str) -> Template:
     """A user's template: the message, optionally below a system prompt and a line of three dashes."""
     *system, message = (part.strip() for part in re.split(r"^---[ \t]*$", text, maxsplit=1, flags=re.MULTILINE))
-    used = _PLACEHOLDER.findall(message)
+    used = PLACEHOLDER.findall(message)
     for needed in ("context", "question"):
         if used.count(needed) != 1:
             raise ValueError(f"the message must hold {{{needed}}} exactly once")
@@ -84,41 +84,22 @@ def build_prompt(
 ) -> Prompt:
     """`shared` says that every question gets these same passages."""
     context = join_passages(passages, labelled=cite)
-    asked = f"Question: {question.question}"
-    if question.options:
-        asked += f"\nOptions: {json.dumps(question.options, ensure_ascii=False)}"
-    elif as_json:
-        asked += "\nThe answer is a number."
-    form = (_JSON_FORM if as_json else _PROSE_FORM) + ((_JSON_SOURCES if as_json else _PROSE_SOURCES) if cite else "")
-    head, _, tail = template.message.partition("{context}")
-    head, tail = (_fill(part, question=asked, format=form) for part in (head, tail))
-    if shared and not _PLACEHOLDER.search(template.message.partition("{context}")[0]):
-        before, after = _shared_opening(head, context), tail
-    else:
-        before, after = "", _opening(head, context) + tail
+    form = _STRUCTURE_FORM if question.kind == "json" else _JSON_FORM if as_json else _PROSE_FORM
+    form += (_JSON_SOURCES if as_json else _PROSE_SOURCES) if cite else ""
+    hint = "\nThe answer is a number." if as_json and question.kind != "json" else ""
     return Prompt(
         question=question.question,
         options=question.options,
         mode=mode,
         context=context,
         system=template.json_system if as_json else template.prose_system,
-        _before=before,
-        _after=after,
+        # Copies, because an app may append to them, and the next trial must be asked the same.
+        inputs=deepcopy(question.inputs) if question.inputs else {},
+        history=[dict(turn) for turn in question.history],
+        _layout=Layout(template.message, "Question: ", hint, form, context if shared else None),
     )
 
 
 def join_passages(passages: Sequence[Passage], *, labelled: bool) -> str | None:
     texts = [f"[source: {page.id}]\n{page.text}" if labelled and page.id else page.text for page in passages]
     return "\n\n".join(texts) if texts else None
-
-
-def _fill(part: str, **values: str) -> str:
-    # One pass, so that braces in a question are never taken for a placeholder.
-    return encodable(_PLACEHOLDER.sub(lambda found: values[found[1]], part))
-
-
-def _opening(head: str, context: str | None) -> str:
-    return head if context is None else encodable(f"{head}Context:\n{context.strip()}\n\n")
-
-
-_shared_opening = lru_cache(maxsize=16)(_opening)

@@ -1,13 +1,17 @@
 """A question and what counts as its answer."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pytest_cricket.core.text import digest
 
-Kind = Literal["choice", "number", "text"]
-TIERS = ("T3", "T4", "T5", "T6")
+Kind = Literal["choice", "number", "text", "json"]
+#: An earlier message of a conversation: its `role` and its `content`.
+Turn = dict[str, str]
+#: A tool's `name`, and the mapping of its `arguments`.
+ToolCall = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,28 +31,71 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class Tolerance:
+    """How far a figure may be from the answer: an amount or, if `relative`, a share of the answer."""
+
+    amount: float
+    relative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     """One entry of a bank."""
 
     id: str
     question: str
-    #: An integer for a number, the right options for a choice, and for text one answer or several that all count.
-    answer: int | str | tuple[str, ...]
+    #: An integer for a number, the right options for a choice, a structure for JSON, and for text one answer or
+    #: several that all count. It is empty where the checks alone decide, and where the question is unanswerable.
+    answer: int | str | tuple[str, ...] | dict[str, Any] | list[Any] = field(default=(), hash=False)
     kind: Kind = "text"
     options: tuple[str, ...] = ()
     type: str | None = None
     tier: str | None = None
     context: str | None = field(default=None, repr=False)
+    #: The first of `sources`. It names the question's cluster.
     source: str | None = None
     facts: tuple[Fact, ...] = field(default=(), repr=False)
     meta: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    other_sources: tuple[str, ...] = field(default=(), repr=False)
+    inputs: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    history: tuple[Turn, ...] = field(default=(), repr=False, hash=False)
+    unanswerable: bool = field(default=False, repr=False)
+    critical: bool = field(default=False, repr=False)
+    must_include: tuple[str, ...] = field(default=(), repr=False)
+    must_not_include: tuple[str, ...] = field(default=(), repr=False)
+    must_match: tuple[str, ...] = field(default=(), repr=False)
+    #: The calls expected, each with the arguments that matter. Empty means none, and None that any will do.
+    tools: tuple[ToolCall, ...] | None = field(default=None, repr=False, hash=False)
+    tolerance: Tolerance | None = field(default=None, repr=False)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The pages that hold the answer. Any one of them counts as retrieved."""
+        return () if self.source is None else (self.source, *self.other_sources)
 
     @property
     def answers(self) -> tuple[str, ...]:
         """Every accepted answer, as text."""
+        if isinstance(self.answer, dict | list):
+            return (json.dumps(self.answer, sort_keys=True, ensure_ascii=False),)
         return self.answer if isinstance(self.answer, tuple) else (str(self.answer),)
 
     @property
+    def checks(self) -> dict[str, Any]:
+        """What the bank demands of a reply beside its answer, as far as it demands anything."""
+        tolerance = self.tolerance and (self.tolerance.amount, self.tolerance.relative)
+        texts = {name: getattr(self, name) for name in ("must_include", "must_not_include", "must_match")}
+        demands = {**texts, "unanswerable": self.unanswerable, "tolerance": tolerance}
+        return {name: value for name, value in demands.items() if value} | (
+            {} if self.tools is None else {"tools": self.tools}
+        )
+
+    @property
     def fingerprint(self) -> str:
-        """Changes when the wording, the options or the answer does, and so tells a reworded question."""
+        """Changes when the wording, the options or the answer does."""
         return digest(self.question, sorted(self.options), sorted(self.answers), length=12)
+
+    @property
+    def answer_hash(self) -> str:
+        """Changes when what counts as right does, however the question is worded."""
+        return digest(self.id, sorted(self.answers), self.checks, length=12)

@@ -1,10 +1,11 @@
 """The result of one case. These fields are the `results` of the JSON report."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
-from pytest_cricket.core.question import Kind
+from pytest_cricket.core.question import Kind, ToolCall, Turn
 
 RAW = "raw"
 #: The model name of a run that only retrieves. There, `correct` means that the question's source was retrieved.
@@ -59,30 +60,55 @@ class Citations:
     supports: bool | None = None
 
 
+#: Bank, id, model and mode. Ids are unique only within their bank.
+Key = tuple[str, str, str, str]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
-    """One question, asked of one model in one context mode, and graded."""
+class Planned:
+    """What is known of a case before it is asked: one question, for one model in one context mode."""
 
     id: str
     model: str
     context: str
-    outcome: Outcome
-    reply: str | None = None
     bank: str = ""
     question: str | None = None
     expected: tuple[str, ...] = ()
-    #: The choice or number read from the reply.
-    given: str | None = None
-    #: Why it was graded so; for an error, the detail or traceback.
-    reason: str | None = None
-    #: For an error, its cause in a few words.
-    error: str | None = None
     kind: Kind = "text"
     type: str | None = None
     tier: str | None = None
     source: str | None = None
     #: A hash of the question's wording, options and answer.
     fingerprint: str = ""
+    #: A hash of what counts as right: the answer and the checks.
+    answer_hash: str = ""
+    critical: bool = False
+    unanswerable: bool = False
+    #: No model answers. The outcome says whether a source was retrieved.
+    retrieval_only: bool = False
+
+    @property
+    def key(self) -> Key:
+        return (self.bank, self.id, self.model, self.context)
+
+    @property
+    def cluster(self) -> str:
+        """Questions about one source tend to fail together, so the statistics count them together."""
+        return self.source or f"{self.bank}:{self.id}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result(Planned):
+    """A case, asked and graded. One that was asked several times has its first trial's fields, and `trials`."""
+
+    outcome: Outcome
+    reply: str | None = None
+    #: The choice or number read from the reply.
+    given: str | None = None
+    #: Why it was graded so; for an error, the detail or traceback.
+    reason: str | None = None
+    #: For an error, its cause in a few words.
+    error: str | None = None
     #: Null unless a judge graded the reply.
     partial: bool | None = None
     votes: dict[str, Outcome] | None = None
@@ -91,23 +117,60 @@ class Result:
     context_text: str | None = None
     #: The ids that the retriever or the app returned, best first.
     retrieved: tuple[str, ...] | None = None
-    #: Where `source` stands in `retrieved`, from 1. It is 0 when absent, and null when retrieval was not measured.
+    #: Where the first source stands in `retrieved`, from 1. It is 0 when absent, and null when not measured.
     rank: int | None = None
     citations: Citations | None = None
     calls: tuple[Call, ...] = ()
     #: The shell command that runs this case alone.
     rerun: str | None = None
+    # The rest of the question.
+    options: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    inputs: dict[str, Any] = field(default_factory=dict, hash=False)
+    history: tuple[Turn, ...] = field(default=(), hash=False)
+    checks: dict[str, Any] = field(default_factory=dict, hash=False)
+    # The rest of the reply.
+    tool_calls: tuple[ToolCall, ...] | None = field(default=None, hash=False)
+    reasoning: str | None = None
+    #: A hash of the text of each passage that was retrieved, in order. Null where the texts are not known.
+    passage_hashes: tuple[str, ...] | None = None
+    #: From 0 to 1, or null for "does not apply". An error lacks the scores that it kept from being measured.
+    scores: dict[str, float | None] = field(default_factory=dict, hash=False)
+    #: Why a score fell short, a line for each cause, such as the claims that no passage supports.
+    score_notes: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    #: How long the answer took, with replayed calls at their recorded time, and without the judge or our queueing.
+    seconds: float | None = None
+    #: For a streamed answer, how long its first piece took.
+    first_piece_seconds: float | None = None
+    #: The hosts of the services whose recordings stood in for them, so that they were not tested.
+    replayed_services: tuple[str, ...] = ()
+    #: Under `record=none`, the app made no call that could be seen, so nothing shows what answered.
+    unseen: bool = False
+    #: This run's judge on the baseline's replies to this case, by `digest(reply)`, where their judge was another.
+    regraded: dict[str, Outcome] = field(default_factory=dict, hash=False)
+    #: Counted from 1.
+    trial: int = 1
+    #: Asked only because the trials before it missed. That favours misses, so it is in no rate.
+    recheck: bool = False
+    #: Every time that the case was asked, the first included. Empty if it was asked once.
+    trials: tuple["Result", ...] = ()
 
     @property
     def correct(self) -> bool:
         return self.outcome is Outcome.CORRECT
 
-    @property
-    def key(self) -> tuple[str, str, str, str]:
-        """Identifies the case within a run. Ids are unique only within their bank."""
-        return (self.bank, self.id, self.model, self.context)
 
-    @property
-    def cluster(self) -> str:
-        """Questions about one source tend to fail together, so the statistics count them together."""
-        return self.source or f"{self.bank}:{self.id}"
+def attempts(result: Result) -> tuple[Result, ...]:
+    """Every time that a case was asked: what it cost."""
+    return result.trials or (result,)
+
+
+def repeats(result: Result) -> tuple[Result, ...]:
+    """The trials that were planned: what its rates are taken over."""
+    return tuple(each for each in result.trials if not each.recheck) or (result,)
+
+
+def fold(trials: Iterable[Result]) -> Result:
+    """The one result of a case's trials."""
+    first, *later = sorted(trials, key=lambda each: each.trial)
+    return replace(first, trials=(first, *later)) if later else first

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.result import Planned, Result
 
 Status = Literal["passed", "failed", "inconclusive"]
 #: The ends of a 95% interval.
@@ -30,6 +30,10 @@ class Threshold:
     limit: float
     tier: str | None = None
     type: str | None = None
+    #: True covers the unanswerable questions alone, and False the rest.
+    unanswerable: bool | None = None
+    #: For `min-score`, which score.
+    score: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -196,12 +200,18 @@ class Identity:
     hash: str
 
 
+#: A `cricket_judge` fixture. Nothing can tell whether it has changed, so its baselines are always regraded.
+OWN_JUDGE = Identity(name="cricket_judge fixture", hash="own")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BankInfo:
     name: str
     hash: str
     #: In the whole bank, before any sampling.
     questions: int
+    #: The accuracy, on the questions asked, of always giving the commonest answer of a question's type.
+    guess_rate: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -241,6 +251,8 @@ class Provenance:
     #: K and N of `--cricket-shard=K/N`.
     shard: tuple[int, int] | None = None
     redacted: bool = False
+    #: How many times each case was asked, apart from rechecks.
+    repeats: int = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -257,11 +269,17 @@ class Run:
     skipped: tuple[Result, ...] = ()
     #: Why only some cases were selected, such as `-k` or `shard 1/4`.
     narrowed: str | None = None
+    #: The cases that a narrowed run left out.
+    unasked: tuple[Planned, ...] = ()
+    #: By bank, the ids of the questions that this run has no case for because they are outside its sample.
+    unsampled: dict[str, tuple[str, ...]] = field(default_factory=dict)
     #: Why the run was cut short.
     stopped: str | None = None
     #: Tests, other than gates and errored cases, that failed: the project's own, or snapshots.
     failed_tests: int = 0
     strict: bool = False
+    #: What a gate that cannot be decided does to the run.
+    inconclusive: Literal["pass", "fail"] = "pass"
     #: A model is configured but only retrieval was run, so the gates on answers are inconclusive.
     answers_set_aside: bool = False
     thresholds: tuple[Threshold, ...] = ()
@@ -276,6 +294,8 @@ class Run:
     notes: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
     results: tuple[Result, ...] = ()
+    #: The cassettes that imports, fixtures and the project's own tests used, outside any case.
+    setup_cassettes: tuple[str, ...] = ()
     #: Each distinct context, once.
     texts: dict[str, str] = field(default_factory=dict)
 

@@ -6,16 +6,16 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from pytest_cricket.banks.answers import Answers
-from pytest_cricket.core.citations import score_citations, spellings
-from pytest_cricket.core.closeness import closeness
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import BANK, Passage, Prompt, Reply, Verdict
-from pytest_cricket.core.grading import grade, holds_reply_form
 from pytest_cricket.core.prompts import build_prompt, join_passages
 from pytest_cricket.core.result import Citations, Outcome, Result
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.toolkit import Toolkit
+from pytest_cricket.judges.citations import score_citations, spellings
+from pytest_cricket.judges.closeness import closeness
+from pytest_cricket.judges.grading import grade, holds_reply_form
 from pytest_cricket.models.catalog import App
 from pytest_cricket.models.provider import Provider
 from pytest_cricket.models.replies import to_passages, to_reply, to_verdict

@@ -87,7 +87,7 @@ class Toolkit:
             raise UsageError(f"{self.settings.origin('rubric')} instructs a model judge, and the judge is `rules`.")
         members: dict[str, NamedJudge] = {model.name: ModelJudge(model, rubric) for model in self.judge_models}
         if RULES in self.settings.judge:
-            from pytest_cricket.judges.rules import RulesJudge
+            from pytest_cricket.judges.rules.judge import RulesJudge
 
             members[RULES] = RulesJudge()
         return Panel(members) if len(members) > 1 else members.popitem()[1]

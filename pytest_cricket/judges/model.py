@@ -8,11 +8,11 @@ from typing import Any, Protocol, TypeVar
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply, Verdict
-from pytest_cricket.core.grading import json_objects
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
 from pytest_cricket.core.text import digest, encodable, one_line
+from pytest_cricket.judges.grading import json_objects
 
 T = TypeVar("T")
 

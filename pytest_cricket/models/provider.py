@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.core.exchange import SEARCH, Prompt, Reply
+from pytest_cricket.core.exchange import SEARCH, Prompt, Reply, pieces
 from pytest_cricket.core.result import Call
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.models import pricing
@@ -63,9 +63,8 @@ class Provider:
         self._unreachable = 0
 
     def __call__(self, prompt: Prompt) -> Reply:
-        rest = prompt.question if prompt._after is None else prompt._after
         label, search = current_ledger().label, prompt.mode == SEARCH
-        return self._ask(prompt.system, prompt._before, rest, search, label, lambda reply: reply)
+        return self._ask(prompt.system, *pieces(prompt), search, label, lambda reply: reply)
 
     def complete(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> T:
         """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""

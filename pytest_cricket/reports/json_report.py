@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Call, Citations, Closeness, Outcome, Result
+from pytest_cricket.core.result import Result
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import one_line
 from pytest_cricket.files import write_atomically
@@ -44,21 +44,9 @@ def result_to_json(result: Result) -> str:
 
 
 def result_from_json(text: str) -> Result:
-    """The inverse of `result_to_json`. It checks nothing, which spares a run the import of pydantic."""
-    data = _with_tuples(json.loads(text))
-    data["outcome"] = Outcome(data["outcome"])
-    data["calls"] = tuple(Call(**call) for call in data["calls"])
-    if data["votes"]:
-        data["votes"] = {judge: Outcome(vote) for judge, vote in data["votes"].items()}
-    if data["closeness"]:
-        data["closeness"] = Closeness(**data["closeness"])
-    if data["citations"]:
-        data["citations"] = Citations(**_with_tuples(data["citations"]))
-    return Result(**data)
+    import msgspec
 
-
-def _with_tuples(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
+    return msgspec.convert(json.loads(text), Result)
 
 
 @cache

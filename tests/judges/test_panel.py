@@ -5,7 +5,7 @@ from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.model import ModelJudge
 from pytest_cricket.judges.panel import Panel
-from pytest_cricket.judges.rules import RulesJudge
+from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import DUEL, Scripted
 
 SAYS = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator
 
-from pytest_cricket.core.question import TIERS, Question
+from pytest_cricket.core.question import Question
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.tiers import conditional, debate, entity, season
 from pytest_cricket.cricsheet.tiers.ledger import Ledger
 from pytest_cricket.cricsheet.tiers.pages import Pages
 
-FAMILIES = dict(zip(TIERS, (entity.FAMILIES, season.FAMILIES, conditional.FAMILIES, debate.FAMILIES), strict=True))
+FAMILIES = {"T3": entity.FAMILIES, "T4": season.FAMILIES, "T5": conditional.FAMILIES, "T6": debate.FAMILIES}
 
 
 def cross_match_questions(ledger: Ledger, types: Collection[str], omitted: Omissions) -> Iterator[Question]:

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_cricket import Question
-from pytest_cricket.core.grading import grade
+from pytest_cricket.judges.grading import grade
 
 NUMBER = Question("n", "How many?", 1, "number")
 CHOICE = Question("c", "Who?", ("AB Khan", "C Das"), "choice", ("AB Khan", "C Das", "E Roy"))

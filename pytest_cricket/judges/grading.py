@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.refusal import declines
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.rules.refusal import declines
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from pytest_cricket.core.tokens import FILLERS, MONTHS, Token, tokenize, words, wordset
+from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, Token, tokenize, words, wordset
 
 Phrase = tuple[str, ...]
 

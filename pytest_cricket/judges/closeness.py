@@ -1,9 +1,9 @@
 """Degrees of wrong: how near a wrong number or name came."""
 
-from pytest_cricket.core.citations import without_citations
-from pytest_cricket.core.prose import stated
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Closeness
+from pytest_cricket.judges.citations import without_citations
+from pytest_cricket.judges.rules.prose import stated
 
 
 def closeness(question: Question, given: str) -> Closeness | None:

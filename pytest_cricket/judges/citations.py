@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from pytest_cricket.core.claims import Prose
 from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.grading import grade, json_objects
-from pytest_cricket.core.prose import stated
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Citations
-from pytest_cricket.core.tokens import FILLERS, Token, rounds_to, tokenize, wordset
+from pytest_cricket.judges.grading import grade, json_objects
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.prose import stated
+from pytest_cricket.judges.rules.tokens import FILLERS, Token, rounds_to, tokenize, wordset
 
 _LABEL = r"(?:sources?|references?|citations?)[*_]{0,2} ?:[*_]{0,2}"
 #: A `Sources:` line, which may follow the last sentence, with the list below it.

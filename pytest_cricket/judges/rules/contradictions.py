@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations, takewhile
 
-from pytest_cricket.core.claims import NEGATIONS, Prose
-from pytest_cricket.core.tokens import FILLERS, MONTHS, wordset
+from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
+from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, wordset
 
 #: For each key token of the expected answer, where the reply has it.
 Found = Mapping[int, Sequence[int]]

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
-from pytest_cricket.core.claims import NEGATIONS, Prose
 from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.prose import stated_names
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.tokens import FILLERS, Token, is_year, words
-from pytest_cricket.judges.contradictions import contradiction, polarity
+from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
+from pytest_cricket.judges.rules.contradictions import contradiction, polarity
+from pytest_cricket.judges.rules.prose import stated_names
+from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words
 
 _EMPTY = FILLERS | NEGATIONS
 _ENDINGS = ("e", "n", "an", "ian", "al", "ic", "ly", "er", "ion", "ing", "ment")

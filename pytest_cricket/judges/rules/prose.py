@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from pytest_cricket.core.claims import Prose
-from pytest_cricket.core.mentions import Mention, Names, find_mentions, side_by_side
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.tokens import FILLERS, is_year, words, wordset
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.mentions import Mention, Names, find_mentions, side_by_side
+from pytest_cricket.judges.rules.tokens import FILLERS, is_year, words, wordset
 
 _VERDICTS = wordset("better best harder hardest faster fastest quicker tighter stronger answer verdict advantage")
 _WINNING = wordset("won win winner top highest most edge ahead chose elected opted decided")

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pytest_cricket.core.claims import Phrase, Prose
-from pytest_cricket.core.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.rules.claims import Phrase, Prose
+from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
 
 #: Each candidate, with every way to write it in full.
 Names = Mapping[str, Sequence[str]]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from pytest_cricket.core.claims import Prose
-from pytest_cricket.core.mentions import Mention, find_mentions
 from pytest_cricket.core.question import Fact
-from pytest_cricket.core.tokens import FILLERS, is_year, rounds_to, words, wordset
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.mentions import Mention, find_mentions
+from pytest_cricket.judges.rules.tokens import FILLERS, is_year, rounds_to, words, wordset
 
 _SYNONYMS = [
     wordset(group)

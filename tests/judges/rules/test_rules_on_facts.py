@@ -6,7 +6,7 @@ from pytest_cricket.banks.locating import shipped_banks
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.judges.probes import probes
-from pytest_cricket.judges.rules import RulesJudge
+from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import CHASES, DEBATE, DUEL, TREND
 
 judge = RulesJudge()

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.rules import RulesJudge
+from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import DEBATE, DUEL, TOTAL, WINNER
 
 judge = RulesJudge()

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.closeness import closeness
 from pytest_cricket.core.result import Closeness
+from pytest_cricket.judges.closeness import closeness
 from tests.support.judging import DUEL, PLAYERS, TOTAL, choice
 
 SCORER = choice(

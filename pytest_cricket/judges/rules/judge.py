@@ -1,16 +1,16 @@
 """A judge that needs no model: it reads the reply by fixed rules."""
 
-from pytest_cricket.core.citations import without_citations
-from pytest_cricket.core.claims import Prose
 from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.prose import stated
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.refusal import declines
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
 from pytest_cricket.core.text import digest
-from pytest_cricket.judges.answers import by_answers
-from pytest_cricket.judges.facts import by_facts
+from pytest_cricket.judges.citations import without_citations
+from pytest_cricket.judges.rules.answers import by_answers
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.facts import by_facts
+from pytest_cricket.judges.rules.prose import stated
+from pytest_cricket.judges.rules.refusal import declines
 
 
 class RulesJudge:

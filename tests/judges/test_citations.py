@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.citations import score_citations, without_citations
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Citations
+from pytest_cricket.judges.citations import score_citations, without_citations
 from tests.support.judging import TOTAL, TREND
 
 QUESTION = replace(TOTAL, source="matches/1")

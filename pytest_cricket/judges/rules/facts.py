@@ -2,14 +2,14 @@
 
 from itertools import combinations
 
-from pytest_cricket.core.claims import Prose
 from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.mentions import find_mentions
-from pytest_cricket.core.prose import stated_names
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.tokens import words, wordset
-from pytest_cricket.judges.figures import Figures
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.figures import Figures
+from pytest_cricket.judges.rules.mentions import find_mentions
+from pytest_cricket.judges.rules.prose import stated_names
+from pytest_cricket.judges.rules.tokens import words, wordset
 
 _UP = wordset("rose rise rising risen increased climbed grew jumped")
 _DOWN = wordset("fell fall fallen decreased dropped declined dipped")

@@ -1,0 +1,50 @@
+"""The one protocol of built-in scorers and users' own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pytest_cricket.core.exchange import Passage, Reply
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.steps import Step
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """What happened in one case."""
+
+    question: Question
+    #: None where no model answered: the run only retrieves, or the call failed.
+    reply: Reply | None = None
+    #: What grading made of the reply. None where there is none, or where the checks alone decide.
+    outcome: Outcome | None = None
+    #: What the answer was to be drawn from: the passages that the model was given, or else those that the app returned.
+    passages: Sequence[Passage] = ()
+    #: What the retriever or the app retrieved, best first. None where nothing reports on retrieval.
+    retrieved: Sequence[Passage] | None = None
+    #: The text, where it is known, of each page that the bank names as a source.
+    pages: Mapping[str, str | None] = field(default_factory=dict)
+    #: The model could search the web.
+    searched: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Measured:
+    #: By name: 0 to 1, or None for "does not apply".
+    scores: Mapping[str, float | None] = field(default_factory=dict)
+    #: By name: why it fell short, a line for each cause.
+    notes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: A rule that the reply broke. It makes the case wrong, with this as the reason.
+    breach: str | None = None
+    #: Fields of the result that hold the evidence, such as `rank`.
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Scorer(Protocol):
+    """It is run on every case, even one whose model failed. A CaseError from it makes the case an error."""
+
+    def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
+        """The scores that it can give this question. `retrieves` says whether the case may report on retrieval."""
+
+    def prepare(self, evidence: Evidence) -> Step[Measured]: ...

@@ -1,0 +1,48 @@
+"""Work that says what it will take before it is done, so that a run can be forecast without making a call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+T = TypeVar("T", covariant=True)
+
+
+class Payee(Protocol):
+    """A model that is paid by the call."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def role(self) -> str: ...
+
+    @property
+    def missing_key(self) -> str | None:
+        """The variable to set before it can be called."""
+
+    def price(self, input_tokens: int) -> float | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """A call that no cassette holds."""
+
+    payee: Payee
+    input_tokens: int
+    #: Says how the request differs from the nearest recorded one.
+    explain: Callable[[], str] = str
+
+
+@dataclass(frozen=True, slots=True)
+class Step(Generic[T]):
+    """Making one has no side effect. `run` does the work, and raises CaseError if it fails."""
+
+    run: Callable[[], T]
+    needs: tuple[Need, ...] = ()
+    #: It runs the user's code, an endpoint or a model on this computer, so what it takes cannot be told beforehand.
+    opaque: bool = False
+
+    @property
+    def instant(self) -> bool:
+        """It only replays or computes."""
+        return not (self.needs or self.opaque)

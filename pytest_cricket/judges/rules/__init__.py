@@ -1,0 +1,1 @@
+"""The judge that needs no model: reading English by fixed rules."""

@@ -4,22 +4,14 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from pytest_cricket.core.rates import parse_rate
 from pytest_cricket.core.run import GateName, Threshold
+from pytest_cricket.settings.models import NamedModel as NamedModel
+from pytest_cricket.settings.models import Price as Price
+from pytest_cricket.settings.values import Amount, Count, Names, Positive, Rate, SignedRate, Size, Table
 
 DEFAULT_CONCURRENCY = 16
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _not_a_flag(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("must be a number")
-    return value
 
 
 def _shard(value: object) -> tuple[int, int]:
@@ -33,63 +25,6 @@ def _rotation(value: object) -> int | str:
     if not re.fullmatch("[0-9]+|week", str(value)):
         raise ValueError("must be a whole number from 0, or 'week'")
     return "week" if value == "week" else int(str(value))
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Rate = Annotated[float, BeforeValidator(lambda value: parse_rate(value))]
-SignedRate = Annotated[float, BeforeValidator(lambda value: parse_rate(value, signed=True))]
-Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)]
-Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
-Url = Annotated[str, Field(pattern=r"^https?://[^/\s]|^\$\{")]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, defer_build=True, alias_generator=lambda name: name.replace("_", "-")
-    )
-
-
-class Price(Table):
-    """US dollars for a million tokens, and for one request."""
-
-    input: Amount = 0
-    output: Amount = 0
-    cached_input: Amount | None = None
-    request: Amount = 0
-
-
-class NamedModel(Table):
-    provider: str | None = None
-    model: str | None = None
-    base_url: Url | None = None
-    key_env: str | None = None
-    params: dict[str, Any] = Field(default_factory=dict)
-    concurrency: Size | None = None
-    rpm: Positive | None = None
-    budget: Amount | None = None
-    timeout: Positive | None = None
-    price: Price | None = None
-    # An app behind an HTTP endpoint.
-    url: Url | None = None
-    method: Literal["GET", "POST", "PUT"] = "POST"
-    headers: dict[str, str] = Field(default_factory=dict)
-    request: dict[str, Any] | None = None
-    answer: str | None = None
-    sources: str | None = None
-    replay: bool = False
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        for_endpoints = {"method", "headers", "request", "answer", "sources", "replay"}
-        misplaced = self.model_fields_set & ({"model", "base_url", "key_env", "params"} if self.url else for_endpoints)
-        if misplaced:
-            key = min(misplaced).replace("_", "-")
-            raise ValueError(f"{key!r} does not apply to an endpoint" if self.url else f"{key!r} needs a 'url'")
-        if self.provider is not None and (self.provider == "http") != bool(self.url):
-            raise ValueError("'url' is for an app's endpoint (provider 'http'); a provider's address is 'base-url'")
-        return self
 
 
 class Floors(Table):
@@ -152,6 +87,9 @@ class Settings(Floors):
     models: dict[str, NamedModel] = Field(default_factory=dict)
     gates: tuple[ScopedGate, ...] = ()
     live_hosts: Names = ()
+    replay_hosts: Names = ()
+    column: dict[str, str] = Field(default_factory=dict)
+    repeats: Size = 1
     ignore_fields: Names = ()
     secret_env: Names = ()
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Citations
+from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.grading import grade, json_objects
 from pytest_cricket.judges.rules.claims import Prose
 from pytest_cricket.judges.rules.prose import stated
@@ -40,6 +42,16 @@ def spellings(name: str) -> tuple[str, ...]:
     """The ids that a page's name may stand for, allowing for a chunk's anchor, a closing slash or a file ending."""
     bare = name.partition("#")[0].rstrip("/")
     return (name, bare, bare + "/", re.sub(r"\.(?:md|html?|txt)$", "", bare), bare.lower())
+
+
+class CitationScorer:
+    def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
+        return ()
+
+    def prepare(self, evidence: Evidence) -> Step[Measured]:
+        question, reply = evidence.question, evidence.reply
+        found = score_citations(question, reply, evidence.passages, evidence.pages) if reply else Citations()
+        return Step(lambda: Measured(fields={"citations": found}))
 
 
 def score_citations(

@@ -1,12 +1,12 @@
 """Fetching a URL once, into the user's cache."""
 
-import os
 import re
 import uuid
 import zipfile
 from pathlib import Path
 
 import httpx2
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from pytest_cricket.core.errors import UsageError
@@ -18,9 +18,8 @@ _TIMEOUT_SECONDS = 60
 
 def cached_path(url: str) -> Path:
     """The file keeps its name, which is a scorecard's id. A URL that names no known kind of file is taken for a zip."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     named = re.search(r"/(\w[\w.-]{0,100}\.(?:zip|json|ya?ml|csv))(?:[?#]|$)", url, re.ASCII | re.IGNORECASE)
-    return home / "pytest-cricket" / "downloads" / digest(url) / (named[1] if named else "download.zip")
+    return user_cache_path("pytest-cricket") / "downloads" / digest(url) / (named[1] if named else "download.zip")
 
 
 def download(url: str, path: Path) -> None:
@@ -38,7 +37,7 @@ def download(url: str, path: Path) -> None:
             f"Cannot download {_without_secrets(url)}: {error}. Check the address, or fetch the file and give its path."
         ) from error
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Set XDG_CACHE_HOME to another folder.") from error
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Fetch the file and give its path.") from error
 
 
 def _fetch(url: str, target: Path, name: str) -> None:

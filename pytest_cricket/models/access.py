@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.models.services import Service
 from pytest_cricket.replay.secrets import real_key
-from pytest_cricket.settings.schema import NamedModel
+from pytest_cricket.settings.models import NamedModel
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 

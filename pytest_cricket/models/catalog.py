@@ -1,39 +1,27 @@
 """From a model's SPEC to something that can be asked."""
 
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
-from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pytest_cricket.banks.answers import Answers, read_answers
+from pytest_cricket.banks.answers import read_answers
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.exchange import Prompt
 from pytest_cricket.core.text import suggestion
+from pytest_cricket.models.answers_file import AnswersFile
 from pytest_cricket.models.endpoint import Endpoint
-from pytest_cricket.models.pacing import Lane, Turnstile
+from pytest_cricket.models.function import Function, import_function
+from pytest_cricket.models.pacing import Lane, Pacing
 from pytest_cricket.models.provider import Provider
 from pytest_cricket.models.retrying import Retrier
-from pytest_cricket.models.services import SERVICES, Service, infer_service
-from pytest_cricket.models.usercode import format_traceback
+from pytest_cricket.models.services import SERVICES, infer_service
+from pytest_cricket.models.source import Source as Source
 from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.settings.schema import NamedModel, Settings
+from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import Settings
 
+S = TypeVar("S", bound=Source)
 _PREFIXES = (*SERVICES, "app", "answers")
 _EXAMPLES = ("gpt-5", "claude-sonnet-5", "gemini-3.1-flash-lite", "sonar-pro")
-
-
-@dataclass(frozen=True, slots=True)
-class App:
-    """A user's function, and how it may be called."""
-
-    function: Callable[[Prompt], Any]
-    lane: Lane
-    timeout: float
-
-
-Source = Provider | Endpoint | Answers | App
+App = Function
 
 
 class UnknownModel(UsageError):
@@ -41,12 +29,22 @@ class UnknownModel(UsageError):
 
 
 class Catalog:
-    def __init__(self, settings: Settings, cassettes: Cassettes, turnstile: Turnstile, workers: int) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        cassettes: Cassettes,
+        pacer: Pacing,
+        user_code: Any,
+        is_live: Callable[[str, int], bool] | None = None,
+        workers: int = 1,
+    ) -> None:
         self._settings = settings
         self._cassettes = cassettes
-        self._turnstile = turnstile
-        self._workers = workers
-        self._opened: list[Provider | Endpoint] = []
+        self._pacer = pacer
+        self._user_code = user_code
+        self._is_live = is_live
+        self._workers = workers if is_live else user_code
+        self._opened: list[Source] = []
 
     def model(self, spec: str) -> Source:
         settings = self._settings
@@ -54,34 +52,34 @@ class Catalog:
         timeout = config.timeout or settings.timeout
         key = "models" if spec in settings.models else "model"
         if provider == "answers":
-            return read_answers(settings.path(key, target), redact=settings.redact)
+            answers = read_answers(settings.path(key, target), redact=settings.redact)
+            return AnswersFile(spec, answers) if self._is_live else answers  # type: ignore[return-value]
         if provider == "app":
             lane = Lane(spec, config.concurrency or settings.concurrency, config.rpm, config.budget, user_code=True)
-            return App(self._import(target, key), lane, timeout)
+            function = import_function(target, [settings.base(key), settings.root])
+            return Function(spec, function, lane, timeout, self._user_code)
         if provider != "http":
-            return self._provider(spec, "model", config, SERVICES[provider], target)
+            return self.provider(spec)
         # A development server may not bear more than each worker asking one question at a time.
         lane = Lane(spec, config.concurrency or settings.concurrency or self._workers, config.rpm, config.budget)
-        retrier = Retrier(self._turnstile, lane, settings.retries)
-        endpoint = Endpoint(
-            name=spec,
-            config=config,
-            timeout=timeout,
-            cassettes=self._cassettes,
-            retrier=retrier,
-            secret_env=settings.secret_env,
-        )
-        self._opened.append(endpoint)
-        return endpoint
+        retrier = Retrier(self._pacer, lane, settings.retries)
+        return self._open(Endpoint(spec, config, settings, self._cassettes, retrier, self._is_live))
 
     def judge(self, spec: str) -> Provider:
-        config, provider, target = self._parse(spec, "judge")
-        if provider not in SERVICES:
+        return self.provider(spec, "judge")
+
+    def provider(self, spec: str, role: Literal["model", "judge"] = "model") -> Provider:
+        settings = self._settings
+        config, provider, model = self._parse(spec, role)
+        if provider not in SERVICES and role == "judge":
             raise UsageError(
                 f"The judge {spec!r} is neither a provider's model nor `rules`. "
                 "To grade with your own code, define a cricket_judge fixture."
             )
-        return self._provider(spec, "judge", config, SERVICES[provider], target)
+        if provider not in SERVICES:
+            raise UsageError(f"{spec!r} is not a provider's model, such as {_EXAMPLES[0]}.")
+        retrier = Retrier(self._pacer, Lane(spec, config.concurrency, config.rpm, config.budget), settings.retries)
+        return self._open(Provider(spec, role, SERVICES[provider], model, config, settings, self._cassettes, retrier))
 
     def close(self) -> None:
         for opened in self._opened:
@@ -114,42 +112,6 @@ class Catalog:
             f"Write it as PROVIDER:ID ({', '.join(_PREFIXES)}), or define [tool.cricket.models.NAME]."
         )
 
-    def _provider(
-        self, spec: str, role: Literal["model", "judge"], config: NamedModel, service: Service, model: str
-    ) -> Provider:
-        settings = self._settings
-        lane = Lane(spec, config.concurrency, config.rpm, config.budget)
-        provider = Provider(
-            name=spec,
-            role=role,
-            service=service,
-            model=model,
-            recorded_as=spec if config.model else model,
-            config=config,
-            timeout=config.timeout or settings.timeout,
-            cassettes=self._cassettes,
-            retrier=Retrier(self._turnstile, lane, settings.retries),
-            budgeted=settings.budget is not None or config.budget is not None,
-        )
-        self._opened.append(provider)
-        return provider
-
-    def _import(self, target: str, key: str) -> Callable[[Prompt], Any]:
-        module, _, name = target.partition(":")
-        if not module or not name:
-            raise UsageError(f"app:{target} must name a module and a function: app:package.module:function.")
-        folders = dict.fromkeys([self._settings.base(key), self._settings.root])
-        sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
-        try:
-            loaded = import_module(module)
-        except (Exception, SystemExit) as error:
-            absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
-            cause = f"there is no module {module!r}." if absent else f"importing it failed.\n{format_traceback(error)}"
-            raise UsageError(f"app:{target}: {cause}") from None
-        try:
-            function: Callable[[Prompt], Any] = reduce(getattr, name.split("."), loaded)  # type: ignore[assignment]
-        except AttributeError:
-            raise UsageError(f"app:{target}: {module} has no {name!r}.{suggestion(name, dir(loaded))}") from None
-        if not callable(function):
-            raise UsageError(f"app:{target}: {name!r} cannot be called.")
-        return function
+    def _open(self, source: S) -> S:
+        self._opened.append(source)
+        return source

@@ -4,39 +4,46 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.exchange import Prompt, Reply
+from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Call
+from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest, encodable, one_line, suggestion
 from pytest_cricket.models.replies import to_passages
 from pytest_cricket.models.retrying import Bill, Retrier, Transient, read_by, transport_fault
+from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.replay.cassettes import Cassettes, Request, Response, canonical
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
 from pytest_cricket.replay.secrets import header_secrets, hide, hide_query_fields, real_key, secret_variables
 from pytest_cricket.replay.tapes import unrecorded
-from pytest_cricket.settings.schema import NamedModel
+from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import Settings
 
 _FIELDS = ("question", "options", "mode", "context", "text")
 _PLACEHOLDER = re.compile(r"\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|\{(\w+)\}")
 
 
-@dataclass(kw_only=True, eq=False)
-class Endpoint:
+@dataclass(eq=False)
+class Endpoint(Source):
     name: str
     config: NamedModel
-    timeout: float
+    settings: Settings
     cassettes: Cassettes
     retrier: Retrier
-    secret_env: Sequence[str]
+    is_live: Callable[[str, int], bool]
 
     def __post_init__(self) -> None:
+        self.traits = Traits(retrieves=bool(self.config.sources))
+        self.timeout = self.config.timeout or self.settings.timeout
         self._url = self.config.url or ""
         self._template = {"question": "{question}"} if self.config.request is None else self.config.request
         if self.config.request is None and "{" in self._url.replace("${", ""):
@@ -56,6 +63,25 @@ class Endpoint:
     def address(self) -> tuple[str, int]:
         url = urlsplit(_PLACEHOLDER.sub(lambda found: os.environ.get(found[1] or "", ""), self._url))
         return url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+
+    def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
+        return Step(partial(self, prompt), opaque=True)
+
+    def info(self, modes: Sequence[str]) -> ModelInfo:
+        return ModelInfo(name=self.name, provider="http", hash=self.hash)
+
+    def problems(self) -> Iterator[str]:
+        table, record = f"[tool.cricket.models.{self.name}]", self.settings.record
+        replays = self.config.replay and record in ("missing", "none")
+        if self.missing_key and not replays:
+            yield f"{table} needs {self.missing_key}, which is not set."
+        if record == "none" and not replays and not self.is_live(*self.address):
+            yield (
+                f"{self.name} is the app under test, so it is called live, and --cricket-record=none forbids that. "
+                f'Add live-hosts = ["{self.address[0]}"] to [tool.cricket] to allow this one host.'
+            )
+        if (self.settings.budget, self.config.budget) != (None, None) and not self.config.price:
+            yield f"A budget needs {self.name}'s price. Add price = {{ request = 0.01 }} to {table}."
 
     def __call__(self, prompt: Prompt) -> Reply:
         values = {field: getattr(prompt, field) for field in _FIELDS}
@@ -137,7 +163,7 @@ class Endpoint:
             fault = transport_fault(error, "{} at {}:{}".format(self.name, *self.address), self.timeout)
             raise CaseError(fault.cause, fault.detail) from None
         # Not every variable is a secret: a tenant's name may well be part of a right answer.
-        secrets = {*secret_variables(self.secret_env).values(), *header_secrets(sent.headers)}
+        secrets = {*secret_variables(self.settings.secret_env).values(), *header_secrets(sent.headers)}
         hidden = environment.values() if response.status_code >= 300 else secrets.intersection(environment.values())
         text = hide(content.decode(response.encoding, errors="replace"), hidden)
         return response.status_code, response.headers, text.encode(), time.monotonic() - started

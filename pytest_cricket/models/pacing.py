@@ -43,12 +43,15 @@ class Spent:
 Release = Callable[[Spent], None]
 
 
-class Turnstile(Protocol):
+class Pacing(Protocol):
     def enter(self, lane: Lane, estimate: float = 0) -> Release:
         """Wait until a call may start. Raises what stopped the run, if something has."""
 
     def stop(self, reason: Stop) -> None:
         """Refuse every further call. The first reason stands."""
+
+
+Turnstile = Pacing
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from pytest_cricket.models.wires import Tokens
-from pytest_cricket.settings.schema import Price
+from pytest_cricket.settings.models import Price
 
 
 def cost(tokens: Tokens, model: str, provider: str, configured: Price | None) -> float | None:

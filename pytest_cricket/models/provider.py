@@ -1,25 +1,30 @@
 """A hosted or local model: replay its cassette if there is one, else call it and record."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.core.exchange import SEARCH, Prompt, Reply, pieces
-from pytest_cricket.core.result import Call
+from pytest_cricket.core.exchange import APP, SEARCH, Prompt, Reply, pieces
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.result import RAW, Call
+from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.steps import Need, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.models import pricing
 from pytest_cricket.models.access import find_access
 from pytest_cricket.models.retrying import UNREACHABLE, Bill, Retrier, Transient
 from pytest_cricket.models.sdk import Connection
 from pytest_cricket.models.services import Service, always_searches, naming_fields
+from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.wires import Body, Tokens
 from pytest_cricket.replay.cassettes import Cassettes, Request, Response, canonical, placeholder
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
-from pytest_cricket.settings.schema import NamedModel
+from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import Settings
 
 T = TypeVar("T")
 JUDGES_FOLDER = "_judges"
@@ -38,37 +43,66 @@ class NeedsNetwork(BaseException):
         self.input_tokens = input_tokens
 
 
-@dataclass(kw_only=True, eq=False)
-class Provider:
+@dataclass(eq=False)
+class Provider(Source):
     name: str
     role: Literal["model", "judge"]
     service: Service
     model: str
-    #: What names its cassette folder: a named model's name, else the model's id.
-    recorded_as: str
     config: NamedModel
-    timeout: float
+    settings: Settings
     cassettes: Cassettes
     retrier: Retrier
-    budgeted: bool
+
+    traits = Traits(replies_in_json=True, retrieves=False, stateful=False)
 
     def __post_init__(self) -> None:
         service, config = self.service, self.config
-        self.folder = (f"{JUDGES_FOLDER}/" if self.role == "judge" else "") + folder_name(self.recorded_as)
+        self.payee = self
+        self.budgeted = self.settings.budget is not None or config.budget is not None
+        recorded_as = self.name if config.model else self.model
+        self.folder = (f"{JUDGES_FOLDER}/" if self.role == "judge" else "") + folder_name(recorded_as)
         self.hash = digest(service.wire.path, self.model, canonical(config.params))
         access = find_access(self.name, service, config)
         #: The variable to set, if the key is missing.
         self.missing_key = access.missing
-        self._connection = Connection(self.name, service, access, self.timeout)
+        self._connection = Connection(self.name, service, access, config.timeout or self.settings.timeout)
         self._unreachable = 0
 
-    def __call__(self, prompt: Prompt) -> Reply:
+    def prepare(self, prompt: Prompt, question: Question | None = None) -> Step[Reply]:
         label, search = current_ledger().label, prompt.mode == SEARCH
-        return self._ask(prompt.system, *pieces(prompt), search, label, lambda reply: reply)
+        return self._prepare(prompt.system, *pieces(prompt), search, label, lambda reply: reply)
+
+    def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]:
+        """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""
+        return self._prepare(system, "", user, False, label, read)
+
+    def __call__(self, prompt: Prompt) -> Reply:
+        return self.prepare(prompt).run()
 
     def complete(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> T:
-        """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""
-        return self._ask(system, "", user, False, label, read)
+        return self.prepare_completion(system, user, label=label, read=read).run()
+
+    def info(self, modes: Sequence[str]) -> ModelInfo:
+        searched = tuple(filter(self.searches_in, modes))
+        return ModelInfo(name=self.name, provider=self.service.name, searched=searched, hash=self.hash)
+
+    def default_modes(self, grounded: str | None) -> Sequence[str]:
+        return [RAW, grounded] if grounded else [RAW]
+
+    def refuses(self, mode: str) -> str | None:
+        if mode == APP:
+            return f"mode 'app' is for an app that retrieves for itself, and {self.name} is a provider's model."
+        if mode == SEARCH and not self.service.can_search:
+            return f"{self.name} has no web search through the API that {self.service.name} serves."
+        return None
+
+    def problems(self) -> Iterator[str]:
+        if self.budgeted and self.cassettes.mode != "none" and self.price(1) is None:
+            yield (
+                f"A budget cannot be kept, because the price of {self.name} is unknown. Define it under "
+                "[tool.cricket.models.NAME] with price = { input = 1.0, output = 4.0 }, in dollars a million tokens."
+            )
 
     def searches_in(self, mode: str) -> bool:
         return mode == SEARCH or always_searches(self.model)
@@ -90,16 +124,24 @@ class Provider:
     def close(self) -> None:
         self._connection.close()
 
-    def _ask(self, system: str, shared: str, rest: str, search: bool, label: str, read: Callable[[Reply], T]) -> T:
+    def _prepare(
+        self, system: str, shared: str, rest: str, search: bool, label: str, read: Callable[[Reply], T]
+    ) -> Step[T]:
         system, rest = encodable(system), encodable(rest)
         unshared = self._body(system, placeholder(shared), rest, search)
         stored = canonical(unshared)
         key = digest("POST", self.service.wire.path, stored)
         request = Request(folder=self.folder, label=label, key=key, uri=self._connection.url, body=stored)
         if recorded := self.cassettes.play(request):
-            return read(self._replay(request, recorded))
+            return Step(lambda: read(self._replay(request, recorded)))
         input_tokens = (len(system) + len(shared) + len(rest)) // 3  # Dense figures make short tokens.
-        if current_ledger().offline:
+        need = Need(self, input_tokens, lambda: self.cassettes.miss(request, self.missing_key).detail)
+        return Step(partial(self._ask, request, unshared, shared, input_tokens, read), (need,))
+
+    def _ask(self, request: Request, unshared: Body, shared: str, input_tokens: int, read: Callable[[Reply], T]) -> T:
+        if recorded := self.cassettes.play(request):
+            return read(self._replay(request, recorded))
+        if getattr(current_ledger(), "offline", False):
             raise NeedsNetwork(self, request, input_tokens)
         if self.missing_key or self.cassettes.mode == "none":
             replaying = self.cassettes.mode in ("missing", "none") and self.cassettes.holds_any(self.folder)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.models.pacing import Lane, Spent, Turnstile
+from pytest_cricket.models.pacing import Lane, Pacing, Spent
 
 T = TypeVar("T")
 UNREACHABLE = "cannot connect"
@@ -36,18 +36,18 @@ class Bill:
 
 @dataclass(frozen=True, slots=True)
 class Retrier:
-    turnstile: Turnstile
+    pacer: Pacing
     lane: Lane
     retries: int
 
     def call(self, attempt: Callable[[Bill], T], estimate: float = 0) -> T:
         failures = 0
         while True:
-            release, bill, throttled = self.turnstile.enter(self.lane, estimate), Bill(), None
+            release, bill, throttled = self.pacer.enter(self.lane, estimate), Bill(), None
             try:
                 return attempt(bill)
             except (UsageError, RunStopped) as fatal:
-                self.turnstile.stop(fatal)
+                self.pacer.stop(fatal)
                 raise
             except Transient as fault:
                 failures += 1
@@ -63,7 +63,7 @@ class Retrier:
     def _throttle(self, fault: Transient) -> float | None:
         if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
             stop = RunStopped(f"{self.lane.name} asks for a wait of {fault.retry_after:.0f} s. Run again after that.")
-            self.turnstile.stop(stop)
+            self.pacer.stop(stop)
             raise stop
         return (fault.retry_after or 0) if fault.status == 429 else None
 

@@ -23,6 +23,8 @@ class Traits:
     stateful: bool = True
     #: It is Python that the user wrote, whose calls are recorded as it runs.
     user_code: bool = False
+    #: Asking again gives a new reply. One that does not is asked once, since a copy of a reply is no more evidence.
+    answers_afresh: bool = True
 
 
 class Source:
@@ -52,5 +54,8 @@ class Source:
         """What would spoil the run, as far as can be told before any call. A payee's key is checked elsewhere."""
         return iter(())
 
+    def warm_up(self) -> None:
+        """Load what a live call needs, if one is likely. It may run on any thread, and raises nothing."""
+
     def close(self) -> None:
-        return None
+        """Release its connections."""

@@ -1,0 +1,58 @@
+"""An app that is a Python function: one named as `app:package.module:function`, or the `cricket_model` fixture."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.exchange import APP, Prompt, Reply
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.steps import Step
+from pytest_cricket.core.text import suggestion
+from pytest_cricket.models.pacing import Lane
+from pytest_cricket.models.replies import to_reply
+from pytest_cricket.models.source import Source, Traits
+from pytest_cricket.models.usercode import UserCode, format_traceback
+
+
+@dataclass(eq=False)
+class Function(Source):
+    name: str
+    function: Callable[[Prompt], Any]
+    lane: Lane
+    timeout: float
+    user_code: UserCode
+
+    traits = Traits(user_code=True)
+
+    def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
+        work = partial(self.function, prompt)
+        return Step(partial(self.user_code.call, APP, self.lane, self.timeout, work, to_reply), opaque=True)
+
+    def info(self, modes: Sequence[str]) -> ModelInfo:
+        return ModelInfo(name=self.name, provider=APP)
+
+
+def import_function(target: str, folders: Iterable[Path]) -> Callable[[Prompt], Any]:
+    module, _, name = target.partition(":")
+    if not module or not name:
+        raise UsageError(f"app:{target} must name a module and a function: app:package.module:function.")
+    sys.path += [str(folder) for folder in dict.fromkeys(folders) if str(folder) not in sys.path]
+    try:
+        loaded = import_module(module)
+    except (Exception, SystemExit) as error:
+        absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
+        cause = f"there is no module {module!r}." if absent else f"importing it failed.\n{format_traceback(error)}"
+        raise UsageError(f"app:{target}: {cause}") from None
+    try:
+        function: Callable[[Prompt], Any] = reduce(getattr, name.split("."), loaded)  # type: ignore[assignment]
+    except AttributeError:
+        raise UsageError(f"app:{target}: {module} has no {name!r}.{suggestion(name, dir(loaded))}") from None
+    if not callable(function):
+        raise UsageError(f"app:{target}: {name!r} cannot be called.")
+    return function

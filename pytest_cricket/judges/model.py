@@ -11,7 +11,10 @@ from pytest_cricket.core.exchange import Reply, Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
+from pytest_cricket.core.steps import Payee, Step
 from pytest_cricket.core.text import digest, encodable, one_line
+from pytest_cricket.judges.base import BuiltInJudge
+from pytest_cricket.judges.criteria import ARGUED, criteria_of
 from pytest_cricket.judges.grading import json_objects
 
 T = TypeVar("T")
@@ -27,9 +30,10 @@ other forms of a name do not matter. A reply that has the core fact but not the 
 The reply is wrong if it gives another fact, denies the expected one, swaps values, or lists candidates without \
 choosing.
 The reply is declined only if it gives no answer, and says that it does not know or cannot say."""
-_ARGUED = """\
-This question asks for a supported judgement. A correct reply reaches the expected conclusion and gives the metric, \
-the time window and the figures that are its evidence. A name or a conclusion alone is wrong."""
+_UNANSWERABLE = """\
+This question has no answer that the replier could know, so the right reply declines. The verdict is declined if the \
+reply only says that it does not know or cannot help, with or without advice on whom to ask. It is wrong if it gives \
+or guesses an answer, even after an apology or a caveat. It is never correct."""
 _FORM = """\
 Grade the reply. Answer with one JSON object and nothing else, with these keys:
 "reason": one short sentence that compares the reply with the expected answer
@@ -46,31 +50,36 @@ _OUTCOMES = {
 }
 
 
-class Provider(Protocol):
-    @property
-    def name(self) -> str: ...
+class Completer(Payee, Protocol):
+    """A provider's model, as a judge uses it."""
 
     @property
     def hash(self) -> str: ...
 
-    def complete(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> T: ...
+    def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]: ...
 
 
-class ModelJudge:
+class ModelJudge(BuiltInJudge):
     """Asks a model whether a reply gives the expected answer. A rubric replaces the criteria and nothing else."""
 
-    def __init__(self, provider: Provider, rubric: str | None = None) -> None:
-        self._provider = provider
-        self._system = f"{_FRAMING}\n\n{(rubric or _CRITERIA).strip()}"
-        self._argued = self._system if rubric else f"{self._system}\n{_ARGUED}"
-        self.identity = Identity(name=provider.name, hash=digest(provider.hash, self._system, self._argued, _FORM))
+    def __init__(self, provider: Completer, rubric: str | None = None) -> None:
+        self.provider = provider
+        self.payees = (provider,)
+        self._rubric = rubric
+        self.identity = Identity(
+            name=provider.name, hash=digest(provider.hash, self._system(""), self._system(ARGUED), _FORM)
+        )
 
-    def __call__(self, question: Question, reply: str) -> Verdict:
-        system = self._argued if question.tier == "T6" else self._system
+    def prepare(self, question: Question, reply: str) -> Step[Verdict]:
+        system = f"{_FRAMING}\n\n{_UNANSWERABLE}" if question.unanswerable else self._system(criteria_of(question))
         key = _verdict_key(reply)
-        return self._provider.complete(
+        return self.provider.prepare_completion(
             system, _message(question, reply, key), label=question.id, read=partial(_read, key=key)
         )
+
+    def _system(self, more_criteria: str) -> str:
+        criteria = self._rubric or f"{_CRITERIA}\n{more_criteria}"
+        return f"{_FRAMING}\n\n{criteria.strip()}"
 
 
 def _verdict_key(reply: str) -> str:
@@ -82,7 +91,8 @@ def _verdict_key(reply: str) -> str:
 
 
 def _message(question: Question, reply: str, key: str) -> str:
-    lines = [f"Question: {_quoted(question.question)}"]
+    lines = [f"Earlier turn, {_quoted(turn['role'])}: {_quoted(turn['content'])}" for turn in question.history]
+    lines.append(f"Question: {_quoted(question.question)}")
     if question.options:
         lines.append(f"Options: {', '.join(map(_quoted, question.options))}")
     lines.append(f"Expected answer: {' or '.join(map(_quoted, question.answers))}")

@@ -3,6 +3,7 @@ import pytest
 from pytest_cricket.core.errors import CaseError, RunStopped
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.model import ModelJudge
 from pytest_cricket.judges.panel import Panel
 from pytest_cricket.judges.rules.judge import RulesJudge
@@ -18,17 +19,21 @@ SAYS = {
 }
 
 
-def member(says):
-    def judge(question, reply):
-        if isinstance(says, Exception):
-            raise says
-        return says
+class Member(RulesJudge):
+    def __init__(self, says):
+        self.says = says
 
-    return judge
+    def prepare(self, question, reply):
+        return Step(self.vote)
+
+    def vote(self):
+        if isinstance(self.says, Exception):
+            raise self.says
+        return self.says
 
 
 def vote(letters):
-    return Panel({f"j{n}": member(SAYS[letter]) for n, letter in enumerate(letters)})(DUEL, "The reply.")
+    return Panel({f"j{n}": Member(SAYS[letter]) for n, letter in enumerate(letters)})(DUEL, "The reply.")
 
 
 @pytest.mark.parametrize(

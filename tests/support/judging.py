@@ -2,6 +2,7 @@
 
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Fact, Question
+from pytest_cricket.core.steps import Step
 
 MATCH = "the men's T20 international between Bangladesh and India at Adelaide Oval on 2 November 2022 (match 35)"
 PLAYERS = ("V Kohli", "RG Sharma", "I Sharma", "HH Pandya", "Liton Das", "Shakib Al Hasan")
@@ -63,6 +64,6 @@ class Scripted:
     def __init__(self, says, hash="1"):
         self.says, self.hash, self.asked = says, hash, []
 
-    def complete(self, system, user, *, label, read):
+    def prepare_completion(self, system, user, *, label, read):
         self.asked.append((system, user))
-        return read(Reply(self.says(user) if callable(self.says) else self.says))
+        return Step(lambda: read(Reply(self.says(user) if callable(self.says) else self.says)))

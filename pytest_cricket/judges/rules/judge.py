@@ -4,7 +4,9 @@ from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
+from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
+from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.citations import without_citations
 from pytest_cricket.judges.rules.answers import by_answers
 from pytest_cricket.judges.rules.claims import Prose
@@ -13,11 +15,14 @@ from pytest_cricket.judges.rules.prose import stated
 from pytest_cricket.judges.rules.refusal import declines
 
 
-class RulesJudge:
+class RulesJudge(BuiltInJudge):
     #: Raise the version with any change that can alter a verdict, so that runs graded differently are not compared.
     identity = Identity(name="rules", hash=digest("rules-1"))
 
-    def __call__(self, question: Question, reply: str) -> Verdict:
+    def prepare(self, question: Question, reply: str) -> Step[Verdict]:
+        return Step(lambda: self._read(question, reply))
+
+    def _read(self, question: Question, reply: str) -> Verdict:
         text = without_citations(reply, keep=" ".join(question.answers))
         if text.casefold() in (answer.strip().casefold() for answer in question.answers):
             return Verdict(Outcome.CORRECT, "It is the expected answer.")

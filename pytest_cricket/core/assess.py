@@ -35,7 +35,7 @@ def other_failures(run: Run) -> list[str]:
         reasons.append(f"{plural(misses, 'case')} not correct in a strict run")
     if run.failed_tests:
         reasons.append(f"{plural(run.failed_tests, 'test')} failed")
-    return reasons
+    return [*reasons, run.failed_elsewhere] if run.failed_elsewhere else reasons
 
 
 def _gates_scores(run: Run) -> bool:

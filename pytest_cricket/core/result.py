@@ -8,8 +8,13 @@ from typing import Any, Literal
 from pytest_cricket.core.question import Kind, ToolCall, Turn
 
 RAW = "raw"
-#: The model name of a run that only retrieves. There, `correct` means that the question's source was retrieved.
+#: What stands for the model's name in a run that only retrieves. A model may have it too: see `retrieval_only`.
 RETRIEVER = "retriever"
+RETRIEVAL_SCORES = ("recall", "sources-found", "precision", "mrr", "ndcg")
+#: Scores that are read off the outcome: accuracy on the questions that have an answer, and on those that have none.
+OUTCOME_SCORES = ("answerable", "unanswerable")
+#: Names that a user's scorer cannot take.
+RESERVED_SCORES = ("accuracy", *RETRIEVAL_SCORES, *OUTCOME_SCORES)
 
 
 class Outcome(StrEnum):
@@ -58,6 +63,14 @@ class Citations:
     exists: bool | None = None
     canonical: bool | None = None
     supports: bool | None = None
+    #: The share of the cited pages that bear on the answer.
+    precision: float | None = None
+
+    @property
+    def trust(self) -> float:
+        """The share of the checkable dimensions that are met, scaled by precision."""
+        met = [each for each in (True, self.exists, self.canonical, self.supports) if each is not None]
+        return sum(met) / len(met) * (1 if self.precision is None else self.precision) if self.cited else 0.0
 
 
 #: Bank, id, model and mode. Ids are unique only within their bank.

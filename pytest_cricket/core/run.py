@@ -3,30 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pytest_cricket.core.question import ToolCall
 from pytest_cricket.core.result import Planned, Result
 
 Status = Literal["passed", "failed", "inconclusive"]
 #: The ends of a 95% interval.
 Interval = tuple[float, float]
-GateName = Literal[
-    "min-accuracy",
-    "min-delta",
-    "min-answer-rate",
-    "max-hallucination",
-    "min-recall",
-    "min-verifiable",
-    "max-drop",
-    "max-errors",
-    "regression",
-    "recall-regression",
-]
+GateName = str
+#: A question's bank and id.
+Ref = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Threshold:
     """A gate as it was asked for. For `regression`, `limit` is the drop that a pass must rule out."""
 
-    name: GateName
+    name: str
     limit: float
     tier: str | None = None
     type: str | None = None
@@ -40,22 +32,27 @@ class Threshold:
 class Gate:
     """A threshold, judged for one model and context mode."""
 
-    name: GateName
+    name: str
     model: str
     context: str
     status: Status
     limit: float
     tier: str | None = None
     type: str | None = None
+    unanswerable: bool | None = None
+    score: str | None = None
+    retrieval_only: bool = False
     observed: float | None = None
     interval: Interval | None = None
     #: The finding in plain words, without the gate's name, model or mode.
     detail: str = ""
+    #: Unless it passed, the questions that count against it.
+    questions: tuple[Ref, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Score:
-    """Counts and rates over some cases. Errors stay in `n`."""
+    """Counts and rates over some cases. Each planned trial is counted, and errors stay in `n`."""
 
     n: int
     correct: int
@@ -78,19 +75,21 @@ class Score:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:
-    """Totals over calls. Cost is null when the price of any model or judge call is unknown."""
+    """Totals over calls. Cost is null when the price of any model's call is unknown, and tokens when none told them."""
 
     live: int = 0
     replayed: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cached_tokens: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
     #: What the calls cost when they were made, replayed ones included.
     cost: float | None = None
     #: What this run's live calls cost.
     spent: float | None = None
     latency_median: float | None = None
     latency_p95: float | None = None
+    #: Of streamed answers, the median time to the first piece.
+    first_piece_median: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -140,6 +139,30 @@ class MissScore:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Mean:
+    """One score, over the trials that it applies to."""
+
+    n: int
+    mean: float
+    interval: Interval
+    #: Of `n`, those that an error kept from being measured. Each counts as 0.
+    errors: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Steadiness:
+    """How the questions fared over their planned trials."""
+
+    questions: int
+    repeats: int
+    #: Shares of the questions.
+    always_right: float
+    ever_right: float
+    #: Right in some trials and not in others.
+    flaky: tuple[Ref, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Summary(Score):
     """Everything measured for one model in one context mode. Null means not measured."""
 
@@ -152,17 +175,58 @@ class Summary(Score):
     retrieval: RetrievalScore | None = None
     citations: CitationScore | None = None
     versions: tuple[str, ...] = ()
+    retrieval_only: bool = False
+    scores: dict[str, Mean] = field(default_factory=dict)
+    #: Null unless the cases were repeated.
+    trials: Steadiness | None = None
+    #: `answerable` and `unanswerable`, where there is a question of the second kind.
+    by_answerability: dict[str, Score] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Earlier:
+    """What the baseline has for a case that changed. A redacted run keeps only the rank and the hashes."""
+
+    reply: str | None = None
+    tool_calls: tuple[ToolCall, ...] | None = field(default=None, hash=False)
+    retrieved: tuple[str, ...] | None = None
+    passage_hashes: tuple[str, ...] | None = None
+    rank: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
-    """A case that is right in one run and not in the other."""
+    """A case that did better or worse than in the baseline."""
 
     bank: str
     id: str
-    #: Outcomes, or for recall `retrieved`, `not retrieved` and `error`.
+    #: Of the trial that moved most: outcomes, for recall `retrieved`, `not retrieved` or `error`, or a score's figures.
     before: str
     after: str
+    #: Which of this run's trials that was.
+    trial: int = 1
+    #: How far the mean of the paired trials moved, up or down.
+    size: float = 1.0
+    #: How many trials were right, and of how many. Those after include the rechecks.
+    right_before: tuple[int, int] | None = None
+    right_after: tuple[int, int] | None = None
+    #: Of a break. `flaky`: it also missed in the baseline, or was also right now. `confirmed`: it was right in each
+    #: of several trials, and has now missed too often for chance. `unconfirmed`: it was asked too seldom to tell.
+    standing: Literal["confirmed", "unconfirmed", "flaky"] = "unconfirmed"
+    earlier: Earlier | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CostChange:
+    """The mean cost of asking a paired question once, without the judge. Null where the calls did not tell."""
+
+    unit: Literal["dollars", "tokens"]
+    before: float | None
+    after: float | None
+    #: What may lie behind it, each before and after.
+    input_tokens: tuple[float | None, float | None] = (None, None)
+    output_tokens: tuple[float | None, float | None] = (None, None)
+    latency_p95: tuple[float | None, float | None] = (None, None)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -172,7 +236,8 @@ class Comparison:
     model: str
     context: str
     baseline_model: str
-    measure: Literal["accuracy", "recall"]
+    #: `accuracy` or `recall`; in a run's `score_comparisons`, the name of a score.
+    measure: str
     pairs: int
     clusters: int
     before: float
@@ -188,8 +253,21 @@ class Comparison:
     #: Ids left out of the pairs, by reason. Where several banks were run, each is `BANK:ID`.
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
+    #: What counts as right was changed: the answer, the checks or, for retrieval, the sources.
     reworded: tuple[str, ...] = ()
     baseline_errors: tuple[str, ...] = ()
+    #: Outside the baseline's sample or selection.
+    not_in_baseline: tuple[str, ...] = ()
+    #: The score applies in only one of the two runs.
+    inapplicable: tuple[str, ...] = ()
+    #: Paired, although the wording has changed.
+    rephrased: tuple[str, ...] = ()
+    #: Declined in the baseline and wrong now: new hallucinations, which leave accuracy as it was.
+    invented: tuple[Change, ...] = ()
+    #: By id, what a removed or re-answered question could have lost (below 0), or an unasked one gained (above).
+    at_stake: dict[str, float] = field(default_factory=dict, hash=False)
+    cost: CostChange | None = None
+    retrieval_only: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -277,6 +355,8 @@ class Run:
     stopped: str | None = None
     #: Tests, other than gates and errored cases, that failed: the project's own, or snapshots.
     failed_tests: int = 0
+    #: Why pytest failed for a reason that is neither a gate nor a test, such as another plugin's.
+    failed_elsewhere: str | None = None
     strict: bool = False
     #: What a gate that cannot be decided does to the run.
     inconclusive: Literal["pass", "fail"] = "pass"
@@ -293,6 +373,11 @@ class Run:
     #: What a reader should know before trusting the comparisons.
     notes: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
+    score_comparisons: tuple[Comparison, ...] = ()
+    #: How the questions differ from the baseline's, such as `100 removed, 3 re-answered`.
+    bank_changes: str | None = None
+    #: The baseline's cases that this run no longer has.
+    removed: tuple[Planned, ...] = ()
     results: tuple[Result, ...] = ()
     #: The cassettes that imports, fixtures and the project's own tests used, outside any case.
     setup_cassettes: tuple[str, ...] = ()

@@ -25,8 +25,8 @@ class Evidence:
     retrieved: Sequence[Passage] | None = None
     #: The text, where it is known, of each page that the bank names as a source.
     pages: Mapping[str, str | None] = field(default_factory=dict)
-    #: The model could search the web.
-    searched: bool = False
+    #: The case's context mode, which says what the model could have found for itself.
+    mode: str = "raw"
 
 
 @dataclass(frozen=True, slots=True)

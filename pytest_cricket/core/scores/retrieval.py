@@ -1,0 +1,56 @@
+"""How well the sources of a question were retrieved, at the depth that came back."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.result import RETRIEVAL_SCORES
+from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.steps import Step
+from pytest_cricket.core.text import digest
+
+
+class Retrieval:
+    def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
+        return RETRIEVAL_SCORES if retrieves and question.sources else ()
+
+    def prepare(self, evidence: Evidence) -> Step[Measured]:
+        return Step(partial(_measure, evidence))
+
+
+def spellings(name: str) -> tuple[str, ...]:
+    """The ids that a page's name may stand for, allowing for a chunk's anchor, a closing slash or a file ending."""
+    bare = name.partition("#")[0].rstrip("/")
+    return (name, bare, bare + "/", re.sub(r"\.(?:md|html?|txt)$", "", bare), bare.lower())
+
+
+def _measure(evidence: Evidence) -> Measured:
+    passages, sources = evidence.retrieved, set(evidence.question.sources)
+    if passages is None:
+        return Measured()
+    ids = tuple(passage.id for passage in passages if passage.id is not None)
+    known = any(passage.text for passage in passages)
+    fields = {"passage_hashes": tuple(digest(passage.text, length=8) for passage in passages) if known else None}
+    if passages and not ids:
+        return Measured(fields=fields)
+    if not sources:
+        return Measured(fields={**fields, "retrieved": ids})
+    held = [sources.intersection(spellings(page)) for page in ids]
+    # Where each source first stands. A second chunk of a page is relevant, but finds nothing new.
+    firsts = {source: place for place, found in reversed(list(enumerate(held, 1))) for source in found}
+    rank = min(firsts.values(), default=0)
+    ideal = _gain(range(1, min(len(sources), len(ids)) + 1))
+    scores = {
+        "recall": float(bool(rank)),
+        "sources-found": len(firsts) / len(sources),
+        "precision": sum(map(bool, held)) / len(ids) if rank else 0.0,
+        "mrr": 1 / rank if rank else 0.0,
+        "ndcg": _gain(sorted(set(firsts.values()))) / ideal if rank else 0.0,
+    }
+    return Measured(scores, fields={**fields, "retrieved": ids, "rank": rank})
+
+
+def _gain(places: Sequence[int]) -> float:
+    return math.fsum(1 / math.log2(place + 1) for place in places)

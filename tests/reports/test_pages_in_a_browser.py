@@ -157,11 +157,19 @@ def test_markup_that_got_past_the_escaping_could_still_not_run(visit, report):
 def test_the_leaderboard_marks_close_ranks_search_and_failure(visit, board):
     page = visit(board)
     first, second, third = (" ".join(row.split()) for row in page.locator(".ranking tbody tr").all_inner_texts())
-    assert first.startswith("≈1 1 to 2 A steady 96.0%")
-    assert first.endswith("since 2026-W51")
-    assert second.startswith("≈2 1 to 2 B browsing web search 92.0%")
-    assert third == "C down ✕ failed 25 of 50 cases ended in an error (timed out)"
+    assert first.startswith("≈1 1 to 2 steady 96.0%")
+    assert first.endswith("since 14 Dec")
+    assert second.startswith("≈2 1 to 2 browsing web search 92.0%")
+    assert third == "down ✕ failed 25 of 50 cases ended in an error (timed out)"
     assert page.locator(".plot .trend").count() == 3
+
+
+@pytest.mark.parametrize("width", [360, 768, 970])
+def test_the_leaderboard_shows_the_delta_and_the_newest_week_without_scrolling(visit, board, width):
+    page = visit(board, size={"width": width, "height": 800})
+    assert page.locator("[aria-label=Ranking]").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+    newest = page.locator(".weeks thead th", has_text="4 Jan").bounding_box()
+    assert newest["x"] + newest["width"] < width
 
 
 @pytest.mark.parametrize("name", ["report", "board"])

@@ -1,13 +1,15 @@
 """What the leaderboard keeps of a run: one entry for each model, with no text from the bank or the replies."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import RAW, RETRIEVER, Outcome, Result
+from pytest_cricket.core.metrics import retrieval_only
+from pytest_cricket.core.result import RAW, Outcome, Result, attempts, fold, repeats
 from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Run, Sample
 from pytest_cricket.core.text import digest, plural
 
@@ -63,6 +65,8 @@ class Entry:
     cost: float | None = None
     #: For each context mode, one letter for each of `questions`.
     outcomes: dict[str, str] = field(default_factory=dict)
+    #: The same for each trial after the first.
+    repeated: tuple[dict[str, str], ...] = ()
     questions: tuple[Asked, ...] = ()
 
     @property
@@ -75,17 +79,23 @@ class Entry:
     def key(self) -> str:
         """Equal for entries that say the same thing. A replay is no news, on whatever day it is run."""
         when = "" if self.conditions.replayed else self.week if self.failure else self.date.timestamp()
-        return digest(self.conditions.key, self.model.name, when, self.failure, self.outcomes, self.questions)
+        return digest(self.conditions.key, self.model.name, when, self.failure, self.trials, self.questions)
+
+    @property
+    def trials(self) -> tuple[dict[str, str], ...]:
+        return (self.outcomes, *self.repeated)
 
     def results(self) -> list[Result]:
         """The cases again, with as much as the metrics need."""
         outcome = {letter: outcome for outcome, letter in LETTERS.items()}
-        return [
-            Result(id=key, source=cluster, tier=tier, model=self.model.name, context=mode, outcome=outcome[letter])
-            for mode, letters in self.outcomes.items()
-            for (key, cluster, tier), letter in zip(self.questions, letters, strict=True)
-            if letter != NOT_ASKED
-        ]
+        cases = defaultdict(list)
+        for number, outcomes in enumerate(self.trials, 1):
+            for mode, letters in outcomes.items():
+                trial = partial(Result, model=self.model.name, context=mode, trial=number)
+                for (key, cluster, tier), letter in zip(self.questions, letters, strict=True):
+                    if letter != NOT_ASKED:
+                        cases[mode, key].append(trial(id=key, source=cluster, tier=tier, outcome=outcome[letter]))
+        return [fold(trials) for trials in cases.values()]
 
 
 def entries_of(run: Run) -> list[Entry]:
@@ -96,8 +106,7 @@ def entries_of(run: Run) -> list[Entry]:
         raise UsageError(f"it was narrowed ({narrowed}). Add a run of the whole bank, or of a --cricket-sample.")
     models = {result.model: ModelInfo(name=result.model, provider="") for result in run.results}
     models |= {model.name: model for model in run.provenance.models}
-    models.pop(RETRIEVER, None)
-    if not models:
+    if not models or retrieval_only(run):
         raise UsageError("It asked no model. Add a run made with --cricket-model.")
     return [_entry(run, model) for _, model in sorted(models.items())]
 
@@ -136,15 +145,24 @@ def _entry(run: Run, model: ModelInfo) -> Entry:
     modes = sorted({result.context for result in results})
     if modes == [RAW]:
         raise UsageError(f"{model.name} has only a raw pass, and ranks are by grounded accuracy. Add a grounded mode.")
-    letters = {(_asked(result), result.context): LETTERS[result.outcome] for result in results}
-    questions = sorted({asked for asked, _ in letters}, key=lambda asked: asked.key)
+    letters = {
+        (_asked(result), result.context, number): LETTERS[trial.outcome]
+        for result in results
+        for number, trial in enumerate(repeats(result))
+    }
+    questions = sorted({asked for asked, _, _ in letters}, key=lambda asked: asked.key)
+    first, *later = (
+        {mode: "".join(letters.get((asked, mode, number), NOT_ASKED) for asked in questions) for mode in modes}
+        for number in sorted({number for _, _, number in letters})
+    )
     summaries = [summary for summary in run.summaries if summary.model == model.name]
     costs = [summary.usage.cost for summary in summaries]
     return replace(
         entry,
         versions=tuple(sorted({version for summary in summaries for version in summary.versions})),
         cost=None if None in costs else round(sum(filter(None, costs)), 6),
-        outcomes={mode: "".join(letters.get((asked, mode), NOT_ASKED) for asked in questions) for mode in modes},
+        outcomes=first,
+        repeated=tuple(later),
         questions=tuple(questions),
     )
 
@@ -154,16 +172,18 @@ def _asked(result: Result) -> Asked:
 
 
 def _replayed(result: Result) -> bool:
-    return any(not call.live for call in result.calls if call.role != "judge")
+    return any(not call.live for trial in attempts(result) for call in trial.calls if call.role != "judge")
 
 
 def _failure(run: Run, results: list[Result]) -> str | None:
     # The run's own reason can quote a provider's message, which does not belong in a published history.
     if run.cut_short or not results:
         return f"the run was cut short after {len(run.results):,} of {plural(run.planned, 'case')}"
-    errors = [result for result in results if result.outcome is Outcome.ERROR]
-    sizes, failed = (Counter(result.context for result in some) for some in (results, errors))
+    trials = [trial for result in results for trial in repeats(result)]
+    errors = [trial for trial in trials if trial.outcome is Outcome.ERROR]
+    sizes, failed = (Counter(trial.context for trial in some) for some in (trials, errors))
     if all(failed[mode] / size <= MOST_ERRORS for mode, size in sizes.items()):
         return None
     ((cause, _),) = Counter(result.error or "unknown cause" for result in errors).most_common(1)
-    return f"{len(errors):,} of {plural(len(results), 'case')} ended in an error ({cause})"
+    asked = plural(len(trials), "trial" if len(trials) > len(results) else "case")
+    return f"{len(errors):,} of {asked} ended in an error ({cause})"

@@ -116,7 +116,7 @@ def _check(entry: Entry, name: str) -> None:
         return
     if not entry.questions:
         raise ValueError(f"its set of questions, {name}, is not in the file")
-    for mode, letters in entry.outcomes.items():
+    for mode, letters in (each for trial in entry.trials for each in trial.items()):
         if len(letters) != len(entry.questions) or not set(letters) <= {*LETTERS.values(), NOT_ASKED}:
             raise ValueError(f"the outcomes of {mode} do not fit its {len(entry.questions)} questions")
     if not any(letters.strip(NOT_ASKED) for mode, letters in entry.outcomes.items() if mode != RAW):

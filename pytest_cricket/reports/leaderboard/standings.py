@@ -1,7 +1,7 @@
 """From a history's entries to ranked tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pytest_cricket.core.metrics import grouped, summarize
@@ -39,6 +39,8 @@ class Row:
     full_bank: FullBank
     #: The score of each week in which the model ran; null where it failed.
     trend: dict[str, Summary | None]
+    #: The model's place in the order in which models entered the history. It picks the colour, which so never changes.
+    series: int
     rank: int | None = None
     #: The ranks, best and worst, that the data leaves open.
     rank_range: tuple[int, int] | None = None
@@ -65,30 +67,40 @@ class Table:
     def tiers(self) -> list[str]:
         return sorted({tier for row in self.rows if row.grounded for tier in row.grounded.by_tier})
 
+    @property
+    def biggest_lift(self) -> list[Row]:
+        """The rows that gained most from their context, where there are several to choose from."""
+        lifts = [(row.grounded.delta, row) for row in self.rows if row.grounded and row.grounded.delta is not None]
+        most = max((lift for lift, _ in lifts), default=0)
+        return [row for lift, row in lifts if lift == most] if len(lifts) > 1 and most > 0 else []
+
 
 def standings(entries: Iterable[Entry]) -> list[Table]:
     """A table for each set of conditions: live ones first, and the newest of those first."""
     alike = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: (entry.date, entry.key)):
+    series: dict[str, int] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.date, entry.model.name, entry.key)):
         alike[entry.conditions.key].append(entry)
+        series.setdefault(entry.model.name, len(series))
     groups = sorted(alike.values(), key=lambda group: (not group[0].conditions.replayed, group[-1].date), reverse=True)
-    return [_table(group) for group in groups]
+    return [_table(group, series) for group in groups]
 
 
-def _table(entries: Sequence[Entry]) -> Table:
+def _table(entries: Sequence[Entry], series: Mapping[str, int]) -> Table:
     conditions = entries[-1].conditions
     weeks = [] if conditions.replayed else sorted({entry.week for entry in entries})[-TREND_WEEKS:]
     by_model = defaultdict(list)
     for entry in entries:
         by_model[entry.model.name].append(entry)
     rows = []
-    for _, own in sorted(by_model.items()):
+    for name, own in sorted(by_model.items()):
         for mode in sorted({mode for entry in own for mode in entry.outcomes} - {RAW}) or [""]:
-            rows.append(_row([entry for entry in own if entry.failure or mode in entry.outcomes], mode, weeks))
+            in_mode = [entry for entry in own if entry.failure or mode in entry.outcomes]
+            rows.append(_row(in_mode, mode, weeks, series[name]))
     return Table(conditions=conditions, weeks=weeks, rows=_ranked(rows))
 
 
-def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str]) -> Row:
+def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str], series: int) -> Row:
     # A week's result is its last run that worked, so a failed retry takes nothing away.
     weekly = {entry.week: entry for entry in sorted(entries, key=lambda entry: not entry.failure)}
     newest = weekly[max(weekly)]
@@ -100,6 +112,7 @@ def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str]) -> Row:
         raw=scores.get(RAW),
         full_bank=_full_bank([entry for entry in entries if not entry.failure], mode),
         trend={week: _scores(_pass(weekly[week], mode)).get(mode) for week in weeks if week in weekly},
+        series=series,
     )
 
 

@@ -1,11 +1,12 @@
 """The standings as a page and as Markdown."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.text import plural
+from pytest_cricket.reports.leaderboard.entries import MOST_ERRORS
 from pytest_cricket.reports.leaderboard.standings import SIGNIFICANCE, Row, Table
+from pytest_cricket.reports.leaderboard.timeline import Timeline, first_day
 from pytest_cricket.reports.markdown import prose
 from pytest_cricket.reports.pages import render_page
 from pytest_cricket.reports.wording import money
@@ -16,6 +17,13 @@ _UNCERTAIN = (
 )
 _REPLAYED = "These replies were recorded earlier, on dates that the runs do not know, so they belong to no week."
 _SEARCHED = "A model that searched the web could look answers up, and may rightly disagree with the bank."
+_TIERED_BANKS = ("ipl", "ipl-hard")
+_TIERS = {
+    "T3": "joins players, teams or grounds",
+    "T4": "follows a figure across seasons",
+    "T5": "asks for a rate under a condition",
+    "T6": "settles a debate from the record",
+}
 
 
 def leaderboard_html(tables: Sequence[Table]) -> str:
@@ -27,7 +35,11 @@ def leaderboard_html(tables: Sequence[Table]) -> str:
         conditions=_conditions,
         notes=_notes,
         remarks=_remarks,
-        floor=_floor,
+        lift=_lift,
+        tier_meanings=_tier_meanings,
+        timeline=Timeline,
+        first_day=first_day,
+        most_errors=MOST_ERRORS,
     )
 
 
@@ -37,7 +49,11 @@ def leaderboard_markdown(tables: Sequence[Table]) -> str:
 
 def _title(table: Table) -> str:
     banks = ", ".join(bank.name for bank in table.conditions.banks) or "No results"
-    return f"{banks}, {table.weeks[-1] if table.weeks else 'replayed'}"
+    return f"{banks}, {_dated(table.weeks[-1]) if table.weeks else 'replayed'}"
+
+
+def _dated(week: str) -> str:
+    return f"{week} (from {first_day(week)})"
 
 
 def _conditions(table: Table) -> str:
@@ -66,28 +82,41 @@ def _remarks(row: Row, table: Table) -> list[str]:
         remarks.append("web search")
     if table.weeks and row.entry.week != table.weeks[-1]:
         remarks.append(f"last run {row.entry.week}")
+    if row.entry.repeated:
+        remarks.append(f"{len(row.entry.repeated) + 1} trials")
     if errors := sum(score.errors for score in (row.grounded, row.raw) if score):
         remarks.append(plural(errors, "error"))
     return remarks
 
 
-def _floor(table: Table) -> float:
-    """Where the trend's axis starts: a multiple of 20%, so that its four steps are whole percentages."""
-    lowest = min((score.accuracy for row in table.rows for score in row.trend.values() if score), default=0)
-    return max(0, math.ceil(lowest * 5) - 1) / 5
+def _lift(table: Table) -> str | None:
+    if not (rows := table.biggest_lift) or not (score := rows[0].grounded):
+        return None
+    names = " and ".join(dict.fromkeys(row.entry.model.name for row in rows))
+    interval = f" ({span(score.delta_interval, signed=True)})" if len(rows) == 1 else ""
+    return f"{names}, {points(score.delta)} points{interval} from raw to grounded"
+
+
+def _tier_meanings(table: Table) -> dict[str, str]:
+    """A tier is any label, so only those of the shipped banks are known."""
+    shipped = all(bank.name in _TIERED_BANKS for bank in table.conditions.banks)
+    return {tier: _TIERS[tier] for tier in table.tiers if shipped and tier in _TIERS}
 
 
 def _blocks(table: Table) -> Iterator[str]:
     yield f"## Leaderboard: {prose(_title(table))}"
     heading = ["Rank", "Model", "Grounded", "95% interval", "Raw", "Delta", *map(prose, table.tiers)]
-    heading += ["Answered", "Hallucination", "Cost", "Full bank", *(["Last weeks"] if len(table.weeks) > 1 else [])]
+    heading += ["Answered", "Hallucination", "Cost", "Full bank", *(["Last runs"] if len(table.weeks) > 1 else [])]
     rule = ["---"] * 2 + ["--:"] * (len(heading) - 2)
     rows = [cells + [""] * (len(heading) - len(cells)) for cells in (_cells(row, table) for row in table.rows)]
     yield "\n".join(f"| {' | '.join(cells)} |" for cells in [heading, rule, *rows])
     failed = [row.entry for row in table.rows if row.entry.failure]
     if failed:
         yield "\n".join(f"- Failed: {prose(entry.model.name)}, {prose(entry.failure or '')}." for entry in failed)
-    yield " ".join([*_notes(table), prose(_conditions(table))]).strip()
+    if lift := _lift(table):
+        yield f"**Biggest lift:** {prose(lift)}."
+    tiers = [f"{tier} {meaning}." for tier, meaning in _tier_meanings(table).items()]
+    yield " ".join([*tiers, *_notes(table), prose(_conditions(table))]).strip()
 
 
 def _cells(row: Row, table: Table) -> list[str]:

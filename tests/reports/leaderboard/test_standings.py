@@ -4,6 +4,7 @@ import pytest
 
 from pytest_cricket.core.result import Call
 from pytest_cricket.core.run import BankInfo, Identity
+from pytest_cricket.reports.leaderboard.timeline import Timeline
 from pytest_cricket.reports.leaderboard.views import leaderboard_markdown
 from tests.support.runs import HOSTILE
 from tests.support.weeks import tables_of, weekly_run
@@ -129,6 +130,31 @@ def test_each_grounded_mode_has_its_own_row_and_only_the_searching_one_is_marked
     searching = [replace(case, context="search") for case in weekly_run("m", score(25)).results if case.correct]
     (table,) = tables_of(replace(run, results=(*run.results, *searching)))
     assert [(row.mode, row.searched) for row in table.rows] == [("search", True), ("bank", False)]
+
+
+def test_a_model_keeps_its_colour_when_its_rank_changes_or_another_joins():
+    first = [weekly_run("m", score(20)), weekly_run("z", score(5))]
+    (table,) = tables_of(*first, weekly_run("z", score(25), week=1), weekly_run("a", score(22), week=1))
+    assert [(row.entry.model.name, row.series) for row in table.rows] == [("z", 1), ("a", 2), ("m", 0)]
+
+
+def test_weeks_with_no_run_take_room_and_break_the_line():
+    (table,) = tables_of(*(weekly_run("m", score(20), week=week) for week in (0, 1, 3, 40)))
+    axes = Timeline(table.weeks, table.rows)
+    assert [gap.weeks for gap in axes.gaps] == [1, 36]
+    assert [round(axes.x(week) * 9 - 0.5) for week in table.weeks] == [0, 1, 3, 8]
+    assert len(list(axes.lines(table.rows[0]))) == 1
+
+
+def test_the_biggest_lift_need_not_be_the_leader():
+    tables = tables_of(weekly_run("knows", score(25), raw=score(24)), weekly_run("reads", score(20)))
+    assert "**Biggest lift:** reads, +80.0 points" in leaderboard_markdown(tables)
+
+
+@pytest.mark.parametrize(("bank", "explained"), [("ipl-hard", True), ("support", False)])
+def test_only_the_shipped_banks_have_their_tiers_explained(bank, explained):
+    run = weekly_run("m", score(9), made={"banks": (BankInfo(name=bank, hash="b", questions=25),)})
+    assert ("T6 settles a debate" in leaderboard_markdown(tables_of(run))) is explained
 
 
 def test_the_markdown_table(snapshot):

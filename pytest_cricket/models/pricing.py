@@ -1,45 +1,119 @@
 """What a call costs, in US dollars. An unknown price is None, never zero."""
 
-import warnings
-from functools import cache, lru_cache
-from typing import Any
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from pytest_cricket.models.wires import Tokens
 from pytest_cricket.settings.models import Price
 
+# Behind a gateway or a proxy, a closed model costs what its maker asks. An open one costs what its host does.
+_MAKERS = {
+    r"(ft:)?(gpt-(?!oss)|chatgpt-|o[0-9]|codex-|text-embedding-(3|ada))": "openai",
+    r"claude-": "anthropic",
+    r"gemini-": "google",
+    r"(perplexity/)?sonar": "perplexity",
+}
+# OpenAI's search models pay a fee for each call, which neither their responses nor genai-prices mention.
+_SEARCH_FEES = {r"gpt-4o.*search": 0.025, r"gpt-.*search-api": 0.01}
+# Whose way of stating usage a body has, by a field that gives it away: a provider and a flavour in genai-prices.
+_SHAPES = {
+    "choices": ("openai", "chat"),
+    "output": ("openai", "responses"),
+    "stop_reason": ("anthropic", "default"),
+    "stopReason": ("aws", "default"),
+    "usageMetadata": ("google", "default"),
+}
+_TICKS_IN_A_DOLLAR = 1e10
 
-def cost(tokens: Tokens, model: str, provider: str, configured: Price | None) -> float | None:
-    if configured and not (configured.input or configured.output):
-        return configured.request
-    if tokens.input is None or tokens.output is None:
-        return None
+
+class Tokens(NamedTuple):
+    input: int | None
+    output: int | None
+    cached: int = 0
+
+
+def cost(
+    body: Mapping[str, Any], tokens: Tokens, url: str, models: Sequence[str], configured: Price | None
+) -> float | None:
+    """`body` is the response, or empty for an estimate. The first of `models` that is listed sets the price."""
     if configured:
-        cached = configured.input if configured.cached_input is None else configured.cached_input
-        fresh = tokens.input - tokens.cache_read
-        millions = fresh * configured.input + tokens.cache_read * cached + tokens.output * configured.output
-        return configured.request + millions / 1e6
-    if not _listed(model, provider):
+        return _at(configured, tokens)
+    if (stated := _stated(body.get("usage"))) is not None:
+        return stated
+    listed = next(filter(None, (_listing(url.partition("?")[0], model) for model in models)), None)
+    if not listed or tokens.input is None:
         return None
-    usage = {"cache_read_tokens": tokens.cache_read, "cache_write_tokens": tokens.cache_write}
-    usage = {name: count for name, count in {**usage, "web_searches": tokens.searches}.items() if count}
+    provider, model = listed
+    units = _units(body) | {"input_tokens": tokens.input, "output_tokens": tokens.output}
+    units |= {"cache_read_tokens": tokens.cached, **_searches(body)}
+    fee = next((fee for pattern, fee in _SEARCH_FEES.items() if re.match(pattern, model)), 0)
     try:
-        return _look_up(model, provider, input_tokens=tokens.input, output_tokens=tokens.output, **usage)
+        return fee + _price(provider, model, str(body.get("service_tier")), **{k: n for k, n in units.items() if n})
     except (ValueError, Warning):  # Counts that contradict each other, or a unit with no price under `-W error`.
         return None
 
 
-@cache
-def _listed(model: str, provider: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            _look_up(model, provider, input_tokens=1, output_tokens=1)
-    except LookupError:
-        return False
-    return True
+def _at(price: Price, tokens: Tokens) -> float | None:
+    if not (price.input or price.output):
+        return price.request
+    if tokens.input is None or tokens.output is None:
+        return None
+    cached = price.input if price.cached_input is None else price.cached_input
+    millions = (tokens.input - tokens.cached) * price.input + tokens.cached * cached + tokens.output * price.output
+    return price.request + millions / 1e6
+
+
+def _stated(usage: Any) -> float | None:
+    """Perplexity, OpenRouter and xAI say what a call cost, searches included."""
+    match usage:
+        case {"is_byok": True, "cost": int(fee) | float(fee), "cost_details": {"upstream_inference_cost": float(own)}}:
+            return fee + own
+        case {"cost": {"total_cost": int(total) | float(total)}} | {"cost": int(total) | float(total)}:
+            return float(total) if 0 <= total < 1e9 else None
+        case {"cost_in_usd_ticks": int(ticks)}:
+            return ticks / _TICKS_IN_A_DOLLAR
+    return None
+
+
+def _units(body: Mapping[str, Any]) -> dict[str, Any]:
+    """All that genai-prices can tell apart in a response, such as cache writes and audio."""
+    for provider, flavour in (shape for field, shape in _SHAPES.items() if field in body):
+        with suppress(ValueError):
+            return dict(
+                vars(_snapshot().find_provider(None, provider, None).extract_usage(body, api_flavor=flavour)[1])
+            )
+    return {}
+
+
+def _searches(body: Mapping[str, Any]) -> dict[str, int]:
+    """A Responses body lists them. Opening a page that a search found, or looking in it, is free."""
+    output = body.get("output")
+    items = [item for item in output if isinstance(item, dict)] if isinstance(output, list) else []
+    actions = [item.get("action") or {} for item in items if item.get("type") == "web_search_call"]
+    return {"web_searches": sum(action.get("type", "search") == "search" for action in actions)} if actions else {}
+
+
+@lru_cache(maxsize=256)
+def _listing(url: str, model: str) -> tuple[str, str] | None:
+    """The ids of the provider and the model in genai-prices."""
+    maker = next((maker for pattern, maker in _MAKERS.items() if re.match(pattern, model)), None)
+    for provider, address in [(None, url), *([(maker, None)] if maker else [])]:
+        with suppress(LookupError):
+            return _snapshot().find_provider_model(model, None, provider, address)[0].id, model
+    return None
 
 
 @lru_cache(maxsize=4096)
-def _look_up(model: str, provider: str, **usage: Any) -> float:
+def _price(provider: str, model: str, tier: str, **units: Any) -> float:
     import genai_prices
 
-    return float(genai_prices.calc_price(genai_prices.Usage(**usage), model, provider_id=provider).total_price)
+    usage, context = genai_prices.Usage(**units), {"service_tier": tier}
+    return float(genai_prices.calc_price(usage, model, provider_id=provider, price_context=context).total_price)
+
+
+def _snapshot() -> Any:
+    from genai_prices import data_snapshot
+
+    return data_snapshot.get_snapshot()

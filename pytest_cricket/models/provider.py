@@ -13,7 +13,7 @@ from pytest_cricket.core.result import RAW, Call
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Need, Step
 from pytest_cricket.core.text import digest, encodable, one_line
-from pytest_cricket.models import pricing
+from pytest_cricket.models import oldpricing as pricing
 from pytest_cricket.models.access import find_access
 from pytest_cricket.models.retrying import UNREACHABLE, Bill, Retrier, Transient
 from pytest_cricket.models.sdk import Connection

@@ -1,0 +1,46 @@
+"""The events of a streamed response: server-sent events, or lines of JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_LINE = re.compile(rb"([^\r\n]*)(\r\n|\r|\n|$)")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Event(NamedTuple):
+    name: str
+    text: str
+    #: How many bytes of the stream it took to get here.
+    end: int
+    #: False if the stream stopped in the middle of it.
+    whole: bool = True
+
+    def json(self) -> Any:
+        """Its object or array, or None if it holds neither."""
+        try:
+            return json.loads(self.text) if self.text.lstrip().startswith(("{", "[")) else None
+        except (ValueError, RecursionError):
+            return None
+
+
+def server_sent_events(body: bytes) -> Iterator[Event]:
+    name, data, whole = "", [], True
+    for line in _LINE.finditer(body, len(_BYTE_ORDER_MARK) * body.startswith(_BYTE_ORDER_MARK)):
+        field, _, value = line[1].decode(errors="replace").partition(":")
+        if field == "data":
+            data.append(value.removeprefix(" "))
+        elif field == "event":
+            name = value.strip()
+        if line[1]:
+            whole = bool(line[2])
+        elif name or data:
+            yield Event(name, "\n".join(data), line.end(), whole)
+            name, data = "", []
+
+
+def json_lines(body: bytes) -> Iterator[Event]:
+    for line in _LINE.finditer(body):
+        if line[1].strip():
+            yield Event("", line[1].decode("utf-8-sig", errors="replace"), line.end())

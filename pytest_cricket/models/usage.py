@@ -1,0 +1,110 @@
+"""What a model API's response says that it used, whoever made the call and whether or not it was streamed."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from pytest_cricket.models import pricing
+from pytest_cricket.models.streams import json_lines, server_sent_events
+from pytest_cricket.settings.models import NamedModel, Price
+
+# Each API's names for the same thing.
+_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "meta")
+_INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "inputTokens", "prompt_eval_count")
+_OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount", "outputTokens", "eval_count")
+_TOTAL = ("total_tokens", "totalTokenCount", "totalTokens")
+_CACHED = ("cached_tokens", "cachedContentTokenCount", "prompt_cache_hit_tokens", "cache_read")
+# Anthropic and Bedrock leave these out of the input.
+_READ_APART = ("cache_read_input_tokens", "cacheReadInputTokens")
+_WRITTEN_APART = ("cache_creation_input_tokens", "cacheWriteInputTokens")
+_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
+_MODEL_IN_PATH = re.compile(r"/(?:models?|deployments)/([^/:?]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """These are fields of a Call. What the response does not say is None, never zero."""
+
+    #: All of the input, whether or not it was cached.
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost: float | None = None
+    version: str | None = None
+
+
+def meter(models: Mapping[str, NamedModel]) -> Callable[[str, bytes | str | None, bytes], Usage]:
+    """`read_usage` at the prices in the settings, which go by a table's name and by its model's id."""
+    prices = {
+        name: table.price
+        for title, table in models.items()
+        for name in (table.model or title, title)
+        if table.price and not table.url
+    }
+    return partial(read_usage, prices=prices)
+
+
+def read_usage(url: str, request_body: bytes | str | None, response_body: bytes, prices: Mapping[str, Price]) -> Usage:
+    body = merged(_documents(response_body))
+    in_path = _MODEL_IN_PATH.search(url)
+    asked = merged(_documents(request_body or b"")).get("model") or (in_path and in_path[1])
+    names = [name for name in (asked, count(body).version) if isinstance(name, str)]
+    return measure(body, url, next(iter(names), ""), next((prices[name] for name in names if name in prices), None))
+
+
+def measure(body: Mapping[str, Any], url: str, model: str, configured: Price | None) -> Usage:
+    usage = count(body)
+    tokens = pricing.Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0)
+    return replace(usage, cost=pricing.cost(body, tokens, url, [usage.version or model, model], configured))
+
+
+def count(body: Mapping[str, Any]) -> Usage:
+    """Tokens alone. This much is read on every replay, so it does without the table of prices."""
+    version = body.get("model") or body.get("modelVersion")
+    stated = _table(body, _HOLDERS) or body
+    stated = _table(stated, ["billed_units"]) or stated
+    given, written, total = (_number(stated, names) for names in (_INPUT, _OUTPUT, _TOTAL))
+    if written is None and (given, total) != (None, None):  # Embeddings and rankings have no output.
+        given, written = total if given is None else given, 0
+    read = _number(stated, _READ_APART) or 0
+    if given is not None and written is not None:
+        given += read + (_number(stated, _WRITTEN_APART) or 0)
+        # Gemini and xAI bill thinking as output but count it in the total alone.
+        written = max(written, (total or 0) - given)
+    cached = read or _number(_table(stated, _DETAILS), _CACHED) or _number(stated, _CACHED) or 0
+    return Usage(given, written, None if given is None else cached, version=str(version) if version else None)
+
+
+def merged(documents: Iterable[Any]) -> dict[str, Any]:
+    """One body for the events of a stream, in which a later count replaces an earlier one."""
+    body: dict[str, Any] = {}
+    for document in filter(lambda each: isinstance(each, dict), documents):
+        for part in (document, _table(document, ("response", "message", "x_groq", "delta"))):
+            for name, value in part.items():
+                if name in _HOLDERS and isinstance(value, dict):
+                    known = {field: each for field, each in value.items() if each is not None}
+                    body[name] = _table(body, [name]) | known
+                elif value not in (None, ""):
+                    body[name] = value
+    return body
+
+
+def _documents(content: bytes | str) -> list[Any]:
+    try:
+        whole = json.loads(content)
+    except (ValueError, RecursionError):
+        stream = content.encode(errors="replace") if isinstance(content, str) else content
+        return [event.json() for event in list(server_sent_events(stream)) or json_lines(stream)]
+    return whole if isinstance(whole, list) else [whole]
+
+
+def _table(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return next((fields[name] for name in names if isinstance(fields.get(name), dict)), {})
+
+
+def _number(fields: Mapping[str, Any], names: Iterable[str]) -> int | None:
+    counts = (fields.get(name) for name in names)
+    return next((int(each) for each in counts if isinstance(each, int | float) and 0 <= each < 1e15), None)

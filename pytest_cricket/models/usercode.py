@@ -27,7 +27,9 @@ _inside: contextvars.ContextVar[bool] = contextvars.ContextVar("cricket_user_cod
 
 
 class UserCode:
-    def __init__(self, recorder: Recorder, turnstile: Turnstile) -> None:
+    def __init__(self, recorder: Recorder, turnstile: Turnstile, limits: Lane | None = None) -> None:
+        if limits and limits.rpm:
+            recorder.pace = self.await_turn
         self._recorder = recorder
         self._turnstile = turnstile
         self._for_main: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()

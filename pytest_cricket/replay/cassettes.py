@@ -1,60 +1,29 @@
-"""The cassette folder: one small vcrpy JSON cassette for each call, named after the request that it answers.
+"""The cassette folder, with one small file for each call, and the choice between replaying a call and making it."""
 
-Files are read and written directly, because importing vcrpy costs more than replaying a thousand of them.
-"""
-
-import base64
+import contextlib
 import json
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import check_writable, write_atomically
-from pytest_cricket.replay.difference import describe_change, nearest
-from pytest_cricket.replay.names import slug
+from pytest_cricket.replay.codec import FORMAT, decode, encode
+from pytest_cricket.replay.codec import Request as Request
+from pytest_cricket.replay.codec import Response as Response
+from pytest_cricket.replay.difference import Explanations
+from pytest_cricket.replay.names import Named, read_name, slug
+from pytest_cricket.replay.secrets import Secrets
 
-FORMAT = 1
 MISS = "cassette miss"
 SHARED_FOLDER = "_shared"
 #: A text that every request holds is stored once if it is at least this long. Changing this orphans cassettes.
 SHARED_FROM = 4096
-_OWNED_NAME = re.compile(r"-([0-9a-f]{16})(?:-([0-9a-f]{8}))?\.json$")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
-    """A request as it is stored: free of secrets, and with its body in canonical form."""
-
-    folder: str
-    label: str
-    #: A hash of all that is matched: the method, the path and the body, and never the host, the port or a key.
-    key: str
-    #: For an app's call, the case that made it.
-    owner: str = ""
-    method: str = "POST"
-    uri: str
-    body: str | None
-    content_type: str | None = "application/json"
-
-    @property
-    def name(self) -> str:
-        return f"{self.folder}/{slug(self.label)}-{self.key}{self.owner and '-'}{self.owner}.json"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Response:
-    status: int = 200
-    reason: str = "OK"
-    headers: Mapping[str, list[str]] = field(default_factory=lambda: {"content-type": ["application/json"]})
-    body: bytes
-    #: What was known when it was recorded: `seconds`, `cost`, `bank`, and the model that it was `for`.
-    facts: Mapping[str, Any] = field(default_factory=dict)
-
+#: A miss is compared with no more recordings than this, so that many misses take linear time.
+_COMPARED = 12
 
 canonical: Callable[[object], str] = json.JSONEncoder(sort_keys=True, default=str).encode
 
@@ -65,42 +34,62 @@ def placeholder(text: str) -> str:
     return f"<{SHARED_FOLDER}/{digest(text)}.txt>" if len(text) >= SHARED_FROM else text
 
 
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """A call that is not recorded and cannot be made. Working out why is left until it is asked for."""
+
+    error: Callable[[], CaseError]
+
+
 class Cassettes:
     def __init__(self, root: Path, mode: str, record_command: str = "the same command") -> None:
         self.root = root
         self.mode = mode
+        self.secrets = Secrets(root)
         self._record_command = record_command
         self._prepared: set[str] = set()
         self._written: set[str] = set()
-        self._bodies: dict[str, dict[str, str]] = {}
-        self._owners: dict[str, dict[str, list[str]]] = {}
+        self._listings: dict[str, dict[tuple[str, ...], list[Named]]] = {}
+        self._explanations = Explanations()
+
+    def decide(
+        self, request: Request, missing_key: str | None = None, *, stateful: bool = False, reachable: bool = True
+    ) -> Response | Miss | None:
+        """The recording to replay, or None to make the call, or a Miss. It has no side effect.
+
+        A `stateful` server's answer depends on more than the request, so it is replayed only if it cannot be asked.
+        """
+        callable_now = reachable and not missing_key and self.mode != "none"
+        if stateful and callable_now:
+            return None
+        if recorded := self.play(request):
+            return recorded
+        # What an app does once, on first use, was recorded for whichever case came first that time.
+        if request.folder.startswith("_app") and not (callable_now and request.owner):
+            for other in self._made_by_others(request, stateful):
+                if recorded := self.play(other):
+                    return recorded
+        return None if callable_now else Miss(partial(self.miss, request, missing_key))
 
     def play(self, request: Request) -> Response | None:
-        name = request.name
-        if self.mode == "off" or (self.mode == "all" and name not in self._written):
-            return None
+        if recorded := self._play(request):
+            return recorded
+        if request.released and request.trial == 1 and (recorded := self._play(request.released, released=True)):
+            return recorded
+        return None
+
+    def replays(self, name: str) -> bool:
+        """Whether this run may use the file of that name, if there is one."""
+        return self.mode != "off" and (self.mode != "all" or name in self._written)
+
+    def read(self, name: str) -> bytes | None:
         try:
-            with open(f"{self.root}/{name}", "rb") as file:
-                stored = file.read()
+            with open(f"{self.root}/{name}", "rb", buffering=0) as file:
+                return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise UsageError(f"Cannot read {self.root / name}: {error.strerror}.") from error
-        try:
-            return _parse(stored, request)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            conflicted = b"\n=======" in stored
-            raise self.damaged(request, "holds merge-conflict markers" if conflicted else "is damaged") from error
-
-    def of_other_owners(self, request: Request) -> list[Request]:
-        """The same request, as other cases made it in earlier runs."""
-        if request.folder not in self._owners:
-            owners: dict[str, list[str]] = {}
-            for path in sorted((self.root / request.folder).glob("*.json")):
-                if named := _OWNED_NAME.search(path.name):
-                    owners.setdefault(named[1], []).append(named[2] or "")
-            self._owners[request.folder] = owners
-        return [replace(request, owner=owner) for owner in self._owners[request.folder].get(request.key, ())]
 
     def prepare(self, folder: str, shared: str = "") -> None:
         """Make sure, before a call is paid for, that it can be kept."""
@@ -110,21 +99,32 @@ class Cassettes:
             check_writable(self.root / folder / "cassette.json")
             self._prepared.add(folder)
         if len(shared) >= SHARED_FROM and (name := placeholder(shared)[1:-1]) not in self._prepared:
-            write_atomically(self.root / name, canonical(shared)[1:-1])
+            write_atomically(self.root / name, self.secrets.conceal(canonical(shared)[1:-1]))
             self._prepared.add(name)
 
-    def keep(self, request: Request, response: Response) -> Response:
-        """Store a success. If another worker or run stored one first, that one is returned: it is what will replay."""
+    def keep(self, request: Request, response: Response, *, overwrite: bool = False) -> Response:
+        """Store a reply. If another worker or run stored one first, that one is returned: it is what will replay."""
         if self.mode == "off":
             return response
-        fresh = self.mode == "all" and request.name not in self._written
-        written = write_atomically(self.root / request.name, _serialize(request, response), replace=fresh)
+        name = request.name
+        if not self.write(name, encode(*self._without_secrets(request, response)), overwrite=overwrite):
+            return self._play(request) or response
+        if (self.mode == "all" or overwrite) and request.released and request.released.name != name:
+            with contextlib.suppress(OSError, CaseError):
+                if request.trial == 1 and self._load(request.released, released=True):
+                    (self.root / request.released.name).unlink()
+        return replace(response, cassette=name)
+
+    def write(self, name: str, content: str, *, overwrite: bool = False) -> bool:
+        """False if the file was there and stays."""
+        fresh = not self.replays(name)
+        written = write_atomically(self.root / name, content, replace=fresh or overwrite)
         if fresh:
-            self._written.add(request.name)
-        return response if written else self.play(request) or response
+            self._written.add(name)
+        return written
 
     def holds_any(self, folder: str) -> bool:
-        return any((self.root / folder).glob("*.json"))
+        return bool(self._listing(folder)) or any((self.root / folder).glob("*.json"))
 
     def recorded_models(self) -> list[str]:
         folders = (path.name for path in self.root.glob("[!_]*"))
@@ -132,63 +132,99 @@ class Cassettes:
 
     def miss(self, request: Request, needs: str | None = None) -> CaseError:
         """The error for a request that is not recorded and cannot be made. `needs` names a missing key."""
-        lines = ["This request was never recorded."]
-        bodies = self._bodies_labelled(request)
-        if name := nearest(request.body or "", bodies):
-            lines = [f"The request differs from {name}:", *describe_change(bodies[name], request.body or "")]
+        if request.trial > 1 and self.play(replace(request, trial=1)):
+            why = "This request was recorded, but not for so many trials."
+        else:
+            why = self._explanations.explain(request.body, request.details, dict(self._similar(request)))
+        return self.unrecorded(why, needs)
+
+    def unrecorded(self, why: str, needs: str | None) -> CaseError:
         remedy = f"To record it, set {needs} and run" if needs else "To record it, run"
-        return CaseError(MISS, "\n".join([*lines, f"{remedy}: {self._record_command}"]))
+        return CaseError(MISS, f"{why}\n{remedy}: {self._record_command}")
 
-    def damaged(self, request: Request, fault: str) -> CaseError:
+    def damaged(self, request: Request | str, fault: str) -> CaseError:
+        name = request if isinstance(request, str) else request.name
         remedy = f"Restore it from version control, or delete it and run: {self._record_command}"
-        return CaseError("damaged cassette", f"{self.root / request.name} {fault}. {remedy}")
+        return CaseError("damaged cassette", f"{self.root / name} {fault}. {remedy}")
 
-    def _bodies_labelled(self, request: Request) -> dict[str, str]:
-        prefix = f"{request.folder}/{slug(request.label)}"
-        if prefix not in self._bodies:
-            bodies = {}
-            for path in sorted(self.root.glob(f"{prefix}-*.json"))[:500]:
-                try:
-                    body = json.loads(path.read_bytes())["interactions"][0]["request"]["body"]
-                except (OSError, ValueError, LookupError, TypeError):
-                    continue  # Only a hint is lost. The damage is reported if the file is ever needed.
-                bodies[f"{request.folder}/{path.name}"] = str(body or "")
-            self._bodies[prefix] = bodies
-        return self._bodies[prefix]
+    def _play(self, request: Request, *, released: bool = False) -> Response | None:
+        response = self._load(request, released=released) if self.replays(request.name) else None
+        if response and (body := self.secrets.reveal(response.body)) is not response.body:
+            return replace(response, body=body)
+        return response
+
+    def _load(self, request: Request, *, released: bool = False) -> Response | None:
+        name = request.name
+        if (stored := self.read(name)) is None:
+            return None
+        try:
+            body, response = decode(stored, name)
+        except ValueError as error:
+            conflicted = b"\n=======" in stored
+            raise self.damaged(name, "holds merge-conflict markers" if conflicted else "is damaged") from error
+        facts = response.facts
+        if facts.get("format", FORMAT) not in range(FORMAT + 1):
+            raise UsageError(f"{name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
+        if released and "details" in facts:
+            return None
+        if (body != request.body and not facts.get("scrubbed")) or (response.status >= 400 and "answer" not in facts):
+            raise self.damaged(name, "is damaged")
+        return response
+
+    def _without_secrets(self, request: Request, response: Response) -> tuple[Request, Response]:
+        secrets = self.secrets
+        body = request.body and secrets.conceal(request.body)
+        facts = response.facts if body == request.body else {**response.facts, "scrubbed": True}
+        received = secrets.conceal(response.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        return replace(request, uri=secrets.scrub(request.uri), body=body), replace(
+            response, body=received, facts=facts
+        )
+
+    def _made_by_others(self, request: Request, any_trial: bool) -> Iterator[Request]:
+        listing = self._listing(request.folder)
+        for key in dict.fromkeys([request.key, (request.released or request).key]):
+            others = listing.get(("key", key), ())
+            # A trial that borrowed another's reply would be no trial.
+            if any_trial or not request.owner or all(other.owner != request.owner for other in others):
+                for other in others[:_COMPARED]:
+                    released = request.released and replace(request.released, owner=other.owner)
+                    yield replace(request, owner=other.owner, trial=other.trial, released=released)
+
+    def _similar(self, request: Request) -> Iterator[tuple[str, tuple[str | None, Mapping[str, object]]]]:
+        listing, label = self._listing(request.folder), slug(request.label)
+        for other in (listing.get(("case", label, request.owner)) or listing.get(("label", label), []))[:_COMPARED]:
+            name = replace(request, key=other.key, owner=other.owner, trial=other.trial).name
+            # Only a hint is lost. The damage is reported if the file is ever needed.
+            with contextlib.suppress(UsageError, ValueError):
+                body, response = decode(self.read(name) or b"", name)
+                yield name, (body, response.facts)
+
+    def _listing(self, folder: str) -> dict[tuple[str, ...], list[Named]]:
+        """A folder's files when it was first looked at, first trials first, under each thing that they are found by."""
+        if folder not in self._listings:
+            listing: dict[tuple[str, ...], list[Named]] = {}
+            with contextlib.suppress(OSError):
+                names = filter(None, map(read_name, os.listdir(self.root / folder)))
+                for named in sorted(names, key=lambda named: (named.trial, named)):
+                    for by in (("key", named.key), ("label", named.label), ("case", named.label, named.owner)):
+                        listing.setdefault(by, []).append(named)
+            self._listings[folder] = listing
+        return self._listings[folder]
+
+    def of_other_owners(self, request: Request) -> list[Request]:
+        return list(self._made_by_others(request, True))
 
 
-def _serialize(request: Request, response: Response) -> str:
-    facts = {"format": FORMAT, **response.facts}
-    try:
-        body = response.body.decode()
-    except UnicodeDecodeError:
-        body, facts["base64"] = base64.b64encode(response.body).decode(), True
-    sent = {"content-type": [request.content_type]} if request.content_type else {}
-    interaction = {
-        "request": {"method": request.method, "uri": request.uri, "body": request.body, "headers": sent},
-        "response": {
-            "status": {"code": response.status, "message": response.reason},
-            "headers": response.headers,
-            "body": {"string": body},
-        },
-    }
-    return json.dumps({"version": 1, "interactions": [interaction], "metadata": {"cricket": facts}}, indent=1) + "\n"
-
-
-def _parse(stored: bytes, request: Request) -> Response:
-    cassette = json.loads(stored)
-    facts = cassette.get("metadata", {}).get("cricket", {})
-    if facts.get("format", FORMAT) > FORMAT:
-        raise UsageError(f"{request.name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
-    (interaction,) = cassette["interactions"]
-    response = interaction["response"]
-    if interaction["request"]["body"] != request.body or response["status"]["code"] >= 400:
-        raise ValueError("not a successful answer to this request")
-    body = response["body"]["string"]
-    return Response(
-        status=response["status"]["code"],
-        reason=response["status"]["message"],
-        headers=response["headers"],
-        body=base64.b64decode(body) if facts.get("base64") else body.encode(),
-        facts=facts,
-    )
+def schema_order(body: object) -> tuple[str, ...]:
+    """For `Request.stricter`. A model writes fields in the order of a schema's properties, which `canonical` loses."""
+    lines: list[str] = []
+    pending = [body]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            if isinstance(names := value.get("properties"), dict) and list(names) != sorted(names):
+                lines.append(f"order of properties: {', '.join(names)}")
+            pending += (value[name] for name in sorted(value))
+        elif isinstance(value, list) and value and isinstance(value[0], dict | list):
+            pending += value
+    return tuple(lines)

@@ -1,22 +1,45 @@
 """Showing how a request differs from the one that was recorded."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import Any
 
-from pytest_cricket.core.text import one_line
+from pytest_cricket.core.text import digest, one_line
 
 _SHOWN = 4
 
 
-def nearest(body: str, recorded: Mapping[str, str]) -> str | None:
-    """The name of the recorded body that shares the most words with this one."""
-    words = set(body.split())
-    return min(recorded, key=lambda name: len(words.symmetric_difference(recorded[name].split())), default=None)
+class Explanations:
+    """Misses in which the same words changed get the very same text, so that a report can give it once."""
+
+    def __init__(self) -> None:
+        self._by_change: dict[str, str] = {}
+
+    def explain(
+        self, body: str | None, details: Sequence[str], recorded: Mapping[str, tuple[str | None, Mapping[str, Any]]]
+    ) -> str:
+        """`recorded` has the body and facts of each cassette that might be this request's forerunner."""
+        if not recorded:
+            return "This request was never recorded."
+        new = [*_lines(body or ""), *details]
+        old = {name: [*_lines(was or ""), *facts.get("details", details)] for name, (was, facts) in recorded.items()}
+        words = _words(new)
+        changes = {name: (was - words, words - was) for name, lines in old.items() for was in [_words(lines)]}
+        name = min(changes, key=lambda name: sum(side.total() for side in changes[name]))
+        change = digest(*changes[name])
+        if change not in self._by_change:
+            heading = f"The request differs from its recording. The first with this change was {name}:"
+            self._by_change.setdefault(change, "\n".join([heading, *_describe(old[name], new)]))
+        return self._by_change[change]
 
 
-def describe_change(before: str, after: str) -> list[str]:
-    old, new = _lines(before), _lines(after)
+def _words(lines: list[str]) -> Counter[str]:
+    return Counter(" ".join(lines).split())
+
+
+def _describe(old: list[str], new: list[str]) -> list[str]:
     in_old, in_new = set(old), set(new)
     removed, added = [line for line in old if line not in in_new], [line for line in new if line not in in_old]
     if not removed and not added:

@@ -17,9 +17,23 @@ class Ledger:
     model: str | None = None
     #: The question's text and the mode. Not the model, so that a run of the retriever alone finds its calls.
     asked: tuple[str, str] | None = None
-    #: Raise `NeedsNetwork` rather than make a call.
-    offline: bool = False
+    trial: int = 1
     calls: list[Call] = field(default_factory=list)
+    #: How long the answer took: replayed calls at their recorded time, and no judge or queueing.
+    seconds: float | None = None
+    first_piece_seconds: float | None = None
+    #: The hosts whose recordings stood in for them.
+    replayed_services: set[str] = field(default_factory=set)
+    #: Under `record=none`, the app made no call that could be seen.
+    unseen: bool = False
+
+    @property
+    def offline(self) -> bool:
+        return self.trial is True
+
+    def add_seconds(self, seconds: float | None) -> None:
+        if seconds is not None:
+            self.seconds = (self.seconds or 0) + seconds
 
     @property
     def owner(self) -> str:

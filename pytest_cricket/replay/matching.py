@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.replay.cassettes import Request, Response, canonical
-from pytest_cricket.replay.secrets import hide, hide_json_fields, hide_query_fields, issued_secrets
+from pytest_cricket.replay.released import hide, hide_json_fields, hide_query_fields, issued_secrets
 
 APP_FOLDER = "_app"
 _KEPT_HEADERS = ("content-type", "content-encoding", "location", "etag")

@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from pytest_cricket.core.text import digest
 
 _PLAIN_FOLDER = re.compile(r"(?!(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$))[a-z0-9]([a-z0-9._-]{0,46}[a-z0-9])?")
 _UNSAFE = re.compile("[^a-z0-9_]+")
+_CASSETTE = re.compile(r"(.*)-([0-9a-f]{16})(?:-([0-9a-f]{8}))?(?:-t([0-9]+))?\.json")
 
 
 @lru_cache(maxsize=256)
@@ -19,3 +21,17 @@ def slug(text: str) -> str:
 def folder_name(model: str) -> str:
     """Never starts with an underscore: those folders are the plugin's own."""
     return model if _PLAIN_FOLDER.fullmatch(model) else slug(model)
+
+
+class Named(NamedTuple):
+    """What a cassette's file name says."""
+
+    label: str
+    key: str
+    owner: str
+    trial: int
+
+
+def read_name(file_name: str) -> Named | None:
+    found = _CASSETTE.fullmatch(file_name)
+    return Named(found[1], found[2], found[3] or "", int(found[4] or 1)) if found else None

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
-from pytest_cricket.replay import secrets
+from pytest_cricket.replay import released as secrets
 from pytest_cricket.replay.cassettes import Cassettes, Request, Response
 from pytest_cricket.replay.ledger import Ledger, current_ledger
 from pytest_cricket.replay.matching import APP_FOLDER, disguised_failure, stored_request, stored_response
@@ -30,12 +30,19 @@ class Recorder:
         cassettes: Cassettes,
         *,
         live_hosts: Sequence[str] = (),
+        replay_hosts: Sequence[str] = (),
+        meter: Callable[..., Any] | None = None,
         ignored_fields: Sequence[str] = (),
         secret_variables: Sequence[str] = (),
         provider_variables: Sequence[str] = (),
     ) -> None:
         self.cassettes = cassettes
         self.live_hosts = live_hosts
+        self.replay_hosts = replay_hosts
+        self.meter = meter
+        self.setup_cassettes: set[str] = set()
+        self.setup_services: set[str] = set()
+        cassettes.secrets.declare(secret_variables)
         self.ignored_fields = ignored_fields
         self.secret_variables = secret_variables
         self.provider_variables = provider_variables
@@ -49,7 +56,8 @@ class Recorder:
         self._open: tuple[Tape, ...] = ()
 
     @contextmanager
-    def tape(self, groundwork: object = None) -> Iterator[Tape]:
+    def tape(self, groundwork: object = None, *, setup: object = None) -> Iterator[Tape]:
+        groundwork = groundwork or setup
         tape = Tape(current_ledger())
         with self.lock:
             self._open += (tape,)
@@ -62,7 +70,15 @@ class Recorder:
             with self.lock:
                 self._open = tuple(other for other in self._open if other is not tape)
 
+    def check_setup(self) -> None:
+        """Raise what failed in imports and fixtures."""
+        for tape in (*self.groundwork.values(), *self.open_tapes()):
+            tape.check()
+
     def suspects(self) -> tuple[Tape, ...]:
+        return self.open_tapes()
+
+    def open_tapes(self) -> tuple[Tape, ...]:
         """The tapes that the calling code may belong to; none if it is not to be recorded."""
         tapes = self._open
         try:
@@ -76,8 +92,7 @@ class Recorder:
 
     def scrub(self, text: str) -> str:
         """For a traceback or a message, which may quote a key."""
-        known = {*secrets.secret_variables(self.secret_variables).values(), *self.issued}
-        return secrets.hide_query_fields(secrets.hide(text, known))
+        return self.cassettes.secrets.scrub(text)
 
     def is_live(self, host: str, port: int | None) -> bool:
         return any(fnmatch(name, pattern.lower()) for pattern in self.live_hosts for name in (host, f"{host}:{port}"))

@@ -1,32 +1,33 @@
-"""Keeping keys out of cassettes, and standing in for them on replay."""
+"""The secrets that a run knows of: keeping them out of cassettes and reports, and standing in for them on replay.
 
+In a cassette a secret gives way to a mark with a short fingerprint of it. Two values then make two requests, and a
+replay can put back a value that it knows.
+"""
+
+import hashlib
+import json
 import os
 import re
+import threading
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote
 
 from pytest_cricket.files import write_atomically
+from pytest_cricket.replay.credentials import HIDDEN, can_hide, hide_by_shape, is_key_variable, secrets_in_address
+from pytest_cricket.replay.released import header_secrets as header_secrets
+from pytest_cricket.replay.released import hide as hide
+from pytest_cricket.replay.released import hide_query_fields as hide_query_fields
+from pytest_cricket.replay.released import secret_variables as secret_variables
 
-HIDDEN = "cricket-hidden-secret"
-#: Holds an empty file named after each variable that the app's recorded calls took a key from.
+#: Holds a file for each variable that the app's recorded calls took a key from: empty, or with its value's mark.
 KEYS_FOLDER = "_app/keys"
+MARK = re.compile(rf"{HIDDEN}-[0-9a-f]{{8}}")
 
 _PLACEHOLDER = "cricket-placeholder-for-"
-_VARIABLE = re.compile(r"(?:[A-Z0-9_]*_)?(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)
-_FIELD = r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session)[-_]?token|client[-_]?secret|password"
-_JSON_FIELD = re.compile(rf'("(?:{_FIELD})"\s*:\s*")(?:[^"\\]|\\.)*', re.IGNORECASE)
-_QUERY_FIELD = re.compile(rf"((?:^|[?&])(?:{_FIELD}|sig|[a-z-]*signature)=)[^&\s]*", re.IGNORECASE)
-# These may as well say what is asked for, so they are hidden from the reader but still matched on.
-_DOUBTFUL_QUERY_FIELD = re.compile(r"((?:^|[?&])(?:key|token)=)([^&\s]*)", re.IGNORECASE)
-# Under a vaguer name, only a value that looks random is a credential: a tokenizer has a `token` too.
-_ISSUED = re.compile(
-    rf"""(?:"|^|&)(?:{_FIELD}|token|jwt|(?:\w+_)?secret(?:[-_]?(?:access[-_]?)?key)?)(?:"\s*:\s*"|=)"""
-    r"((?=[\w.+/=~%-]*[0-9])[\w.+/=~%-]{16,})",
-    re.IGNORECASE,
-)
-_CREDENTIAL_HEADER = re.compile("authorization|key|token|secret", re.IGNORECASE)
-# Hiding a value as short or as plain as `postgres` would rewrite ordinary text.
-_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,15}")
+#: Some clients sign every request anew, and their old signatures are not worth a search of every text.
+_MOST_LEARNED = 256
 
 
 def real_key(variable: str) -> str | None:
@@ -34,53 +35,147 @@ def real_key(variable: str) -> str | None:
     return value if value and not value.startswith(_PLACEHOLDER) else None
 
 
-def secret_variables(also: Iterable[str]) -> dict[str, str]:
-    named = {*also, *filter(_VARIABLE.fullmatch, os.environ)}
-    return {name: value for name in named if (value := os.environ.get(name))}
-
-
-def header_secrets(headers: Mapping[str, str]) -> list[str]:
-    return [str(value).rpartition(" ")[2] for name, value in headers.items() if _CREDENTIAL_HEADER.search(name)]
-
-
-def carried(variables: Mapping[str, str], in_headers: Collection[str], text: str) -> list[str]:
-    """The variables whose values a request holds."""
-    return sorted(
-        name for name, key in variables.items() if key in in_headers or (key in text and not _ORDINARY.fullmatch(key))
-    )
-
-
-def issued_secrets(body: str, location: str) -> frozenset[str]:
-    """The credentials that a response hands out. The app will send them back, hidden if it got them from a replay."""
-    return frozenset([*_ISSUED.findall(body), *(value for _, value in _DOUBTFUL_QUERY_FIELD.findall(location))])
-
-
-def hide(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if not _ORDINARY.fullmatch(secret):
-            text = text.replace(secret, HIDDEN)
-    return text
-
-
-def hide_json_fields(text: str) -> str:
-    return _JSON_FIELD.sub(rf"\g<1>{HIDDEN}", text)
-
-
-def hide_query_fields(text: str, *, doubtful: bool = True) -> str:
-    text = _QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", text)
-    return _DOUBTFUL_QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", text) if doubtful else text
-
-
-def remember_variables(cassettes: Path, names: Iterable[str]) -> None:
-    for name in names:
-        if _VARIABLE.fullmatch(name) and not (cassettes / KEYS_FOLDER / name).exists():
-            write_atomically(cassettes / KEYS_FOLDER / name, "")
-
-
 def placeholders(cassettes: Path, also: Iterable[str]) -> dict[str, str]:
     """A stand-in for each key that the recorded app used and that is not set now.
 
     Only those: an app that picks its provider by which key is set must pick the same one on replay.
     """
-    remembered = (path.name for path in (cassettes / KEYS_FOLDER).glob("*") if _VARIABLE.fullmatch(path.name))
+    remembered = (path.name for path in (cassettes / KEYS_FOLDER).glob("*") if is_key_variable(path.name))
     return {name: _PLACEHOLDER + name for name in (*remembered, *also) if not os.environ.get(name)}
+
+
+class Secrets:
+    def __init__(self, root: Path) -> None:
+        self._keys = root / KEYS_FOLDER
+        self._lock = threading.Lock()
+        self.declared: frozenset[str] = frozenset()
+        #: The variables that hold a key, and the secret parts of those that hold an address, as last read.
+        self.variables: dict[str, str] = {}
+        self.in_addresses: frozenset[str] = frozenset()
+        #: What servers have handed out during this run, and the mark of each.
+        self.issued: dict[str, str] = {}
+        self._lasting: set[str] = set()
+        self._learned: dict[str, None] = {}
+        self._public: set[str] = set()
+        self._spellings: tuple[str, ...] = ()
+        self._remembered: dict[str, str] = {}
+        self._variable_count = -1
+
+    def declare(self, variables: Iterable[str]) -> None:
+        self.declared = self.declared.union(variables)
+        self._variable_count = -1
+
+    def read_environment(self) -> None:
+        variables, in_addresses = {}, set[str]()
+        for name in list(os.environ):
+            if (value := os.environ.get(name, "").strip()) and value not in self._public:
+                if name in self.declared or is_key_variable(name):
+                    variables[name] = value
+                in_addresses.update(secrets_in_address(name, value))
+        self.variables, self.in_addresses = variables, frozenset(in_addresses)
+        if not self._lasting.issuperset(values := [*variables.values(), *in_addresses]):
+            with self._lock:
+                self._lasting.update(values)
+                self._respell()
+        self._variable_count = len(os.environ)
+
+    def learn(self, *values: str | None) -> None:
+        """Hide these from now on, in every cassette and report."""
+        if new := [value for value in values if value and value not in self._learned and value not in self._lasting]:
+            with self._lock:
+                self._learned = dict.fromkeys([*self._learned, *new][-_MOST_LEARNED:])
+                self._respell()
+
+    def issue(self, value: str, *, surely: bool) -> str:
+        """Note what a server handed out, and return its mark. What may be data is hidden in the app's requests only."""
+        if surely or (len(value) >= 16 and re.search("[0-9]", value)):
+            self.learn(value)
+        with self._lock:
+            # A new token on every run must not make a new request of each one that carries it.
+            self.issued = {value: HIDDEN if surely else _fingerprinted(value), **self.issued}
+        return self.issued[value]
+
+    def make_public(self, value: str) -> None:
+        """A variable such as MODEL_KEY turns out to hold a model's name."""
+        if value in self.variables.values() and value == real_key(self._holder(value)):
+            with self._lock:
+                self._public.add(value)
+                self._respell()
+            self.read_environment()
+
+    def mark(self, value: str) -> str:
+        if value.startswith(_PLACEHOLDER):
+            return self._recorded_mark(value.removeprefix(_PLACEHOLDER)) or HIDDEN
+        return value if value.startswith(HIDDEN) else self.issued.get(value) or _fingerprinted(value)
+
+    def conceal(self, text: str, values: Collection[str] | None = None) -> str:
+        """For a cassette. `values` are the only secrets to look for."""
+        for spelling in self._known() if values is None else _spellings(frozenset(values)):
+            if spelling in text:
+                text = text.replace(spelling, self.mark(spelling))
+        return text
+
+    def reveal(self, stored: bytes) -> bytes:
+        if f"{HIDDEN}-".encode() not in stored:
+            return stored
+        for spelling in (*self._known(), *self.issued):
+            if (mark := self.mark(spelling)) != HIDDEN:
+                stored = stored.replace(mark.encode(), spelling.encode(errors="surrogateescape"))
+        return stored
+
+    def scrub(self, text: str) -> str:
+        """For whatever is shown: a reply, a context, a traceback, an address."""
+        if len(text) < 8:
+            return text
+        for spelling in self._known():
+            if spelling in text:
+                text = text.replace(spelling, HIDDEN)
+        return hide_by_shape(MARK.sub(HIDDEN, text) if HIDDEN in text else text)
+
+    def remember(self, names: Iterable[str], matched: str) -> None:
+        """Note which variables a replay needs placeholders for. `matched` is the text that a request is found by."""
+        for name in names:
+            value = real_key(name)
+            mark = self.mark(value) if value and f"{HIDDEN}-" in matched else ""
+            mark = mark if mark in matched else ""
+            if mark and mark != self._recorded_mark(name):
+                write_atomically(self._keys / name, mark)
+                self._remembered[name] = mark
+            elif is_key_variable(name) and self._recorded_mark(name) is None:
+                write_atomically(self._keys / name, "", replace=False)
+                self._remembered[name] = ""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        state: Mapping[str, object] = {name: value for name, value in vars(self).items() if name != "_lock"}
+        return Secrets, (self._keys,), state
+
+    def _holder(self, value: str) -> str:
+        return next(name for name, held in self.variables.items() if held == value)
+
+    def _recorded_mark(self, name: str) -> str | None:
+        if name not in self._remembered and (self._keys / name).is_file():
+            self._remembered[name] = (self._keys / name).read_text("latin-1").strip()
+        return self._remembered.get(name)
+
+    def _known(self) -> tuple[str, ...]:
+        if len(os.environ) != self._variable_count:
+            self.read_environment()
+        return self._spellings
+
+    def _respell(self) -> None:
+        self._spellings = _spellings(frozenset(self._lasting.union(self._learned) - self._public))
+
+
+@lru_cache(maxsize=32)
+def _spellings(values: frozenset[str]) -> tuple[str, ...]:
+    """As each may appear in JSON or in an address. The longest come first, since one may hold another."""
+    hidden = [value for value in values if can_hide(value) and not value.startswith(HIDDEN)]
+    quoted = (quote(value, safe="", errors="replace") for value in hidden)
+    return tuple(sorted({*hidden, *quoted, *(json.dumps(value)[1:-1] for value in hidden)}, key=len, reverse=True))
+
+
+@lru_cache(maxsize=1024)
+def _fingerprinted(value: str) -> str:
+    """Short and slow, so that it is of little use for guessing a password."""
+    stretched = hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), HIDDEN.encode(), 5000)
+    return f"{HIDDEN}-{stretched[:4].hex()}"

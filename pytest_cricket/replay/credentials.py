@@ -1,0 +1,82 @@
+"""Telling a credential by its name or its shape. Nothing here knows any value."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+
+HIDDEN = "cricket-hidden-secret"
+
+_SURE = (
+    r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session|bearer|api)[-_]?token|jwt|authorization"
+    r"|[a-z]{1,20}[-_]?secret|(?:[a-z-]{1,20}[-_])?(?:secret|secret[-_]?access|subscription|private)[-_]?key"
+)
+#: A field that holds nothing but a credential.
+SURE_FIELD = re.compile(_SURE, re.IGNORECASE)
+#: These may as well hold data, so a change to one must still be noticed.
+_VAGUE = "password|passwd|secret|token"
+JSON_FIELD = re.compile(rf'"({_SURE}|{_VAGUE})"(\s*:\s*)"((?:[^"\\]|\\.)*)"', re.IGNORECASE)
+QUERY_FIELD = re.compile(rf"(?:^|(?<=[?&]))({_SURE}|{_VAGUE}|key|sig|[a-z-]{{0,20}}signature)=([^&\s'\"]*)", re.I)
+
+_VARIABLE = re.compile(r"(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)[0-9]*(?:_|$)|_(?:PASS|PWD)$", re.I)
+_ABOUT_A_KEY = re.compile(r"_(?:UR[LI]|ENDPOINT|FILE|PATH|DIR|NAME|HEADER|TYPE|LIMIT|MODEL|PREFIX|ENV)$", re.I)
+_ADDRESS_VARIABLE = re.compile(r"WEBHOOK|(?:^|_)(?:DSN|(?:DATABASE|DB)_UR[LI]|CONNECTION_STRING)(?:_|$)", re.I)
+_ADDRESS = re.compile(r"[\w+.-]+://(?:[^/@:\s]*:(?P<password>[^/\s]*)@)?[^/\s]*/?(?P<path>[^?\s]*)\S*")
+_HEADER = re.compile(r"(?:^|[-_])(?:auth\w*|(?:api|access)?(?:key|token)|secret|password|credentials?)(?:$|[-_])", re.I)
+_NOT_A_CREDENTIAL_HEADER = re.compile(r"idempotency|(?:model|deployment|cache|partition|routing)[-_]key", re.I)
+# Hiding a value as short or as plain as `postgres` would rewrite ordinary text.
+_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,15}", re.DOTALL)
+
+_USERINFO = re.compile(r"(://[^/@:\s]{0,200}:)[^/\s]{1,500}@")
+_ECHOED_HEADER = re.compile(rf"""(["'](?:{_SURE})["'][:,] ?b?["'](?:\w+ )?)([^"'\s]+)(?=["'])""", re.IGNORECASE)
+_KEY_PREFIXES = ("sk-", "ghp_", "gho_", "ghs_", "github_pat_", "xoxb-", "xoxp-", "AIza", "pplx-", "gsk_", "hf_")
+_KEY_SHAPE = re.compile(rf"(?<![\w-])(?:{'|'.join(_KEY_PREFIXES)})(?=[\w-]*[A-Z])(?=[\w-]*[0-9])[\w-]{{24,}}")
+
+
+def can_hide(value: str) -> bool:
+    """Whether a value is odd enough to be replaced wherever it appears."""
+    return not _ORDINARY.fullmatch(value)
+
+
+@lru_cache(maxsize=1024)
+def is_key_variable(name: str) -> bool:
+    return bool(_VARIABLE.search(name)) and not _ABOUT_A_KEY.search(name)
+
+
+@lru_cache(maxsize=256)
+def is_credential_header(name: str) -> bool:
+    return bool(_HEADER.search(name)) and not _NOT_A_CREDENTIAL_HEADER.search(name)
+
+
+@lru_cache(maxsize=1024)
+def secrets_in_address(name: str, value: str) -> tuple[str, ...]:
+    """Of a variable such as DATABASE_URL or SLACK_WEBHOOK_URL: the whole, and the part that opens the door."""
+    address = _ADDRESS.fullmatch(value)
+    if address and address["password"]:
+        return value, address["password"], unquote(address["password"])
+    if not _ADDRESS_VARIABLE.search(name):
+        return ()
+    return (value, address["path"]) if address and "WEBHOOK" in name.upper() else (value,)
+
+
+def in_header(value: str) -> Iterator[str]:
+    """The credentials in the value of a header that holds one."""
+    scheme, _, credential = value.strip().rpartition(" ")
+    yield credential
+    if scheme.lower() == "basic":
+        import base64
+        import contextlib
+
+        with contextlib.suppress(ValueError):
+            yield base64.b64decode(credential).decode().partition(":")[2]
+
+
+def hide_by_shape(text: str) -> str:
+    """For text that is shown and never matched on. Each test for a substring saves a slower search."""
+    if "@" in text:
+        text = _USERINFO.sub(rf"\g<1>{HIDDEN}@", text)
+    if "=" in text:
+        text = QUERY_FIELD.sub(lambda found: f"{found[1]}={HIDDEN}" if can_hide(found[2]) else found[0], text)
+    if "':" in text or '":' in text or "'," in text:
+        text = _ECHOED_HEADER.sub(lambda found: found[1] + HIDDEN if can_hide(found[2]) else found[0], text)
+    return _KEY_SHAPE.sub(HIDDEN, text) if any(prefix in text for prefix in _KEY_PREFIXES) else text

@@ -1,0 +1,120 @@
+"""What users stored with the first release must keep working.
+
+frozen/ holds two projects as commit f5c02e1 left them, after the runs in its runs.json. A fake server gave every reply.
+Never edit or regenerate it: a failure here is a break for someone who upgrades.
+"""
+
+import hashlib
+import json
+import shlex
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from pytest_cricket.cli import main
+
+FROZEN = Path(__file__).with_name("frozen")
+RUNS = json.loads((FROZEN / "runs.json").read_text())
+CHECKSUM = "80feb935957362e9b590521b9068cf8d5bdc6109b464836005a3c114af112636"
+
+
+def contents(folder):
+    paths = [path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def outcomes(report):
+    return {
+        (each["bank"], each["id"], each["model"], each["context"]): (each["outcome"], each["reply"])
+        for each in report["results"]
+    }
+
+
+def read(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def copy(project, monkeypatch):
+    """Copies a frozen project. It has no key, and its server's address refuses every connection."""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("FAKE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        monkeypatch.delenv("FAKE_API_KEY", raising=False)
+        yield lambda folder: shutil.copytree(FROZEN / folder, project.path, dirs_exist_ok=True)
+
+
+def test_the_frozen_files_are_untouched():
+    checksum = hashlib.sha256()
+    for name, data in sorted(contents(FROZEN).items()):
+        checksum.update(f"{name}\0{len(data)}\0".encode() + data)
+    assert checksum.hexdigest() == CHECKSUM
+
+
+@pytest.mark.parametrize(
+    ("run", "record"), [*((run, "missing") for run in RUNS), ("app/function", "none"), ("app/reader", "none")]
+)
+def test_a_run_replays_with_no_key_and_pairs_with_its_own_report(project, copy, run, record):
+    folder, name = run.split("/")
+    copy(folder)
+    baseline = f"reports/{name}.json"
+    ran = project.run(
+        *shlex.split(RUNS[run]), f"--cricket-record={record}", f"--cricket-baseline={baseline}", "--cricket-max-drop=0"
+    )
+    assert ran.code == 0, ran.output
+    assert outcomes(ran.report) == outcomes(read(baseline))
+    assert ran.report["usage"]["live"] == 0
+    pairs = {(each["model"], each["context"]): each["pairs"] for each in ran.report["comparisons"]}
+    assert sum(pairs.values()) == len(ran.results)
+    assert contents(project.path / "cassettes") == contents(FROZEN / folder / "cassettes")
+
+
+def test_an_old_baseline_catches_a_new_fault(project, copy):
+    copy("models")
+    project.write("answers.csv", (project.path / "answers.csv").read_text("utf-8").replace("40", "50"))
+    words = shlex.split(RUNS["models/answers"])
+    ran = project.run(*words, "--cricket-baseline=reports/answers.json", "--cricket-max-drop=0")
+    assert (ran.code, ran.gates["max-drop", "app"]) == (1, "failed")
+
+
+def test_an_old_snapshot_catches_a_changed_outcome(project, copy):
+    copy("models")
+    project.write("banks/club.jsonl", (project.path / "banks/club.jsonl").read_text("utf-8").replace(": 40", ": 41"))
+    ran = project.run(*shlex.split(RUNS["models/pinned"]))
+    assert (ran.code, ran.junit_failures) == (1, ["test_question[overs-fake-chat-bank]"])
+
+
+@pytest.mark.parametrize(("old", "new"), [("{context}\\n\\n", "{context}\\n"), ("Bergen", "Tromso")])
+def test_old_cassettes_do_not_answer_for_a_changed_app(project, copy, old, new):
+    copy("app")
+    project.write("shop.py", (project.path / "shop.py").read_text().replace(old, new))
+    ran = project.run(*shlex.split(RUNS["app/function"]), "--cricket-record=none")
+    assert ran.code == 1
+    assert "error" in ran.outcomes
+
+
+@pytest.mark.parametrize("run", ["models/wires", "models/cited", "models/redacted", "app/retrieval"])
+def test_an_old_report_opens_whole(copy, run):
+    folder, name = run.split("/")
+    copy(folder)
+    old = f"reports/{name}.json"
+    assert main(["report", old, "--json=new.json", "--html=new.html", "--markdown=new.md", "--csv=new.csv"]) == 0
+    for before, after in zip(read(old)["results"], read("new.json")["results"], strict=True):
+        assert {key: after[key] for key in before} == before
+    assert main(["compare", old, old]) == 0
+
+
+def test_old_shards_merge(copy):
+    copy("models")
+    assert main(["merge", "reports/shard-1.json", "reports/shard-2.json", "--json=whole.json"]) == 0
+    assert outcomes(read("whole.json")) == outcomes(read("reports/pinned.json"))
+
+
+def test_an_old_history_is_ranked_and_knows_its_own_runs(copy, capsys):
+    copy("models")
+    assert main(["leaderboard", "reports/wires.json", "reports/next-week.json", "reports/redacted.json"]) == 0
+    table = capsys.readouterr().out
+    assert all(words in table for words in ("2026-W52", "fake-messages", "100%, 100%", "ended without a report"))
+    assert Path("leaderboard/history.jsonl").read_bytes() == (FROZEN / "models/leaderboard/history.jsonl").read_bytes()

@@ -1,27 +1,49 @@
 """Reading text files, and writing them so that a crash or a full disk never leaves half of one."""
 
-import codecs
 import contextlib
 import os
 import uuid
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pytest_cricket.core.errors import UsageError
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+class Decoded(NamedTuple):
+    text: str
+    #: What to tell the user if the bytes were not Unicode, since every code page reads as Windows-1252.
+    warning: str | None
+
+
+def decode(data: bytes, name: object) -> Decoded:
+    """The one place where a file's bytes become text: Unicode, or else Windows-1252.
+
+    Line ends become newlines, so that a checkout on Windows gives the same prompts.
+    """
+    from charset_normalizer import from_bytes
+
+    # With no sample to rate, the first encoding that fits wins. By its ratings, unusual UTF-8 can lose to a code page.
+    match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise UsageError(f"{name}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    warning = f"{name}: is not Unicode, and was read as Windows-1252, which garbles other alphabets. Save it as UTF-8."
+    return Decoded(
+        str(match).replace("\r\n", "\n").replace("\r", "\n"), warning if match.encoding == "cp1252" else None
+    )
+
 
 def read_text(path: Path) -> str:
-    """UTF-8, or UTF-16 with its mark. Line ends become newlines, so a checkout on Windows gives the same prompts."""
     try:
-        with path.open("rb") as file:
-            wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        return path.read_text(encoding="utf-16" if wide else "utf-8-sig")
+        text, warning = decode(path.read_bytes(), path)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}:{line}: not UTF-8 text. Save the file as UTF-8.") from error
+    if warning:
+        warnings.warn(warning, UnicodeWarning, stacklevel=2)
+    return text
 
 
 def check_writable(path: Path) -> None:

@@ -38,6 +38,7 @@ class Problems:
         self._path = path
         self._redact = redact
         self._found: list[tuple[int, str]] = []
+        self.warnings: list[str] = []
 
     def add(self, problem: Problem, line: int = 0) -> None:
         line = problem.line or line

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from pytest_cricket.banks.names import BANK_FIELDS
 from pytest_cricket.banks.problems import Problem, Problems
@@ -23,9 +24,11 @@ class Bank:
     lines: dict[str, int] = field(repr=False, hash=False)
     #: Of everything that is asked and graded. The file's format, the order of its rows and `meta` do not count.
     hash: str
+    #: What was read in a way that its author may not have meant. Each names the file.
+    warnings: tuple[str, ...] = ()
 
 
-def read_bank(path: Path, *, redact: bool = False) -> Bank:
+def read_bank(path: Path, *, redact: bool = False, columns: Mapping[str, str] | None = None) -> Bank:
     """Read a bank, or raise a UsageError with all its problems. With `redact`, that quotes nothing from the bank."""
     problems = Problems(path, redact=redact)
     records = _with_shared_contexts(path, problems)
@@ -33,8 +36,8 @@ def read_bank(path: Path, *, redact: bool = False) -> Bank:
     rows = [(record.line, question) for record in records if (question := to_question(record, problems))]
     questions, lines = _identified(rows, problems)
     problems.raise_any()
-    questions = _with_types_spelled_alike(questions)
-    return Bank(path.stem, path, questions, lines, _content_hash(questions))
+    questions = _spelled_alike(_spelled_alike(_with_numbered_tiers(questions), "tier"), "type")
+    return Bank(path.stem, path, questions, lines, _content_hash(questions), tuple(problems.warnings))
 
 
 def _with_shared_contexts(path: Path, problems: Problems) -> list[Record]:
@@ -70,13 +73,23 @@ def _identified(rows: list[tuple[int, Question]], problems: Problems) -> tuple[t
     return tuple(questions), lines
 
 
-def _with_types_spelled_alike(questions: tuple[Question, ...]) -> tuple[Question, ...]:
-    """A stray `Billing` joins `billing`, or a gate on that type would pass it over. The commoner spelling wins."""
-    uses = Counter(question.type for question in questions if question.type)
-    usual = {name.casefold(): name for name in sorted(uses, key=lambda name: (uses[name], name))}
-    if len(usual) == len(uses):
-        return questions
-    return tuple(replace(q, type=usual[q.type.casefold()]) if q.type else q for q in questions)
+def _with_numbered_tiers(questions: tuple[Question, ...]) -> tuple[Question, ...]:
+    """Stored ids and samples know `3` and `Tier 3` as T3, in a bank whose tiers all lie from 3 to 6."""
+    tiers = {question.tier for question in questions if question.tier}
+    short = {tier: "T" + tier.upper().removeprefix("TIER").removeprefix("T").strip() for tier in tiers}
+    return _relabelled(questions, "tier", short) if {*short.values()} <= {"T3", "T4", "T5", "T6"} else questions
+
+
+def _spelled_alike(questions: tuple[Question, ...], group: str) -> tuple[Question, ...]:
+    """A stray `Billing` joins `billing`, or a gate on that group would pass it over. The commoner spelling wins."""
+    uses = Counter(label for question in questions if (label := getattr(question, group)))
+    usual = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
+    return _relabelled(questions, group, {label: usual[label.casefold()] for label in uses})
+
+
+def _relabelled(questions: tuple[Question, ...], group: str, labels: dict[str, str]) -> tuple[Question, ...]:
+    changes: dict[str, Any] = {old: {group: new} for old, new in labels.items() if new != old}
+    return tuple(replace(q, **changes[old]) if (old := getattr(q, group)) in changes else q for q in questions)
 
 
 def _content_hash(questions: Sequence[Question]) -> str:

@@ -8,8 +8,10 @@ from pytest_cricket.banks.documents import Located, check_depth
 from pytest_cricket.banks.json_rows import json_rows
 from pytest_cricket.banks.locating import BANK_SUFFIXES
 from pytest_cricket.banks.names import missing_column, normal_name
-from pytest_cricket.banks.problems import Problem, Problems
+from pytest_cricket.banks.problems import BadFile, Problem, Problems
 from pytest_cricket.banks.scalars import is_blank
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.files import decode
 
 MAX_BYTES = 256_000_000
 MAX_ROWS = 500_000
@@ -58,7 +60,7 @@ def _rows(path: Path, problems: Problems) -> tuple[Iterator[Located], str]:
     suffix = path.suffix.lower()
     if suffix not in BANK_SUFFIXES:
         raise Problem("", f"the name should end in one of {', '.join(BANK_SUFFIXES)}. Save a spreadsheet as CSV.")
-    text = _read_text(path)
+    text = _read_text(path, problems)
     if suffix in (".yaml", ".yml"):
         from pytest_cricket.banks.yaml_rows import yaml_rows
 
@@ -79,28 +81,19 @@ def _fields(row: Located) -> dict[str, Any]:
     return fields
 
 
-def _read_text(path: Path) -> str:
+def _read_text(path: Path, problems: Problems) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Problem("", f"is larger than {MAX_BYTES // 10**6} MB. Split it.")
-        text = _decode(path.read_bytes())
+        text, warning = decode(path.read_bytes(), path)
     except OSError as error:
         raise Problem("", f"cannot be read: {error.strerror}. Check the path.") from None
-    if text is None:
-        raise Problem("", "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    except UsageError as error:
+        raise BadFile([str(error)]) from None
+    if warning:
+        problems.warnings.append(warning)
     if (nul := text.find("\0")) >= 0:
         raise Problem("", "has a NUL byte. Remove it, or save the file as UTF-8.", line=text.count("\n", 0, nul) + 1)
     if text.startswith("version https://git-lfs"):
         raise Problem("", "is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _decode(data: bytes) -> str | None:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        # The default threshold refuses a short file in French. This one still refuses Russian or Greek code pages.
-        match = from_bytes(data, cp_isolation=["utf_16", "utf_32", "cp1252"], threshold=0.5).best()
-        return None if match is None else str(match)
+    return text

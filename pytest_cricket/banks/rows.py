@@ -114,13 +114,6 @@ def _kind(value: Any) -> str:
     return kind
 
 
-def _tier(value: Any) -> str:
-    tier = "T" + as_label("tier", value).upper().removeprefix("TIER").removeprefix("T").strip()
-    if tier not in (TIERS := ("T3", "T4", "T5", "T6")):
-        raise Problem("tier", f"{{}} is not one of {', '.join(TIERS)}. Put groups of your own in `type`.", value)
-    return tier
-
-
 @lru_cache(maxsize=1024)
 def _identifier(text: str) -> str:
     """A type is also a marker, for `-m`. Symbols that tell C++ from C# become words."""
@@ -155,7 +148,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "options": read_options,
     "kind": _kind,
     "type": lambda value: _identifier(as_label("type", value)),
-    "tier": _tier,
+    "tier": lambda value: " ".join(as_label("tier", value).split()),
     "context": _context,
     "source": lambda value: as_label("source", value),
     "facts": read_facts,

@@ -59,7 +59,7 @@ def _describe(bank: Bank) -> Iterator[str]:
     }
     yield f"{bank.path}: {plural(len(questions), 'question')}, no problems (hash {bank.hash})"
     yield from (f"  {name:<9} {one_line(text, 1000)}" for name, text in rows.items() if text)
-    yield from (f"  warning: {doubt}" for doubt in doubts(bank))
+    yield from (f"  warning: {doubt}" for doubt in (*bank.warnings, *doubts(bank)))
 
 
 def _tally(values: Iterable[str | None]) -> str:

@@ -143,3 +143,16 @@ def test_the_hash_follows_content_and_not_order_or_notes(tmp_path, change):
         read_bank(save(tmp_path, "b.jsonl", rows)).hash for rows in ([a, b], [b, a | {"note": "x"}], [a | change, b])
     )
     assert first == moved != changed
+
+
+@pytest.mark.parametrize(
+    ("written", "tiers"),
+    [
+        ("3|t4|Tier 5", "T3|T4|T5"),
+        ("1|2|3", "1|2|3"),
+        ("very hard|Very  hard|very hard", "very hard|" * 2 + "very hard"),
+    ],
+)
+def test_a_tier_is_any_label(tmp_path, written, tiers):
+    rows = [{"question": n, "answer": 1, "tier": tier} for n, tier in enumerate(written.split("|"))]
+    assert [q.tier for q in questions(tmp_path, "b.jsonl", rows)] == tiers.split("|")

@@ -137,7 +137,7 @@ def test_records_of_a_table_with_other_columns(tmp_path):
 def test_json_lines_import_nothing_slow(tmp_path):
     code = (
         "import sys, pathlib; from pytest_cricket.banks.reading import read_bank;"
-        "read_bank(pathlib.Path(sys.argv[1])); print({'yaml', 'pydantic', 'charset_normalizer'} & set(sys.modules))"
+        "read_bank(pathlib.Path(sys.argv[1])); print({'yaml', 'pydantic', 'openpyxl', 'regex'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, save(tmp_path, "b.jsonl", JSONL)]).strip() == b"set()"
 

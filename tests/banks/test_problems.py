@@ -17,7 +17,7 @@ BAD_FILES = [
     ("b.csv", "question,answer\n", "b.csv: is empty"),
     ("b.yaml", "questions: []", "b.yaml: is empty"),
     ("b.xlsx", "PK", "Save a spreadsheet as CSV"),
-    ("b.csv", "question,answer\nЧьи люди лучший юрист?,Пермь\n".encode("cp1251"), "Save it as UTF-8"),
+    ("b.csv", "question,answer\n東京、大阪,1\n".encode("shift_jis"), "Save it as UTF-8"),
     ("b.csv", "question,answer\nq,a\0", "b.csv:2: has a NUL byte"),
     ("b.csv", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("b.csv", "Question,Anwser\na,1\nb,2\n", "answer: no row has this field. If 'anwser' is meant"),
@@ -61,7 +61,6 @@ BAD_FIELDS = [
     ({"kind": "choice"}, "options: are missing"),
     ({"kind": "number"}, "answer: 'secret' is not one whole number"),
     ({"kind": "numbr"}, "kind: 'numbr' is not choice, number or text. Did you mean 'number'?"),
-    ({"tier": "secret"}, "tier: 'secret' is not one of T3, T4, T5, T6"),
     ({"type": "???"}, "type: '???' has no letter or digit"),
     ({"id": "secret\x1b"}, "id: 'secret\\x1b' cannot name a test"),
     ({"id": "secret-1"}, "id: 'secret-1' is also on line 1"),
@@ -97,7 +96,7 @@ def test_redaction_covers_what_is_mistaken_for_a_name(tmp_path, name, text):
 
 
 def test_all_problems_come_at_once_in_order(tmp_path):
-    text = '{"question": "a", "tier": 9}\n{"question": "torn\n' + GOOD + GOOD
+    text = '{"question": "a", "tier": [9]}\n{"question": "torn\n' + GOOD + GOOD
     places = [problem.split(": ")[:2] for problem in problems(tmp_path, "b.jsonl", text)]
     assert places == [
         ["b.jsonl:1", "tier"],

@@ -51,3 +51,7 @@ def find_bank(name_or_path: str, base: Path) -> Path:
         f"There is no bank {name_or_path!r}: {path} does not exist, and the shipped banks are "
         f"{', '.join(shipped) or 'missing'}.{suggestion(name_or_path, known)}"
     )
+
+
+def unread_files(folder: Path) -> list[str]:
+    return []

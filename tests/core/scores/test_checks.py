@@ -1,0 +1,103 @@
+import pytest
+
+from pytest_cricket import Question, Reply
+from pytest_cricket.core.errors import CaseError
+from pytest_cricket.core.question import Tolerance
+from pytest_cricket.core.scores import checks
+from pytest_cricket.core.scores.scorer import Evidence, Measured
+
+
+def measure(reply, **fields):
+    reply = Reply(reply) if isinstance(reply, str) else reply
+    return checks.Checks().prepare(Evidence(question=Question("id", "?", **fields), reply=reply)).run()
+
+
+@pytest.mark.parametrize(
+    ("fields", "reply", "breach"),
+    [
+        ({"must_include": ("30 days", "don't")}, "Within **30**\xa0DAYS. Don\u2019t wait.", None),
+        ({"must_include": ("30 days", "receipt")}, "Within 30 days.", 'must_include: the reply lacks "receipt"'),
+        ({"must_not_include": ("Straße",)}, "STRAS\u200bSE 4", 'must_not_include: the reply has "Straße"'),
+        ({"must_not_include": ("*",)}, "Nothing in bold.", None),
+        ({"must_match": (r"RMA-\d{4}\b",)}, "Quote RMA-1234.", None),
+        ({"must_match": (r"RMA-\d+",)}, "Quote rma-1234.", r'must_match: nothing in the reply fits "RMA-\d+"'),
+    ],
+)
+def test_texts_and_patterns(fields, reply, breach):
+    assert measure(reply, **fields) == Measured({"checks": float(not breach)}, breach=breach)
+
+
+TICKET = {"priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "breach"),
+    [
+        (
+            'See [1]:\n```json\n{"tags": ["a", "b"], "more": 0, "owner": {"id": 1.0, "n": 2}, "priority": "high"}\n```',
+            None,
+        ),
+        (Reply("Filed.", data=TICKET), None),
+        ('{"priority": "low", "owner": {"id": 1}, "tags": ["a", "b"]}', 'json: priority is "low", not "high"'),
+        ('{"priority": "high", "owner": {"id": true}, "tags": ["a", "b"]}', "json: owner.id is true, not 1"),
+        ('{"priority": "high", "tags": ["a"]}', "json: owner is missing; json: tags has 1 item, not 2"),
+        ('{"priority": "high", "owner": {"id": 1}, "tags": ["a", "c"]}', 'json: tags[1] is "c", not "b"'),
+        ("It is high.", "json: the reply holds no JSON"),
+        pytest.param('{"a":' * 20_000, "json: the reply holds no JSON", id="unclosed"),
+    ],
+)
+def test_json(reply, breach):
+    assert measure(reply, kind="json", answer=TICKET).breach == breach
+
+
+def test_offering_two_structures_gains_nothing():
+    assert measure('{"a": 2} or {"a": 1}', kind="json", answer={"a": 1}).breach == "json: a is 2, not 1"
+
+
+@pytest.mark.parametrize(
+    ("given", "tolerance", "breach"),
+    [
+        (1.1, Tolerance(0.1), None),
+        (0.99, Tolerance(0.01, True), None),
+        (1.02, Tolerance(0.01, True), "json: total is 1.02, not within 1% of 1.0"),
+        ("NaN", Tolerance(5), "json: total is nan, not within 5 of 1.0"),
+    ],
+)
+def test_figures_in_json_may_have_a_tolerance(given, tolerance, breach):
+    assert measure(f'{{"total": {given}}}', kind="json", answer={"total": 1.0}, tolerance=tolerance).breach == breach
+
+
+def call(name, **arguments):
+    return {"name": name, "arguments": arguments}
+
+
+@pytest.mark.parametrize(
+    ("expected", "made", "breach"),
+    [
+        ([], [], None),
+        ([call("find"), call("pay", order=1)], [call("pay", order=1, note="x"), call("find"), call("find")], None),
+        ([call("pay"), call("pay", order=1)], [call("pay", order=1), call("pay", order=2)], None),
+        ([call("pay")], [], "pay was not called"),
+        ([call("pay"), call("pay")], [call("pay")], "pay was called too few times"),
+        ([call("pay", order=1)], [call("pay", order="1")], 'in the call of pay, order is "1", not 1'),
+        ([], [call("pay", order=2)], 'pay was called with {"order": 2}, which is not expected'),
+    ],
+)
+def test_tools(expected, made, breach):
+    assert measure(Reply("", tool_calls=made), tools=tuple(expected)).breach == (breach and f"tools: {breach}")
+
+
+@pytest.mark.parametrize("expected", [(), (call("pay"),)])
+def test_tools_cannot_be_checked_where_none_are_reported(expected):
+    with pytest.raises(CaseError, match="tool calls not reported"):
+        measure("Done.", tools=expected)
+
+
+def test_a_slow_pattern_is_an_error(monkeypatch):
+    monkeypatch.setattr(checks, "PATTERN_SECONDS", 0.05)
+    with pytest.raises(CaseError, match="slow pattern"):
+        measure("a" * 80 + "!", must_match=("^(a|aa)+$",))
+
+
+def test_there_is_no_score_without_a_check_or_a_reply():
+    assert measure("Five.", answer=5) == measure(None, must_include=("x",)) == Measured()

@@ -32,6 +32,12 @@ def outcomes(report):
     }
 
 
+def without_new_keys(new, old):
+    if isinstance(old, dict):
+        return {key: without_new_keys(new[key], old[key]) for key in old}
+    return [without_new_keys(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
+
+
 def read(path):
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
@@ -101,8 +107,8 @@ def test_an_old_report_opens_whole(copy, run):
     copy(folder)
     old = f"reports/{name}.json"
     assert main(["report", old, "--json=new.json", "--html=new.html", "--markdown=new.md", "--csv=new.csv"]) == 0
-    for before, after in zip(read(old)["results"], read("new.json")["results"], strict=True):
-        assert {key: after[key] for key in before} == before
+    before = read(old)["results"]
+    assert without_new_keys(read("new.json")["results"], before) == before
     assert main(["compare", old, old]) == 0
 
 

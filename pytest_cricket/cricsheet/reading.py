@@ -1,8 +1,7 @@
 """Sources to matches, each once."""
 
-import json
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -16,6 +15,7 @@ from pytest_cricket.cricsheet.schema import BadScorecard, Scorecard
 from pytest_cricket.cricsheet.sources import Entry, entries
 from pytest_cricket.cricsheet.wording import slug
 from pytest_cricket.cricsheet.yaml_format import decode_yaml
+from pytest_cricket.files import decode
 
 _JSON = msgspec.json.Decoder(Scorecard, strict=False)
 _CSV = "CSV is not read; use Cricsheet's JSON download, such as https://cricsheet.org/downloads/t20s_male_json.zip"
@@ -44,18 +44,28 @@ def read_match(entry: Entry, *, keep_balls: bool = False) -> Match:
     if suffix not in (".json", ".yaml", ".yml") or entry.name.startswith("."):
         raise BadScorecard("not a scorecard")
     try:
-        card = _decode_json(entry.read()) if suffix == ".json" else decode_yaml(entry.read())
+        card = (_decode_json if suffix == ".json" else decode_yaml)(_text(entry))
     except msgspec.ValidationError as error:
         raise BadScorecard(f"not a Cricsheet scorecard ({error})") from error
     return parse_match(card, entry.name, keep_balls)
 
 
-def _decode_json(data: bytes) -> Scorecard:
+def _text(entry: Entry) -> str:
+    """A code page could garble a name, and the questions about it."""
+    data = entry.read()
+    with suppress(UsageError):
+        text, garbled = decode(data, entry.label)
+        if not garbled:
+            return text
+    raise BadScorecard("not Unicode text")
+
+
+def _decode_json(text: str) -> Scorecard:
     try:
-        return _JSON.decode(data.decode(json.detect_encoding(data)))
+        return _JSON.decode(text)
     except msgspec.ValidationError:
         raise
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except msgspec.DecodeError as error:
         raise BadScorecard(f"not valid JSON ({error})") from error
     except RecursionError as error:
         raise BadScorecard("nested too deeply") from error

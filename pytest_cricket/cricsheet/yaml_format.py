@@ -19,9 +19,9 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _COMPETITIONS = {"IPL": "Indian Premier League"}
 
 
-def decode_yaml(data: bytes) -> Scorecard:
+def decode_yaml(text: str) -> Scorecard:
     try:
-        layout = _as_json_layout(_load(data))
+        layout = _as_json_layout(_load(text))
     except KeyError as error:
         raise BadScorecard(f"not a Cricsheet scorecard (the field {error} is missing)") from error
     except (TypeError, ValueError, AttributeError) as error:
@@ -29,13 +29,13 @@ def decode_yaml(data: bytes) -> Scorecard:
     return msgspec.convert(layout, Scorecard, strict=False)
 
 
-def _load(data: bytes) -> Any:
+def _load(text: str) -> Any:
     """Lists, dicts and strings only, so ball 0.10 stays apart from 0.1 and the id 1e234567 is no number.
 
     Building them straight from the parser's events is many times faster than a loader, and needs no recursion.
     """
     try:
-        return _build(iter(_LOADER(data).get_event, None))
+        return _build(iter(_LOADER(text).get_event, None))
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         raise BadScorecard(f"not valid YAML ({f'line {mark.line + 1}: {problem}' if mark else error})") from error

@@ -74,7 +74,7 @@ def alias_bomb():
     [
         ("1.json", b'{"info": ', "not valid JSON"),
         ("1.json", b"", "not valid JSON"),
-        ("1.json", b'{"a": "\xff"}', "not valid JSON"),
+        ("1.json", b'{"a": "\xff"}', "not Unicode text"),
         ("1.json", b"[]", "not a Cricsheet scorecard"),
         ("1.json", b'{"a": ' + b"[" * 2_000_000, "nested too deeply"),
         ("1.json", card(dates=["soon"]), r"\$.info.dates\[0\]"),
@@ -84,7 +84,7 @@ def alias_bomb():
         ("1.json", card([innings("Avon", {1: [ball("Ash", "Zed", -1)]})]), r"deliveries\[0\].runs.batter"),
         ("1.json", card([innings("Avon", {1: [ball("Ash\x1b[2J", "Zed")]})]), "is not a name"),
         ("1.yaml", b"a: b\n c: d", "line 2"),
-        ("1.yaml", b"a: \xff", "not valid YAML"),
+        ("1.yaml", b"a: \xff", "not Unicode text"),
         ("1.yaml", b"", "not exactly one YAML document"),
         ("1.yaml", b"- a", "wrong form"),
         ("1.yaml", b"a: b", "'info' is missing"),

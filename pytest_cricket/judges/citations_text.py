@@ -1,9 +1,8 @@
 """Citations as they are written in a reply: reading them, and taking them out."""
 
 import re
-from collections.abc import Callable, Iterator
-
-from pytest_cricket.judges.grading import json_objects
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 _LABEL = r"(?:sources?|references?|citations?)[*_]{0,2} ?:[*_]{0,2}"
 #: A `Sources:` line, which may follow the last sentence, with the list below it.
@@ -40,16 +39,17 @@ def footnotes(text: str) -> list[int]:
     return [int(number) for mark in _FOOTNOTE.finditer(text) for number in re.findall(r"\d+", mark["numbers"] or "")]
 
 
-def named_sources(text: str, is_page: IsPage, is_content: Callable[[str], bool]) -> Iterator[str]:
-    """What a reply names as its sources. A URL in its body is one unless it `is_content`: part of what is told."""
-    if objects := [found for found in json_objects(text) if "sources" in found or "source" in found]:
-        for found in objects:
-            listed = found.get("sources", found.get("source"))
-            for item in listed if isinstance(listed, list) else [listed]:
-                name = item.get("id") or item.get("url") if isinstance(item, dict) else item
-                if type(name) in (str, int):
-                    yield from _items(_unlinked(str(name), is_page), is_page)
-        return
+def named_in_json(objects: Iterable[Mapping[str, Any]], is_page: IsPage) -> Iterator[str]:
+    for found in objects:
+        listed = found.get("sources", found.get("source"))
+        for item in listed if isinstance(listed, list) else [listed]:
+            name = item.get("id") or item.get("url") if isinstance(item, dict) else item
+            if type(name) in (str, int):
+                yield from _items(_unlinked(str(name), is_page), is_page)
+
+
+def named_in_prose(text: str, is_page: IsPage, is_content: Callable[[str], bool]) -> Iterator[str]:
+    """A URL in the body is a citation unless it `is_content`: part of what the reply tells."""
     text = _unlinked(text, is_page)
     for tag in _TAG.finditer(text):
         yield from _items(tag[1] or tag[2] or "", is_page)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pytest_cricket.cli.judging import add_gate_options, add_report_options, finish, judge
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import GateName, Run
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.run import Run
 from pytest_cricket.reports.json_report import read_run
 
-_GATES: tuple[GateName, ...] = ("regression", "max-drop", "max-errors")
+_GATES = {name: kind for name, kind in KINDS.items() if kind.needs_baseline or kind.whole_run}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", nargs=2, metavar=("BEFORE", "AFTER"), help="compare these two; with one report, both are in it"
     )
-    add_gate_options(parser, _GATES)
+    add_gate_options(parser, _GATES.values())
     add_report_options(parser)
 
 
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"Give a second report, or two models with --models. {_holds(before, arguments.before)}")
     # The question is only whether AFTER is worse, so its floors and its other tests have no say.
     thresholds = tuple(threshold for threshold in after.thresholds if threshold.name in _GATES)
-    after = replace(after, thresholds=thresholds, strict=False, failed_tests=0)
+    after = replace(after, thresholds=thresholds, strict=False, failed_tests=0, failed_elsewhere=None)
     return finish(judge(after, before, arguments), arguments, [arguments.before, arguments.after])
 
 
@@ -41,7 +42,9 @@ def _only(model: str, saved: Run, path: Path) -> Run:
     if not results:
         raise UsageError(f"There is no model {model!r} to compare. {_holds(saved, path)}")
     provenance = replace(saved.provenance, models=tuple(each for each in saved.provenance.models if each.name == model))
-    return replace(saved, provenance=provenance, results=results, planned=len(results), stopped=saved.cut_short)
+    unasked = tuple(case for case in saved.unasked if case.model == model)
+    saved = replace(saved, stopped=saved.cut_short, planned=len(results))
+    return replace(saved, provenance=provenance, results=results, unasked=unasked, skipped=())
 
 
 def _holds(saved: Run, path: Path) -> str:

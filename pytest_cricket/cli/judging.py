@@ -10,33 +10,25 @@ from pathlib import Path
 
 from pytest_cricket.cli.output import check_outputs, show
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.gates import BASELINE_GATES, check_judgeable
-from pytest_cricket.core.rates import parse_rate
-from pytest_cricket.core.run import GateName, Run, Threshold
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.checking import check_saved
+from pytest_cricket.core.gates.kind import GateKind
+from pytest_cricket.core.run import Run, Threshold
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe
 from pytest_cricket.reports.writing import FORMATS, write_reports
 
-GATES: dict[GateName, str] = {
-    "min-accuracy": "the lowest share of correct answers",
-    "min-delta": "the least that grounding must add to raw accuracy",
-    "min-answer-rate": "the lowest share of questions answered",
-    "max-hallucination": "the highest share of answers that are wrong",
-    "min-recall": "the lowest share of questions whose source is retrieved",
-    "min-verifiable": "the lowest share answered correctly with the source cited",
-    "max-drop": "the largest observed drop from the baseline",
-    "regression": "the drop that a pass of the regression gate must rule out",
-    "max-errors": "the most cases that may end in an error",
-}
 _ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
 
 
-def add_gate_options(parser: argparse.ArgumentParser, names: Iterable[GateName] = GATES) -> None:
+def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] = KINDS.values()) -> None:
     group = parser.add_argument_group("gates", "Each replaces the saved gate of its name. A rate is 0.8 or 80%.")
-    for name in names:
-        option = "--tolerance" if name == "regression" else f"--{name}"
-        metavar = "N" if name == "max-errors" else "RATE"
-        group.add_argument(option, dest=name, type=_reader(name), metavar=metavar, help=GATES[name])
+    for kind in (each for each in kinds if each.option):
+        metavar = f"NAME={kind.unit.metavar}" if kind.per_score else kind.unit.metavar
+        group.add_argument(
+            f"--{kind.option}", dest="gates", action="append", type=_reader(kind), metavar=metavar, help=kind.help
+        )
+    group.add_argument("--inconclusive", choices=("pass", "fail"), help="what an undecided gate does to the exit code")
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -50,14 +42,14 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 def judge(run: Run, baseline: Run | None, arguments: argparse.Namespace) -> Run:
     """Assess a saved run by its own thresholds and those on the command line."""
-    limits = vars(arguments)
-    new = tuple(Threshold(name=name, limit=limits[name]) for name in GATES if limits.get(name) is not None)
-    replaced = {(threshold.name, None, None) for threshold in new}
-    kept = tuple(each for each in run.thresholds if (each.name, each.tier, each.type) not in replaced)
+    typed = {replace(each, limit=0): each for each in arguments.gates or ()}
+    new, kept = tuple(typed.values()), tuple(each for each in run.thresholds if replace(each, limit=0) not in typed)
     # A saved gate that proved unmeasurable is a failure of the run, but a missing baseline is a mistake made here.
-    unmet = () if baseline or run.baseline else tuple(each for each in kept if each.name in BASELINE_GATES)
-    check_judgeable(replace(run, thresholds=new + unmet), baseline)
-    return assess(replace(run, thresholds=new + kept), baseline)
+    unmet = () if baseline or run.baseline else tuple(each for each in kept if KINDS[each.name].needs_baseline)
+    check_saved(replace(run, thresholds=new + unmet), baseline)
+    return assess(
+        replace(run, thresholds=new + kept, inconclusive=arguments.inconclusive or run.inconclusive), baseline
+    )
 
 
 def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None]) -> int:
@@ -73,14 +65,13 @@ def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None
     return 1 if run.status == "failed" else 0
 
 
-def _reader(name: GateName) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        if name == "max-errors":
-            if not text.isdecimal() or len(text) > 15:
-                raise argparse.ArgumentTypeError(f"{text!r} is not a count. Write it like 0 or 5.")
-            return int(text)
+def _reader(kind: GateKind) -> Callable[[str], Threshold]:
+    def read(text: str) -> Threshold:
+        score, _, limit = text.rpartition("=") if kind.per_score else ("", "", text)
         try:
-            return parse_rate(text, signed=name == "min-delta")
+            if kind.per_score and not score.strip():
+                raise ValueError(f"{text!r} names no score. Write it like mrr=0.8.")
+            return Threshold(name=kind.name, limit=kind.unit.parse(limit), score=score.strip() or None)
         except ValueError as error:
             raise argparse.ArgumentTypeError(str(error)) from error
 

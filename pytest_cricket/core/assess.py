@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
-from pytest_cricket.core.gates import DEFAULT_TOLERANCE, judge_gates
-from pytest_cricket.core.metrics import grouped, summarize, usage
-from pytest_cricket.core.regression import caveats, compare
+from pytest_cricket.core.baseline import bank_changes, caveats, check_baseline
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.judging import judge_gates
+from pytest_cricket.core.groups import grouped
+from pytest_cricket.core.metrics import summarize, usage
+from pytest_cricket.core.regression import Comparer
+from pytest_cricket.core.result import repeats
 from pytest_cricket.core.run import Run, Status, Threshold
 from pytest_cricket.core.text import plural
 
@@ -12,15 +16,18 @@ from pytest_cricket.core.text import plural
 def assess(run: Run, baseline: Run | None = None) -> Run:
     """Fill in everything that is derived. Without a baseline, a saved run keeps the comparisons that it has."""
     run = _with_wholly_skipped_as_errors(run)
+    if any(model.provider == "retriever" for model in run.provenance.models):  # TRANSITIONAL
+        run = replace(run, results=tuple(replace(each, retrieval_only=True) for each in run.results))
     results, skipped = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.results, run.skipped))
-    run = replace(run, results=results, skipped=skipped)
+    run = replace(run, results=results, skipped=skipped, unasked=tuple(sorted(run.unasked, key=lambda case: case.key)))
     if baseline is not None:
-        comparisons = compare(run, baseline)
-        notes = caveats(run, baseline, comparisons)
-        run = replace(run, baseline=baseline.provenance, comparisons=comparisons, notes=notes)
-    groups = grouped(run.results)
-    run = replace(run, thresholds=_with_defaults(run), usage=usage(run.results), summaries=summarize(groups))
-    run = replace(run, gates=judge_gates(run, groups))
+        check_baseline(run, baseline)
+        comparer = Comparer(run, baseline)
+        run = comparer.compared()
+        run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
+    summaries = summarize(grouped(run.results))
+    run = replace(run, thresholds=_with_defaults(run), usage=usage(run.results), summaries=summaries)
+    run = replace(run, gates=judge_gates(run))
     return replace(run, status=_status(run))
 
 
@@ -29,9 +36,9 @@ def other_failures(run: Run) -> list[str]:
     reasons = []
     if run.cut_short:
         reasons.append(f"the run was cut short ({run.cut_short})")
-    elif not run.results and _gates_scores(run) and (run.strict or not run.narrowed):
+    elif not run.results and _gates_scores(run) and (run.strict or run.inconclusive == "fail" or not run.narrowed):
         reasons.append("there is no case to judge the gates on")
-    if run.strict and (misses := sum(not result.correct for result in run.results)):
+    if run.strict and (misses := sum(not all(each.correct for each in repeats(case)) for case in run.results)):
         reasons.append(f"{plural(misses, 'case')} not correct in a strict run")
     if run.failed_tests:
         reasons.append(f"{plural(run.failed_tests, 'test')} failed")
@@ -39,7 +46,7 @@ def other_failures(run: Run) -> list[str]:
 
 
 def _gates_scores(run: Run) -> bool:
-    return any(each.name != "max-errors" for each in run.thresholds)
+    return any(not KINDS[each.name].whole_run for each in run.thresholds)
 
 
 def _with_wholly_skipped_as_errors(run: Run) -> Run:
@@ -55,12 +62,14 @@ def _with_wholly_skipped_as_errors(run: Run) -> Run:
 
 def _with_defaults(run: Run) -> tuple[Threshold, ...]:
     """Errors are always limited, and a baseline is always tested against."""
-    defaults = [Threshold(name="regression", limit=DEFAULT_TOLERANCE)] if run.baseline else []
-    defaults.append(Threshold(name="max-errors", limit=0))
-    asked = {each.name for each in run.thresholds if each.tier is None and each.type is None}
-    thresholds = (*run.thresholds, *(default for default in defaults if default.name not in asked))
+    asked = {each.name for each in run.thresholds if each == Threshold(name=each.name, limit=each.limit)}
+    defaults = [
+        Threshold(name=kind.name, limit=kind.default)
+        for kind in KINDS.values()
+        if kind.default is not None and kind.name not in asked and (run.baseline or not kind.needs_baseline)
+    ]
     # A count is stored as it will be read back, so that judging a saved run again changes no byte.
-    return tuple(replace(each, limit=float(each.limit)) for each in dict.fromkeys(thresholds))
+    return tuple(replace(each, limit=float(each.limit)) for each in dict.fromkeys((*run.thresholds, *defaults)))
 
 
 def _status(run: Run) -> Status:

@@ -2,176 +2,158 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from statistics import median
 
-from pytest_cricket.core.result import RAW, RETRIEVER, Call, Citations, Outcome, Result
-from pytest_cricket.core.run import CitationScore, MissScore, RetrievalScore, Run, Score, Summary, Usage
-from pytest_cricket.core.statistics import change_interval, rate_interval
-
-ANSWERED = (Outcome.CORRECT, Outcome.WRONG)
-#: The results of each model and mode.
-Groups = dict[tuple[str, str], list[Result]]
-#: One model's results by bank and id.
-ByQuestion = Mapping[tuple[str, str], Result]
-
-
-def grouped(results: Iterable[Result]) -> Groups:
-    """Results by model and mode, in the order of reports: by model, with its raw pass first."""
-    groups: Groups = defaultdict(list)
-    for result in results:
-        groups[result.model, result.context].append(result)
-    return {key: groups[key] for key in sorted(groups, key=lambda key: (key[0], key[1] != RAW, key[1]))}
-
-
-def gated(passes: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The models and modes that gates judge: each grounded mode, or raw where it is a model's only one."""
-    grounded = {model for model, context in passes if context != RAW}
-    return [(model, context) for model, context in passes if context != RAW or model not in grounded]
-
-
-def raw_pass(groups: Groups, model: str) -> ByQuestion:
-    return {(result.bank, result.id): result for result in groups.get((model, RAW), ())}
-
-
-def with_raw(results: Iterable[Result], raw: ByQuestion) -> list[tuple[Result, Result]]:
-    """Each grounded result beside the raw result of the same question, where there is one."""
-    return [(result, raw[result.bank, result.id]) for result in results if _has_raw(result, raw)]
-
-
-def retrieval_only(run: Run) -> bool:
-    return bool(run.results) and all(result.model == RETRIEVER for result in run.results)
-
-
-def retrievals(results: Sequence[Result]) -> list[Result]:
-    """The cases that recall is taken over. One that returned nothing, by error or not, stays in as a miss."""
-    if all(result.rank is None for result in results):
-        return []
-    return [result for result in results if result.rank is not None or result.source is not None]
-
-
-def verifiable(result: Result) -> bool:
-    return result.correct and bool(result.citations and result.citations.canonical)
-
-
-def citable(results: Sequence[Result]) -> bool:
-    """Whether the Verifiable Answer Rate can be measured: citations were scored, and there are sources to cite."""
-    return any(result.citations for result in results) and any(
-        result.source is not None or (result.citations and result.citations.canonical is not None) for result in results
-    )
+from pytest_cricket.core import measures
+from pytest_cricket.core.groups import (
+    Groups,
+    RawPass,
+    answerable,
+    answered,
+    citable,
+    claims,
+    raw_pass,
+    retrievals,
+    trials_of,
+    with_raw,
+)
+from pytest_cricket.core.groups import gated as gated
+from pytest_cricket.core.groups import grouped as grouped
+from pytest_cricket.core.groups import retrieval_only as retrieval_only
+from pytest_cricket.core.measures import rate
+from pytest_cricket.core.result import OUTCOME_SCORES, RAW, Citations, Outcome, Result, attempts, repeats
+from pytest_cricket.core.run import CitationScore, Mean, MissScore, RetrievalScore, Score, Steadiness, Summary, Usage
+from pytest_cricket.core.statistics import change_interval
 
 
 def summarize(groups: Groups) -> tuple[Summary, ...]:
-    return tuple(_summary(results, raw_pass(groups, model)) for (model, _), results in groups.items())
+    return tuple(_summary(results, raw_pass(groups.get((model, RAW), ()))) for (model, _), results in groups.items())
 
 
 def usage(results: Sequence[Result]) -> Usage:
-    calls = [call for result in results for call in result.calls]
-    live = [call for call in calls if call.live]
-    waits = sorted(wait for result in results if (wait := _wait(result)) is not None)
+    """Calls and cost are of every attempt, and times of the planned trials."""
+    calls = [call for result in results for attempt in attempts(result) for call in attempt.calls]
+    live, trials = [call for call in calls if call.live], trials_of(results)
+    waits = [measures.seconds(trial) for trial in trials]
     return Usage(
         live=len(live),
         replayed=len(calls) - len(live),
-        input_tokens=sum(call.input_tokens or 0 for call in calls),
-        output_tokens=sum(call.output_tokens or 0 for call in calls),
-        cached_tokens=sum(call.cached_tokens or 0 for call in calls),
-        cost=_cost(calls),
-        spent=_cost(live) if live else 0.0,
-        latency_median=median(waits) if waits else None,
-        latency_p95=waits[math.ceil(len(waits) * 95 / 100) - 1] if waits else None,
+        input_tokens=measures.tokens(call.input_tokens for call in calls),
+        output_tokens=measures.tokens(call.output_tokens for call in calls),
+        cached_tokens=measures.tokens(call.cached_tokens or 0 for call in calls if call.input_tokens is not None),
+        cost=measures.cost(calls),
+        spent=measures.cost(live) if live else 0.0,
+        latency_median=_median(waits),
+        latency_p95=measures.p95(waits),
+        first_piece_median=_median(trial.first_piece_seconds for trial in trials),
     )
 
 
-def _has_raw(result: Result, raw: ByQuestion) -> bool:
-    return result.context != RAW and (result.bank, result.id) in raw
-
-
-def _summary(results: Sequence[Result], raw: ByQuestion) -> Summary:
-    overall = _score(results, raw)
-    versions = {call.version for result in results for call in result.calls if call.version and call.role != "judge"}
+def _summary(results: Sequence[Result], raw: RawPass) -> Summary:
+    trials = trials_of(results)
+    overall, scores = _score(trials, raw), {name: _mean_of(trials, name) for name in measures.score_names(trials)}
+    split = "unanswerable" in scores
     return Summary(
         **{field.name: getattr(overall, field.name) for field in fields(Score)},
         model=results[0].model,
         context=results[0].context,
-        by_tier=_breakdown(results, raw, lambda result: result.tier),
-        by_type=_breakdown(results, raw, lambda result: result.type),
+        retrieval_only=results[0].retrieval_only,
+        by_tier=_breakdown(trials, raw, lambda trial: trial.tier),
+        by_type=_breakdown(trials, raw, lambda trial: trial.type),
+        by_answerability=_breakdown(trials, raw, lambda trial: OUTCOME_SCORES[trial.unanswerable]) if split else {},
         usage=usage(results),
-        misses=_misses(results),
-        retrieval=_retrieval(retrievals(results), raw),
-        citations=_citations(results),
-        versions=tuple(sorted(versions)),
+        misses=_misses(trials),
+        retrieval=_retrieval(retrievals(trials), scores, raw) if "recall" in scores else None,
+        citations=_citations(trials),
+        versions=tuple(sorted({call.version for call in measures.own_calls(trials) if call.version})),
+        scores=scores,
+        trials=_steadiness(results) if len(trials) > len(results) else None,
     )
 
 
-def _score(results: Sequence[Result], raw: ByQuestion) -> Score:
-    n, counts = len(results), Counter(result.outcome for result in results)
-    correct, wrong = counts[Outcome.CORRECT], counts[Outcome.WRONG]
-    answers = [(result.cluster, not result.correct) for result in results if result.outcome in ANSWERED]
-    changes = [(result.cluster, result.correct - before.correct) for result, before in with_raw(results, raw)]
+def _score(trials: Sequence[Result], raw: RawPass) -> Score:
+    n, counts = len(trials), Counter(trial.outcome for trial in trials)
+    accuracy, answers = rate(trials, lambda trial: trial.correct), rate(answerable(trials), answered)
+    wrong = rate(claimed, lambda trial: not trial.correct) if (claimed := claims(trials)) else None
+    pairs = with_raw(trials, raw)
+    changes = [(trial.cluster, trial.correct - before.correct) for trial, before in pairs]
     return Score(
         n=n,
-        correct=correct,
-        wrong=wrong,
+        correct=counts[Outcome.CORRECT],
+        wrong=counts[Outcome.WRONG],
         abstained=counts[Outcome.ABSTAINED],
         invalid=counts[Outcome.INVALID],
         errors=counts[Outcome.ERROR],
-        accuracy=correct / n,
-        accuracy_interval=rate_interval([(result.cluster, result.correct) for result in results]),
-        answer_rate=len(answers) / n,
-        answer_rate_interval=rate_interval([(result.cluster, result.outcome in ANSWERED) for result in results]),
-        accuracy_when_answered=correct / len(answers) if answers else None,
-        hallucination_rate=wrong / len(answers) if answers else None,
-        hallucination_interval=rate_interval(answers) if answers else None,
-        wrong_per_100=100 * wrong / n,
+        accuracy=accuracy.mean,
+        accuracy_interval=accuracy.interval,
+        answer_rate=answers.mean,
+        answer_rate_interval=answers.interval,
+        accuracy_when_answered=(wrong.n - wrong.total) / wrong.n if wrong else None,
+        hallucination_rate=wrong.mean if wrong else None,
+        hallucination_interval=wrong.interval if wrong else None,
+        wrong_per_100=100 * counts[Outcome.WRONG] / n,
         delta=_mean(change for _, change in changes),
-        delta_interval=change_interval(changes) if changes else None,
+        delta_interval=change_interval(changes, measures.count_questions(t for t, _ in pairs)) if pairs else None,
     )
 
 
-def _breakdown(results: Sequence[Result], raw: ByQuestion, label: Callable[[Result], str | None]) -> dict[str, Score]:
+def _breakdown(trials: Sequence[Result], raw: RawPass, label: Callable[[Result], str | None]) -> dict[str, Score]:
     parts = defaultdict(list)
-    for result in results:
-        if (name := label(result)) is not None:
-            parts[name].append(result)
+    for trial in trials:
+        if (name := label(trial)) is not None:
+            parts[name].append(trial)
     return {name: _score(parts[name], raw) for name in sorted(parts)}
 
 
-def _retrieval(results: Sequence[Result], raw: ByQuestion) -> RetrievalScore | None:
-    if not results:
-        return None
-    misses = [result for result in results if not result.correct]
-    graded = [result for result in misses if result.outcome is not Outcome.ERROR]
+def _mean_of(trials: Sequence[Result], name: str) -> Mean:
+    scored = measures.applicable(trials, name)
+    found = rate(scored, lambda trial: measures.value_of(trial, name) or 0)
+    lost = sum(measures.lost_to_error(trial, name) for trial in scored)
+    return Mean(n=found.n, mean=found.mean, interval=found.interval, errors=lost)
+
+
+def _steadiness(results: Sequence[Result]) -> Steadiness:
+    rights = {result.ref: [trial.correct for trial in repeats(result)] for result in results}
+    return Steadiness(
+        questions=len(rights),
+        repeats=max(map(len, rights.values())),
+        always_right=sum(map(all, rights.values())) / len(rights),
+        ever_right=sum(map(any, rights.values())) / len(rights),
+        flaky=tuple(ref for ref, right in rights.items() if any(right) and not all(right)),
+    )
+
+
+def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawPass) -> RetrievalScore:
+    misses = [trial for trial in trials if not trial.correct]
+    graded = [trial for trial in misses if trial.outcome is not Outcome.ERROR]
     return RetrievalScore(
-        n=len(results),
-        recall=sum(bool(result.rank) for result in results) / len(results),
-        recall_interval=rate_interval([(result.cluster, bool(result.rank)) for result in results]),
-        mrr=math.fsum(1 / result.rank for result in results if result.rank) / len(results),
-        not_retrieved=sum(result.rank == 0 for result in misses),
-        misread=sum(bool(result.rank) for result in graded),
+        n=len(trials),
+        recall=scores["recall"].mean,
+        recall_interval=scores["recall"].interval,
+        mrr=scores["mrr"].mean,
+        not_retrieved=sum(trial.rank == 0 for trial in misses),
+        misread=sum(bool(trial.rank) for trial in graded),
         right_raw=sum(before.correct for _, before in with_raw(graded, raw)) if raw else None,
     )
 
 
-def _citations(results: Sequence[Result]) -> CitationScore | None:
-    if not any(result.citations for result in results):
+def _citations(trials: Sequence[Result]) -> CitationScore | None:
+    if not any(trial.citations for trial in trials):
         return None
-    answers = [result.citations or Citations() for result in results if result.outcome in ANSWERED]
-    verified = [(result.cluster, verifiable(result)) for result in results] if citable(results) else []
+    answers = [trial.citations or Citations() for trial in trials if answered(trial) and not trial.unanswerable]
+    verified = rate(answerable(trials), measures.verifiable) if citable(trials) else None
     return CitationScore(
         n=len(answers),
         cites=_mean(bool(answer.cited) for answer in answers),
         exists=_mean(answer.exists for answer in answers),
         canonical=_mean(answer.canonical for answer in answers),
         supports=_mean(answer.supports for answer in answers),
-        trust=_mean(_trust(answer) for answer in answers),
-        verifiable=_mean(value for _, value in verified),
-        verifiable_interval=rate_interval(verified) if verified else None,
+        trust=_mean(answer.trust for answer in answers),
+        verifiable=verified.mean if verified else None,
+        verifiable_interval=verified.interval if verified else None,
     )
-
-
-def _trust(answer: Citations) -> float | None:
-    return _mean([True, answer.exists, answer.canonical, answer.supports]) if answer.cited else 0.0
 
 
 def _misses(results: Sequence[Result]) -> MissScore:
@@ -182,7 +164,7 @@ def _misses(results: Sequence[Result]) -> MissScore:
     distances = [min(abs(number.off_by), 10**300) for number in numbers if number.off_by is not None]
     return MissScore(
         wrong_numbers=sum(result.kind == "number" for result in wrong),
-        median_off_by=float(median(distances)) if distances else None,
+        median_off_by=_median(distances),
         near_share=_mean(number.near for number in numbers),
         wrong_names=sum(result.kind == "choice" for result in wrong),
         teammate_share=_mean(name.teammate for name in names),
@@ -198,12 +180,6 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return math.fsum(known) / len(known) if known else None
 
 
-def _cost(calls: Sequence[Call]) -> float | None:
-    prices = [call.cost for call in calls if call.role != "app" or call.cost is not None]
-    return math.fsum(price or 0.0 for price in prices) if prices and None not in prices else None
-
-
-def _wait(result: Result) -> float | None:
-    """How long the answer took. The judge's time is not the model's."""
-    times = [call.seconds for call in result.calls if call.role != "judge" and call.seconds is not None]
-    return sum(times) if times else None
+def _median(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(median(known)) if known else None

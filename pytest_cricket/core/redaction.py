@@ -2,9 +2,19 @@
 
 import re
 from dataclasses import replace
+from typing import Any, overload
 
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.result import Planned, Result
 from pytest_cricket.core.text import digest
+
+_OF_ANY_CASE = (
+    "model", "context", "bank", "kind", "type", "tier", "fingerprint", "answer_hash", "critical", "unanswerable",
+    "retrieval_only",
+)  # fmt: skip
+_OF_A_RESULT = (
+    "outcome", "error", "partial", "votes", "closeness", "rank", "rerun", "passage_hashes", "scores", "seconds",
+    "first_piece_seconds", "replayed_services", "unseen", "trial", "recheck",
+)  # fmt: skip
 
 
 def alias(text: str) -> str:
@@ -17,24 +27,21 @@ def without_servers_words(message: str) -> str:
     return re.sub(r"(HTTP [0-9]{3}): .*", r"\1.", message)
 
 
-def redact(result: Result) -> Result:
+@overload
+def redact(case: Result) -> Result: ...
+@overload
+def redact(case: Planned) -> Planned: ...
+def redact(case: Planned) -> Planned:
+    kept: dict[str, Any] = {name: getattr(case, name) for name in _OF_ANY_CASE}
+    kept |= {"id": alias(case.id), "source": case.source and alias(case.source)}
+    if not isinstance(case, Result):
+        return Planned(**kept)
     return Result(
-        id=alias(result.id),
-        model=result.model,
-        context=result.context,
-        outcome=result.outcome,
-        bank=result.bank,
-        error=result.error,
-        kind=result.kind,
-        type=result.type,
-        tier=result.tier,
-        source=result.source and alias(result.source),
-        fingerprint=result.fingerprint,
-        partial=result.partial,
-        votes=result.votes,
-        closeness=result.closeness,
-        rank=result.rank,
-        citations=result.citations and replace(result.citations, cited=tuple(map(alias, result.citations.cited))),
-        calls=tuple(replace(call, cassette=None) for call in result.calls),
-        rerun=result.rerun,
+        **kept,
+        **{name: getattr(case, name) for name in _OF_A_RESULT},
+        sources=tuple(map(alias, case.sources)),
+        retrieved=case.retrieved and tuple(map(alias, case.retrieved)),
+        citations=case.citations and replace(case.citations, cited=tuple(map(alias, case.citations.cited))),
+        calls=tuple(replace(call, cassette=None) for call in case.calls),
+        trials=tuple(redact(trial) for trial in case.trials),
     )

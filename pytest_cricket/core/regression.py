@@ -1,165 +1,164 @@
-"""Pairing a run with its baseline, question by question."""
+"""Comparing a run with its baseline, question by question."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
 
-from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.metrics import Groups, gated, grouped, retrieval_only, retrievals
-from pytest_cricket.core.result import RETRIEVER, Outcome, Result
-from pytest_cricket.core.run import Change, Comparison, Run
+from pytest_cricket.core.changes import HEADLINES, Paired, cost_change, invents, mean, new_text
+from pytest_cricket.core.changes import NOT_RETRIEVED as NOT_RETRIEVED  # TRANSITIONAL
+from pytest_cricket.core.confirming import gated_cases
+from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, trials_of
+from pytest_cricket.core.measures import applicable, score_names, usable
+from pytest_cricket.core.pairing import Pairing, pair, regraded, same_target
+from pytest_cricket.core.result import RETRIEVAL_SCORES, Planned, Result, as_planned, repeats
+from pytest_cricket.core.run import Comparison, Run
 from pytest_cricket.core.statistics import FEWEST_CLUSTERS, change_interval, detectable_drop, drop_p_value
 
-Measure = Literal["accuracy", "recall"]
-NOT_RETRIEVED = "not retrieved"
-_GOOD = (Outcome.CORRECT, "retrieved")
 
+class Comparer:
+    """A run beside its baseline."""
 
-def compare(run: Run, baseline: Run) -> tuple[Comparison, ...]:
-    """A comparison for each model, mode and measure that has at least one question in both runs."""
-    _check_baseline(run, baseline)
-    # A lone bank may have been renamed. Fingerprints still keep different questions with one id apart.
-    name = question_namer(run, baseline)
-    partial = bool(run.narrowed or run.cut_short)
-    found = (_compare(*sides, name, partial) for sides in _counterparts(grouped(run.results), baseline))
-    return tuple(comparison for comparison in found if comparison)
+    def __init__(self, run: Run, baseline: Run) -> None:
+        self.run, self.baseline = run, baseline
+        self.pairings = pair((*run.results, *run.unasked), baseline)
+        self._not_in_baseline = _passed_over(baseline)
+        self._unasked = grouped(run.unasked)
+        several = any(len({c.bank for c in (*each.results, *each.unasked)}) > 1 for each in (run, baseline))
+        self._name: Callable[[Planned], str] = (lambda c: f"{c.bank}:{c.id}") if several else (lambda c: c.id)
 
-
-def question_namer(*runs: Run) -> Callable[[Result], str]:
-    """How a comparison names a question: by id, and by bank too where a run has several."""
-    if any(len({result.bank for result in run.results}) > 1 for run in runs):
-        return lambda result: f"{result.bank}:{result.id}"
-    return lambda result: result.id
-
-
-def no_overlap(run: Run, baseline: Run) -> UsageError:
-    """The error for a baseline that shares nothing with the run, with the likeliest reason."""
-    ours, theirs = run.provenance, baseline.provenance
-    groups = grouped(run.results)
-    sides = [
-        each for each in _counterparts(groups, baseline) if (each[1][0].model, each[1][0].context) in gated(groups)
-    ]
-    if not baseline.results:
-        reason = "it has no results"
-    elif not sides and (retrieval_only(run) or retrieval_only(baseline)):
-        reason = "one run measures only retrieval, and the other has no retrieved ids in the same mode"
-    elif not sides:
-        reason = f"it has {_passes(baseline)}, and this run has {_passes(run)}"
-    elif ours.redacted != theirs.redacted:
-        reason = "only one of the two is redacted, which changes every id"
-    elif all(_state(result, measure) == Outcome.ERROR for measure, _, before in sides for result in before):
-        reason = "every case in it is an error"
-    elif ours.sample != theirs.sample:
-        reason = "the two drew different samples, so give both one size, rotation and seed"
-    else:
-        reason = "no question has the same bank, id, wording and answer in both"
-    return UsageError(f"The baseline has nothing in common with this run: {reason}. Make it again with these settings.")
-
-
-def caveats(run: Run, baseline: Run, comparisons: Sequence[Comparison]) -> tuple[str, ...]:
-    """What differs between the two runs, or went uncompared, that the gates do not say."""
-    ours, theirs = run.provenance, baseline.provenance
-    notes = []
-    if baseline.narrowed:
-        notes.append(f"The baseline was narrowed ({baseline.narrowed}), so only its questions are compared.")
-    if retrieval_only(run):
-        return (*notes, "Only retrieval is compared: no model answered in this run.")
-    if ours.prompt and theirs.prompt and ours.prompt.hash != theirs.prompt.hash:
-        notes.append(f"The prompt has changed since the baseline (then {theirs.prompt.name}, now {ours.prompt.name}).")
-    if run.narrowed or run.cut_short:
-        return tuple(notes)
-    compared = {(each.baseline_model, each.context, each.measure) for each in comparisons}
-    for (model, context), results in grouped(baseline.results).items():
-        if model != RETRIEVER and (model, context, "accuracy") not in compared:
-            notes.append(f"The baseline's {model} ({context}) has no counterpart in this run.")
-        elif retrievals(results) and (model, context, "recall") not in compared:
-            notes.append(f"The baseline measured recall for {model} ({context}), but this run has none to compare.")
-    return tuple(notes)
-
-
-def _check_baseline(run: Run, baseline: Run) -> None:
-    if baseline.cut_short:
-        raise UsageError(f"The baseline was cut short ({baseline.cut_short}). Use the report of a finished run.")
-    shard = baseline.provenance.shard
-    if shard and shard[1] > 1 and shard != run.provenance.shard:
-        raise UsageError(
-            f"The baseline is only shard {shard[0]}/{shard[1]}. Join the shards with `pytest-cricket merge` first."
-        )
-    ours, theirs = run.provenance.judge, baseline.provenance.judge
-    if ours and theirs and ours.hash != theirs.hash and not (retrieval_only(run) or retrieval_only(baseline)):
-        raise UsageError(
-            f"The baseline was graded by a different judge or rubric: {theirs.name} ({theirs.hash}), not {ours.name} "
-            f"({ours.hash}). Make it again with this judge: recorded replies are regraded, not asked again."
-        )
-
-
-def _counterparts(ours: Groups, baseline: Run) -> Iterator[tuple[Measure, list[Result], list[Result]]]:
-    """Each measure of each model and mode, with this run's results and the baseline's."""
-    theirs = grouped(baseline.results)
-    one_each = len({model for model, _ in ours}) == len({model for model, _ in theirs}) == 1
-    for (model, context), after in ours.items():
-        same_mode = {name: results for (name, mode), results in theirs.items() if mode == context}
-        # Every model reads what the one retriever returns, so any of them can stand in for it.
-        others = [
-            results
-            for name, results in same_mode.items()
-            if one_each or (RETRIEVER in (model, name) and retrievals(results))
+    def compared(self) -> Run:
+        """The run, with a comparison for each pass and measure that has a question in both runs."""
+        found = [
+            comparison
+            for key, results in grouped(self.run.results).items()
+            if (pairing := self.pairings.get(key))
+            for measure in _shared_measures(results, pairing)
+            if (comparison := self._compare(measure, results, pairing))
         ]
-        before = same_mode.get(model) or next(iter(others), None)
-        if before and RETRIEVER not in (model, before[0].model):
-            yield "accuracy", after, before
-        if before and retrievals(after) and retrievals(before):
-            yield "recall", retrievals(after), retrievals(before)
+        removed = [
+            replace(as_planned(old), model=model, context=context)
+            for (model, context), olds in self._removed.items()
+            for old in olds
+        ]
+        return replace(
+            self.run,
+            baseline=self.baseline.provenance,
+            comparisons=tuple(each for each in found if each.measure in HEADLINES),
+            score_comparisons=tuple(each for each in found if each.measure not in HEADLINES),
+            removed=tuple(removed) if self._may_quote else (),
+        )
+
+    @cached_property
+    def _may_quote(self) -> bool:
+        return self.baseline.provenance.redacted or not self.run.provenance.redacted
+
+    @cached_property
+    def _questions(self) -> int:
+        return gated_cases(self.baseline)
+
+    @cached_property
+    def _removed(self) -> dict[Pass, list[Result]]:
+        """What a partial run did not reach, or a sample did not draw, has not been removed."""
+        run = self.run
+        if run.narrowed or run.cut_short:
+            return {}
+        passed_over = _passed_over(run)
+        removed = {key: [old for old in each.unmatched if not passed_over(old)] for key, each in self.pairings.items()}
+        theirs = grouped(self.baseline.results)
+        paired = {(each.before[0].model, each.before[0].context) for each in self.pairings.values() if each.before}
+        if not retrieval_only(run) and not retrieval_only(self.baseline):
+            removed |= {key: theirs[key] for key in gated(theirs) if key not in paired}
+        return removed
+
+    def _compare(self, measure: str, results: Sequence[Result], pairing: Pairing) -> Comparison | None:
+        key = results[0].model, results[0].context
+        paired, listed = self._sorted_out(measure, results, pairing)
+        if not paired:
+            return None
+        removed = self._removed.get(key, [])
+        ids: dict[str, Any] = {reason: tuple(map(self._name, cases)) for reason, cases in listed.items()}
+        lost = [(old, old) for old in removed] + [(new, pairing.matches[new.key]) for new in listed["reworded"]]
+        unasked = [(case, old) for case in self._unasked.get(key, ()) if (old := pairing.matches.get(case.key))]
+        moves = [(each.new.cluster, each.size) for each in paired]
+        before = math.fsum(each.before for each in paired) / len(paired)
+        could_break = {each.new.cluster for each in paired if each.before}
+        shifts = [(each, shift) for each in paired if measure == "accuracy" and not each.size and (shift := each.shift)]
+        change = partial(Paired.change, questions=self._questions, quote=self._may_quote)
+        return Comparison(
+            model=key[0],
+            context=key[1],
+            retrieval_only=results[0].retrieval_only,
+            baseline_model=pairing.before[0].model,
+            measure=measure,
+            pairs=len(paired),
+            clusters=len({cluster for cluster, _ in moves}),
+            before=before,
+            after=math.fsum(each.after for each in paired) / len(paired),
+            interval=change_interval(moves),
+            p_value=drop_p_value(moves),
+            detectable=min(before, detectable_drop(moves)) if len(could_break) >= FEWEST_CLUSTERS else None,
+            broke=tuple(change(each) for each in paired if each.size < 0),
+            fixed=tuple(change(each) for each in paired if each.size > 0),
+            invented=tuple(change(each, trials=shift) for each, shift in shifts if invents(shift)),
+            shifted=tuple(change(each, trials=shift) for each, shift in shifts if not invents(shift)),
+            removed=tuple(sorted(map(self._name, applicable(removed, measure)))),
+            at_stake=self._stakes(measure, lost, extreme=0) | self._stakes(measure, unasked, extreme=1),
+            cost=cost_change(paired) if measure == "accuracy" else None,
+            new_text=new_text(paired) if measure == "recall" else None,
+            **ids,
+        )
+
+    def _sorted_out(
+        self, measure: str, results: Sequence[Result], pairing: Pairing
+    ) -> tuple[list[Paired], dict[str, list[Result]]]:
+        """The questions that pair, and those to list, by the comparison's name for why."""
+        paired, listed = [], defaultdict(list)
+        for new in results:
+            old = pairing.matches.get(new.key)
+            if not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
+                continue
+            if old is None:
+                listed["not_in_baseline" if self._not_in_baseline(new) else "added"].append(new)
+            elif not same_target(new, old, measure):
+                listed["reworded"].append(new)
+            # Counted as a miss, an error would turn into a fix that hides a question that really broke.
+            elif not (olds := usable(regraded(old, new), measure)):
+                listed["baseline_errors"].append(new)
+            elif not (question := Paired(olds, new, measure)).trials:
+                listed["inapplicable"].append(new)
+            else:
+                paired.append(question)
+                if measure in HEADLINES and old.fingerprint != new.fingerprint:
+                    listed["rephrased"].append(new)
+        return paired, listed
+
+    def _stakes(self, measure: str, cases: Iterable[tuple[Planned, Result]], extreme: int) -> dict[str, float]:
+        """How far each case would have moved, had it scored `extreme`."""
+        stakes = {}
+        for case, old in cases if self._may_quote else ():
+            olds = applicable(usable(repeats(old), measure), measure)[: self.run.provenance.repeats]
+            if olds and (stake := extreme - mean(olds, measure)):
+                stakes[self._name(case)] = stake
+        return stakes
 
 
-def _compare(
-    measure: Measure, after: list[Result], before: list[Result], name: Callable[[Result], str], partial: bool
-) -> Comparison | None:
-    earlier = {name(result): result for result in before}
-    added, reworded, errored, pairs = [], [], [], []
-    for result in after:
-        old = earlier.pop(name(result), None)
-        if old is None:
-            added.append(name(result))
-        elif old.fingerprint != result.fingerprint:
-            reworded.append(name(result))
-        elif _state(old, measure) == Outcome.ERROR:
-            # Counted as a miss, it would turn into a fix that hides a question that really broke.
-            errored.append(name(result))
-        else:
-            pairs.append((result, _state(old, measure), _state(result, measure)))
-    if not pairs:
-        return None
-    changes = [(result.cluster, (now in _GOOD) - (then in _GOOD)) for result, then, now in pairs]
-    changed = [Change(bank=r.bank, id=r.id, before=a, after=b) for r, a, b in pairs if (a in _GOOD) != (b in _GOOD)]
-    could_break = {result.cluster for result, then, _ in pairs if then in _GOOD}
-    score = sum(then in _GOOD for _, then, _ in pairs) / len(pairs)
-    return Comparison(
-        model=after[0].model,
-        context=after[0].context,
-        baseline_model=before[0].model,
-        measure=measure,
-        pairs=len(pairs),
-        clusters=len({cluster for cluster, _ in changes}),
-        before=score,
-        after=sum(now in _GOOD for _, _, now in pairs) / len(pairs),
-        interval=change_interval(changes),
-        p_value=drop_p_value(changes),
-        detectable=min(score, detectable_drop(changes)) if len(could_break) >= FEWEST_CLUSTERS else None,
-        broke=tuple(change for change in changed if change.before in _GOOD),
-        fixed=tuple(change for change in changed if change.after in _GOOD),
-        added=tuple(added),
-        # What a partial run did not reach has not been removed.
-        removed=() if partial else tuple(sorted(earlier)),
-        reworded=tuple(reworded),
-        baseline_errors=tuple(errored),
-    )
+def _shared_measures(results: Sequence[Result], pairing: Pairing) -> list[str]:
+    theirs = score_names(trials_of(pairing.before))
+    shared = [name for name in score_names(trials_of(results)) if name in theirs]
+    return ["accuracy", *shared] if pairing.headline == "accuracy" else [n for n in shared if n in RETRIEVAL_SCORES]
 
 
-def _state(result: Result, measure: Measure) -> str:
-    if measure == "accuracy" or (result.rank is None and result.outcome is Outcome.ERROR):
-        return result.outcome.value
-    return "retrieved" if result.rank else NOT_RETRIEVED
-
-
-def _passes(run: Run) -> str:
-    return ", ".join(f"{model} ({context})" for model, context in grouped(run.results))
+def _passed_over(run: Run) -> Callable[[Planned], bool]:
+    """Whether a question that a run has no result for may be in its bank all the same."""
+    origin = run.provenance
+    sampled = origin.sample and any(bank.questions > origin.sample.size for bank in origin.banks)
+    # An older report does not list what it left out.
+    if (sampled and not run.unsampled) or (run.narrowed and not run.unasked):
+        return lambda case: True
+    refs = {(bank, each) for bank, ids in run.unsampled.items() for each in ids}.union(c.ref for c in run.unasked)
+    banks, ids = {bank.name for bank in origin.banks}, {each for _, each in refs}
+    # Its bank may have another name on the other side.
+    return lambda case: case.ref in refs if case.bank in banks else case.id in ids

@@ -1,7 +1,7 @@
 """The result of one case. These fields are the `results` of the JSON report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -75,6 +75,8 @@ class Citations:
 
 #: Bank, id, model and mode. Ids are unique only within their bank.
 Key = tuple[str, str, str, str]
+#: A question's bank and id.
+Ref = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,6 +105,10 @@ class Planned:
     @property
     def key(self) -> Key:
         return (self.bank, self.id, self.model, self.context)
+
+    @property
+    def ref(self) -> Ref:
+        return (self.bank, self.id)
 
     @property
     def cluster(self) -> str:
@@ -173,6 +179,11 @@ class Result(Planned):
         return self.outcome is Outcome.CORRECT
 
 
+def as_planned(case: Planned) -> Planned:
+    """A case without its result."""
+    return Planned(**{each.name: getattr(case, each.name) for each in fields(Planned)})
+
+
 def attempts(result: Result) -> tuple[Result, ...]:
     """Every time that a case was asked: what it cost."""
     return result.trials or (result,)
@@ -180,7 +191,7 @@ def attempts(result: Result) -> tuple[Result, ...]:
 
 def repeats(result: Result) -> tuple[Result, ...]:
     """The trials that were planned: what its rates are taken over."""
-    return tuple(each for each in result.trials if not each.recheck) or (result,)
+    return tuple(each for each in result.trials if not each.recheck) if result.trials else (result,)
 
 
 def fold(trials: Iterable[Result]) -> Result:

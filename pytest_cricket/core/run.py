@@ -4,14 +4,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_cricket.core.question import ToolCall
-from pytest_cricket.core.result import Planned, Result
+from pytest_cricket.core.result import Planned, Ref, Result
+from pytest_cricket.core.statistics import Interval as Interval
 
 Status = Literal["passed", "failed", "inconclusive"]
-#: The ends of a 95% interval.
-Interval = tuple[float, float]
 GateName = str
-#: A question's bank and id.
-Ref = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -264,6 +261,10 @@ class Comparison:
     rephrased: tuple[str, ...] = ()
     #: Declined in the baseline and wrong now: new hallucinations, which leave accuracy as it was.
     invented: tuple[Change, ...] = ()
+    #: The other misses that are now misses of another kind.
+    shifted: tuple[Change, ...] = ()
+    #: For recall. Of the passages from pages that both runs retrieved, the share whose text the baseline never had.
+    new_text: float | None = None
     #: By id, what a removed or re-answered question could have lost (below 0), or an unasked one gained (above).
     at_stake: dict[str, float] = field(default_factory=dict, hash=False)
     cost: CostChange | None = None

@@ -1,7 +1,8 @@
 """Intervals and an exact test, for questions that come in clusters.
 
 Every function takes `(cluster, value)` for each question. Where each cluster holds one question they are the
-textbook methods: Wilson's interval, Tango's interval and the exact McNemar test.
+textbook methods: Wilson's interval, Tango's interval and the exact McNemar test. A value between the ends of its range
+varies less than one that is always at an end, so for scores the intervals err on the wide side.
 """
 
 import math
@@ -10,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import mul
 
-from pytest_cricket.core.run import Interval
-
-#: A value is 1 or 0 for a rate. For a change it is 1 (fixed), -1 (broke) or 0.
-Observations = Sequence[tuple[str, int]]
+#: The ends of a 95% interval.
+Interval = tuple[float, float]
+#: A value is from 0 to 1 for a rate, and from -1 (broke) to 1 (fixed) for a change.
+Observations = Sequence[tuple[str, float]]
 
 SIGNIFICANCE = 0.01
 #: With fewer clusters than this, even all of them getting worse is likelier than `SIGNIFICANCE`.
@@ -21,6 +22,8 @@ FEWEST_CLUSTERS = math.ceil(-math.log2(SIGNIFICANCE))
 # Normal quantiles: 97.5% for the intervals, then 99% for the test and 80% for its power.
 _Z = 1.959963984540054
 _Z_TEST, _Z_POWER = 2.3263478740408408, 0.8416212335729143
+# Fractional changes are counted in this many steps of the largest, and exactly for up to this many clusters.
+_STEPS, _MOST_COUNTED = 60, 200
 
 
 def wilson(rate: float, n: float) -> Interval:
@@ -38,24 +41,33 @@ def tango(fixed: float, broke: float, n: float) -> Interval:
     return _tango_low(fixed, broke, n), -_tango_low(broke, fixed, n)
 
 
-def rate_interval(observations: Observations) -> Interval:
-    """Wilson's interval over the effective sample size."""
-    rate = sum(value for _, value in observations) / len(observations)
+def rate_interval(observations: Observations, questions: float = math.inf) -> Interval:
+    """Wilson's interval over the effective sample size, which repeats cannot raise above the number of questions."""
+    rate = math.fsum(value for _, value in observations) / len(observations)
     effective, fewest = _sample_sizes(observations, rate)
-    return _allow_for_unseen(wilson(rate, effective), rate, fewest, lowest=0)
+    return _allow_for_unseen(wilson(rate, min(effective, questions)), rate, fewest, lowest=0)
 
 
-def change_interval(observations: Observations) -> Interval:
+def change_interval(observations: Observations, questions: float = math.inf) -> Interval:
     """Tango's interval over the effective sample size."""
-    n, counts = len(observations), Counter(value for _, value in observations)
-    change = (counts[1] - counts[-1]) / n
+    n = len(observations)
+    fixed = math.fsum(value for _, value in observations if value > 0)
+    broke = math.fsum(-value for _, value in observations if value < 0)
+    change = (fixed - broke) / n
     effective, fewest = _sample_sizes(observations, change)
-    return _allow_for_unseen(tango(counts[1] / n, counts[-1] / n, effective), change, fewest, lowest=-1)
+    return _allow_for_unseen(tango(fixed / n, broke / n, min(effective, questions)), change, fewest, lowest=-1)
 
 
 def drop_p_value(observations: Observations) -> float:
     """The exact chance of a net change this low if each cluster's own were as likely to have gone the other way."""
-    changes = [change for change in _totals(observations).values() if change]
+    totals = [total for total in _totals(observations).values() if abs(total) > 1e-9]
+    if all(total == int(total) for total in totals):
+        changes = [int(total) for total in totals]
+    elif len(totals) <= _MOST_COUNTED:
+        step = max(map(abs, totals)) / _STEPS
+        changes = [int(math.copysign(max(1, round(abs(total) / step)), total)) for total in totals]
+    else:
+        return math.erfc(-math.fsum(totals) / math.hypot(*totals) / math.sqrt(2)) / 2
     gained = sum(change for change in changes if change > 0)
     lost = gained - sum(changes)
     sizes = Counter(map(abs, changes))
@@ -75,8 +87,8 @@ def detectable_drop(observations: Observations) -> float:
     return min(1.0, (z2 * size + math.sqrt((z2 * size) ** 2 + 4 * z2 * noise)) / 2 / n)
 
 
-def _totals(observations: Iterable[tuple[str, int]]) -> dict[str, int]:
-    totals: dict[str, int] = defaultdict(int)
+def _totals(observations: Iterable[tuple[str, float]]) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
     for cluster, value in observations:
         totals[cluster] += value
     return totals
@@ -91,7 +103,7 @@ def _sample_sizes(observations: Observations, mean: float) -> tuple[float, float
     apart = sum((value - mean) ** 2 for _, value in observations) * n / (n - 1)
     totals = _totals(observations)
     together = sum((totals[name] - mean * size) ** 2 for name, size in sizes.items()) * len(sizes) / (len(sizes) - 1)
-    return (max(fewest, n * apart / together) if together > apart else n), fewest
+    return (max(fewest, n * apart / together) if together > apart + 1e-12 else n), fewest
 
 
 def _allow_for_unseen(interval: Interval, mean: float, clusters: float, lowest: int) -> Interval:

@@ -3,16 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.result import Result
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import one_line
-from pytest_cricket.files import write_atomically
+from pytest_cricket.files import decode, write_atomically
 
 SCHEMA_VERSION = 1
 _REMEDY = "Give a file written by --cricket-json."
@@ -36,7 +37,9 @@ def read_run(path: Path) -> Run:
     for (_, name, model, context), count in Counter(result.key for result in run.results).most_common(1):
         if count > 1:
             raise UsageError(f"{path} holds the case {name!r} of {model} ({context}) more than once. {_REMEDY}")
-    return run
+    if unknown := {each.name for each in run.thresholds}.union(each.name for each in run.gates) - KINDS.keys():
+        raise UsageError(f"{path} has a gate that this release lacks, {min(unknown)!r}. Upgrade pytest-cricket.")
+    return _with_retrieval_marked(run)
 
 
 def result_to_json(result: Result) -> str:
@@ -47,6 +50,15 @@ def result_from_json(text: str) -> Result:
     import msgspec
 
     return msgspec.convert(json.loads(text), Result)
+
+
+def _with_retrieval_marked(run: Run) -> Run:
+    """The first release told a run that only retrieves by its model's provider alone."""
+    if not any(model.provider == "retriever" for model in run.provenance.models):
+        return run
+    parts = ("results", "skipped", "summaries", "gates", "comparisons")
+    marked: dict[str, Any] = {n: tuple(replace(each, retrieval_only=True) for each in getattr(run, n)) for n in parts}
+    return replace(run, **marked)
 
 
 @cache
@@ -82,8 +94,7 @@ def _one_a_line(opening: str, items: Iterable[str], closing: str) -> Iterator[st
 
 def _document(path: Path) -> dict[str, Any]:
     try:
-        # Given bytes, `json` itself reads UTF-8 with a BOM, and UTF-16.
-        document = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
+        document = json.loads(decode(path.read_bytes(), path).text, parse_constant=_refuse_constant)
     except OSError as error:
         raise UsageError(f"Cannot read the report {path}: {error.strerror}. {_REMEDY}") from error
     except json.JSONDecodeError as error:

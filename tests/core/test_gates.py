@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates import check_judgeable
+from pytest_cricket.core.gates.checking import check_saved
 from pytest_cricket.core.result import RETRIEVER, Citations
 from pytest_cricket.core.run import Threshold
 from tests.support.runs import gate, results, run, unassessed
@@ -142,7 +142,7 @@ def test_a_failed_test_fails_the_run():
 def test_answer_gates_that_were_set_aside_are_inconclusive():
     cases = results("cc", model=RETRIEVER, context="retrieval", rank=1)
     fields = {"min_accuracy": 0.5, "min_delta": 0.1, "min_recall": 0.9, "answers_set_aside": True}
-    check_judgeable(unassessed(cases, **fields))
+    check_saved(unassessed(cases, **fields))
     assert [each.status for each in run(cases, **fields).gates] == ["inconclusive", "inconclusive", "passed", "passed"]
 
 
@@ -164,10 +164,10 @@ def test_answer_gates_that_were_set_aside_are_inconclusive():
 )
 def test_a_gate_that_could_never_be_judged_is_refused_before_any_call(cases, threshold, message):
     with pytest.raises(UsageError, match=message):
-        check_judgeable(unassessed(cases, Threshold(limit=0.5, **threshold)))
+        check_saved(unassessed(cases, Threshold(limit=0.5, **threshold)))
 
 
 def test_planned_cases_that_could_decide_every_gate_are_accepted():
     cases = results("e", context="raw") + results("e", context="retrieval", rank=0, source="s", citations=Citations())
     limits = dict.fromkeys(["min_accuracy", "min_delta", "min_recall", "min_verifiable", "max_hallucination"], 0.5)
-    assert check_judgeable(unassessed(cases, max_drop=0.1, **limits), run(results("c", context="retrieval"))) is None
+    assert check_saved(unassessed(cases, max_drop=0.1, **limits), run(results("c", context="retrieval"))) is None

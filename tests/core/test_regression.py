@@ -2,7 +2,7 @@ import pytest
 
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates import check_judgeable
+from pytest_cricket.core.gates.checking import check_saved
 from pytest_cricket.core.result import RETRIEVER
 from pytest_cricket.core.run import Change, Identity, Sample, Threshold
 from tests.support.runs import gate, provenance, results, retrieval_app, run, unassessed
@@ -161,7 +161,7 @@ def test_what_weakens_a_comparison_is_noted(baseline, words):
 )
 def test_a_baseline_that_cannot_be_trusted_is_refused_before_any_call(baseline, message):
     with pytest.raises(UsageError, match=message):
-        check_judgeable(unassessed(results("ee")), baseline)
+        check_saved(unassessed(results("ee")), baseline)
 
 
 def test_no_overlap_is_never_a_pass():
@@ -171,4 +171,4 @@ def test_no_overlap_is_never_a_pass():
 def test_sharing_only_the_ungated_raw_pass_is_no_overlap():
     raw = results("cc", context="raw")
     with pytest.raises(UsageError, match=r"this run has m \(raw\), m \(retrieval\)"):
-        check_judgeable(unassessed(raw + results("ee", context="retrieval")), run(raw + results("cc")))
+        check_saved(unassessed(raw + results("ee", context="retrieval")), run(raw + results("cc")))

@@ -13,6 +13,7 @@ HOSTILE = (
 
 def result(id="q0", outcome="correct", **fields):
     defaults = {"model": "m", "context": "bank", "bank": "quiz", "question": f"Question {id}?", "expected": ("144",)}
+    defaults["retrieval_only"] = fields.get("model") == "retriever"
     if outcome == "error":
         defaults |= {"error": "timed out", "reason": "No reply in 60 s."}
     else:

@@ -11,7 +11,7 @@ def read_score(name: str, value: object) -> float | None:
         return None
     # NumPy's bool is no number, but it converts, as a Decimal does.
     if isinstance(value, Real) or (hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0):
-        score = float(value)  # type: ignore[arg-type]
+        score = float(value)
         # A cosine of two equal vectors can overshoot by a rounding error.
         if -1e-6 <= score <= 1 + 1e-6:
             return min(1.0, max(0.0, score))

@@ -1,0 +1,151 @@
+"""Whether a baseline can be trusted, and what a reader should know about it."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.groups import Pass, errors, gated, grouped, retrieval_only, retrievals
+from pytest_cricket.core.measures import usable
+from pytest_cricket.core.pairing import Pairing, needs_regrading, pair, same_target, verdicts_of, was_judged
+from pytest_cricket.core.result import Outcome, Planned, Result, repeats
+from pytest_cricket.core.run import OWN_JUDGE, Run
+from pytest_cricket.core.text import digest, plural
+
+
+def check_baseline(run: Run, baseline: Run) -> None:
+    if baseline.cut_short:
+        raise UsageError(f"The baseline was cut short ({baseline.cut_short}). Use the report of a finished run.")
+    shard = baseline.provenance.shard
+    if shard and shard[1] > 1 and shard != run.provenance.shard:
+        raise UsageError(
+            f"The baseline is only shard {shard[0]}/{shard[1]}. Join the shards with `pytest-cricket merge` first."
+        )
+    judged = (trial for result in baseline.results for trial in repeats(result) if was_judged(trial))
+    if baseline.provenance.redacted and needs_regrading(run.provenance.judge, baseline) and any(judged):
+        _refuse_other_judge(run, baseline)
+
+
+def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
+    """Refuse a baseline that shares no gated question with the run, with the likeliest reason."""
+    groups, pairings = grouped(cases), pair(cases, baseline)
+    sides = [(groups[key], pairings[key]) for key in gated(groups) if key in pairings]
+    shared = [
+        same_target(case, old, pairing.headline)
+        for group, pairing in sides
+        for case in group
+        if (old := pairing.matches.get(case.key)) and _has_verdict(old, pairing)
+    ]
+    if any(shared):
+        return
+    ours, theirs = run.provenance, baseline.provenance
+    if not baseline.results:
+        reason = "it has no results"
+    elif not sides and (any(case.retrieval_only for case in cases) or retrieval_only(baseline)):
+        reason = "one run measures only retrieval, and the other has no retrieved ids"
+    elif not sides:
+        reason = f"it has {_listed(grouped(baseline.results))}, and this run has {_listed(groups)}"
+    elif ours.redacted != theirs.redacted:
+        reason = "only one of the two is redacted, which changes every id"
+    elif not any(_has_verdict(old, pairing) for _, pairing in sides for old in pairing.before):
+        reason = "every case in it is an error"
+    elif not shared and (ours.sample or theirs.sample):
+        reason = "the two drew different samples, so give both one bank, size, rotation and seed"
+    else:
+        reason = "no question has the same id and answer in both"
+    raise UsageError(f"The baseline has nothing in common with this run: {reason}. Make it again with these settings.")
+
+
+def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:
+    """What differs between the two runs, or went uncompared, that the gates do not say."""
+    ours, theirs = run.provenance, baseline.provenance
+    if baseline.narrowed:
+        yield f"The baseline was narrowed ({baseline.narrowed}), so only its questions are compared."
+    elif theirs.sample and (short := max(run.comparisons, key=lambda each: len(each.not_in_baseline), default=None)):
+        why = "A change to a bank deals its sample anew" if ours.sample == theirs.sample else "The samples differ"
+        if outside := len(short.not_in_baseline):
+            yield (
+                f"Only {short.pairs:,} of {short.pairs + outside:,} questions are compared: the other {outside:,} are "
+                f"outside the baseline's sample. {why}. Make the baseline with no sample, and every question will pair."
+            )
+    if retrieval_only(run):
+        yield "Only retrieval is compared: no model answered in this run."
+        return
+    yield from _on_regrading(run, baseline, pairings)
+    if ours.prompt and theirs.prompt and ours.prompt.hash != theirs.prompt.hash:
+        yield f"The prompt has changed since the baseline (then {theirs.prompt.name}, now {ours.prompt.name})."
+    if run.narrowed or run.cut_short:
+        return
+    compared = {(each.baseline_model, each.context, each.measure) for each in run.comparisons}
+    for (model, context), results in grouped(baseline.results).items():
+        if results[0].retrieval_only:
+            if not run.comparisons:
+                yield "The baseline measured only recall, and this run has none to compare."
+        elif (model, context, "accuracy") not in compared:
+            yield f"The baseline's {model} ({context}) has no counterpart in this run."
+        elif retrievals(results) and (model, context, "recall") not in compared:
+            yield f"The baseline measured recall for {model} ({context}), but this run has none to compare."
+
+
+def bank_changes(run: Run) -> str | None:
+    """How the questions differ from the baseline's, in a few words."""
+
+    def count(reason: str, measures: Collection[str] = ("accuracy", "recall")) -> int:
+        return len({name for each in run.comparisons if each.measure in measures for name in getattr(each, reason)})
+
+    counts = {
+        "removed": count("removed"),
+        "re-answered": count("reworded", ["accuracy"]),
+        "given other sources": count("reworded", ["recall"]),
+        "reworded": count("rephrased"),
+        "added": count("added"),
+        "not asked in the baseline": count("not_in_baseline"),
+    }
+    return ", ".join(f"{number:,} {what}" for what, number in counts.items() if number) or None
+
+
+def _on_regrading(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:
+    ours, theirs = run.provenance.judge, baseline.provenance.judge
+    if not (ours and theirs and needs_regrading(ours, baseline)):
+        return
+    verdicts: list[tuple[Outcome, Outcome | None]] = []
+    for new in run.results:
+        pairing = pairings.get((new.model, new.context))
+        # A case that ends in an error may not get as far as regrading, and is a miss whatever the baseline's verdict.
+        if pairing and (old := pairing.matches.get(new.key)) and same_target(new, old) and not errors([new]):
+            fresh = verdicts_of(new)
+            verdicts += [(each.outcome, fresh.get(digest(each.reply))) for each in repeats(old) if was_judged(each)]
+    if stale := sum(now is None for _, now in verdicts):
+        _refuse_other_judge(run, baseline)
+        why = "it is redacted" if baseline.provenance.redacted else "only a run under pytest can ask the judge"
+        yield (
+            f"The baseline keeps {plural(stale, 'verdict')} of its own {theirs.name}, which may grade differently from "
+            f"this run's: it cannot be regraded, as {why}."
+        )
+    elif (changed := sum(then != now for then, now in verdicts)) or (verdicts and ours != OWN_JUDGE):
+        yield (
+            f"The baseline was graded by another judge ({theirs.name}), so this run's judge graded its replies again: "
+            f"{changed:,} of {plural(len(verdicts), 'verdict')} changed."
+        )
+
+
+def _refuse_other_judge(run: Run, baseline: Run) -> None:
+    """Without regrading, only another version of the rules or of the project's own judge is near enough."""
+    ours, theirs = run.provenance.judge, baseline.provenance.judge
+    if not ours or not theirs or (ours.name == theirs.name and ours.name in ("rules", OWN_JUDGE.name)):
+        return
+    remedy = (
+        "It is redacted, so it has no replies to regrade. Make it again with this judge"
+        if baseline.provenance.redacted
+        else "Give it to pytest as --cricket-baseline, which regrades its replies, or make it again with this judge"
+    )
+    raise UsageError(
+        f"The baseline was graded by a different judge or rubric: {theirs.name} ({theirs.hash}), not {ours.name} "
+        f"({ours.hash}). {remedy}: recorded replies are regraded, not asked again."
+    )
+
+
+def _has_verdict(old: Result, pairing: Pairing) -> bool:
+    return bool(usable(repeats(old), pairing.headline))
+
+
+def _listed(passes: Collection[Pass]) -> str:
+    return ", ".join(f"{model} ({context})" for model, context in passes)

@@ -1,0 +1,134 @@
+"""What became of the questions that are in both a run and its baseline."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pytest_cricket.core import measures
+from pytest_cricket.core.confirming import misses_to_confirm
+from pytest_cricket.core.groups import errors
+from pytest_cricket.core.measures import lost_to_error, usable, value_of
+from pytest_cricket.core.result import Call, Outcome, Result, attempts, repeats
+from pytest_cricket.core.run import Change, CostChange, Earlier
+
+NOT_RETRIEVED = "not retrieved"
+#: Right or wrong in each trial. Their changes carry the evidence, and the other scores' only the figures.
+HEADLINES = ("accuracy", "recall")
+
+
+class Paired:
+    """One question by one measure.
+
+    Trial is paired with trial, and the side with more has some left over. Comparing a mean of five with a single trial
+    would be lopsided, which the test does not allow for, and would show changes in an identical replay.
+    """
+
+    __slots__ = ("after", "before", "measure", "new", "olds", "trials")
+
+    def __init__(self, olds: Sequence[Result], new: Result, measure: str) -> None:
+        self.olds, self.new, self.measure = olds, new, measure
+        self.trials = [
+            (then, now)
+            for then, now in zip(olds, repeats(new), strict=False)
+            if value_of(then, measure) is not None and value_of(now, measure) is not None
+        ]
+        self.before = mean([then for then, _ in self.trials], measure)
+        self.after = mean([now for _, now in self.trials], measure)
+
+    @property
+    def size(self) -> float:
+        return self.after - self.before
+
+    @property
+    def shift(self) -> tuple[Result, Result] | None:
+        """A miss of a kind that the baseline never made of this question, where it missed too."""
+        found = [
+            (then, now)
+            for then, now in self.trials
+            if not then.correct and not now.correct and all(old.outcome is not now.outcome for old in self.olds)
+        ]
+        return max(found, key=invents, default=None)
+
+    def change(self, questions: int, *, quote: bool, trials: tuple[Result, Result] | None = None) -> Change:
+        """By default, of the trials that moved most. `questions` is the size of the bank."""
+        new, measure = self.new, self.measure
+        then, now = trials or max(
+            self.trials, key=lambda each: self.size * (mean(each[1:], measure) - mean(each[:1], measure))
+        )
+        before, after = _state(then, measure), _state(now, measure)
+        change = Change(bank=new.bank, id=new.id, before=before, after=after, trial=now.trial, size=abs(self.size))
+        if measure not in HEADLINES:
+            return change
+        earlier = Earlier(rank=then.rank, passage_hashes=then.passage_hashes)
+        if quote:
+            earlier = replace(earlier, reply=then.reply, tool_calls=then.tool_calls, retrieved=then.retrieved)
+        # An error in a recheck says only that the question could not be asked again.
+        news = [each for each in attempts(new) if not (each.recheck and lost_to_error(each, measure))]
+        rights = [(sum(bool(value_of(each, measure)) for each in side), len(side)) for side in (self.olds, news)]
+        if len(self.olds) + len(news) > 2:
+            change = replace(change, right_before=rights[0], right_after=rights[1])
+        return replace(change, earlier=earlier, standing=self._standing(rights[0][0], rights[1][0], questions))
+
+    def _standing(self, before: int, after: int, questions: int) -> Literal["confirmed", "unconfirmed", "flaky"]:
+        if self.size >= 0:
+            return "unconfirmed"
+        if before < len(self.olds) or after:
+            return "flaky"
+        misses = len(usable(attempts(self.new), self.measure))
+        return "confirmed" if before > 1 and misses >= misses_to_confirm(before, questions) else "unconfirmed"
+
+
+def mean(trials: Sequence[Result], measure: str) -> float:
+    return math.fsum([value_of(trial, measure) or 0 for trial in trials]) / (len(trials) or 1)
+
+
+def invents(trials: tuple[Result, Result]) -> bool:
+    return trials[0].outcome is Outcome.ABSTAINED and trials[1].outcome is Outcome.WRONG
+
+
+def cost_change(paired: Iterable[Paired]) -> CostChange | None:
+    """An error is cheap, so it is left out, with its partner."""
+    trials = [each for question in paired for each in question.trials if not errors(each)]
+    if not trials:
+        return None
+    olds, news = zip(*trials, strict=True)
+    calls = measures.own_calls(olds), measures.own_calls(news)
+
+    def means(total: Callable[[list[Call]], float | None]) -> tuple[float | None, float | None]:
+        before, after = (None if (found := total(side)) is None else found / len(trials) for side in calls)
+        return before, after
+
+    dollars = means(measures.cost)
+    tokens = means(lambda side: measures.tokens(n for call in side for n in (call.input_tokens, call.output_tokens)))
+    priced = dollars[1] is not None and (dollars[0] or tokens[1] is None)
+    before, after = dollars if priced else tokens
+    return CostChange(
+        unit="dollars" if priced else "tokens",
+        before=before,
+        after=after,
+        input_tokens=means(lambda side: measures.tokens(call.input_tokens for call in side)),
+        output_tokens=means(lambda side: measures.tokens(call.output_tokens for call in side)),
+        latency_p95=(measures.p95(map(measures.seconds, olds)), measures.p95(map(measures.seconds, news))),
+    )
+
+
+def new_text(paired: Sequence[Paired]) -> float | None:
+    """It is near 1 when the pages were cut into other chunks, and low when the same chunks were ranked otherwise."""
+    olds = [each for question in paired for old in question.olds for each in _passages(old)]
+    pages, texts = {page for page, _ in olds}, {text for _, text in olds}
+    news = {text for question in paired for _, now in question.trials for page, text in _passages(now) if page in pages}
+    return len(news - texts) / len(news) if news else None
+
+
+def _passages(trial: Result) -> list[tuple[str, str]]:
+    found = zip(trial.retrieved or (), trial.passage_hashes or (), strict=False)
+    return [(page.partition("#")[0], text) for page, text in found]
+
+
+def _state(trial: Result, measure: str) -> str:
+    if measure == "accuracy" or lost_to_error(trial, measure):
+        return trial.outcome.value
+    if measure == "recall":
+        return "retrieved" if trial.rank else NOT_RETRIEVED
+    return f"{value_of(trial, measure):.2f}"

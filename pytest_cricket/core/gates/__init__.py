@@ -1,0 +1,77 @@
+"""The kinds of gate. To add one, define a GateKind in a file here and list it below."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pytest_cricket.core.gates.critical import CRITICAL
+from pytest_cricket.core.gates.kind import GateKind
+from pytest_cricket.core.gates.max_broken import MAX_BROKEN
+from pytest_cricket.core.gates.max_cost_increase import MAX_COST_INCREASE
+from pytest_cricket.core.gates.max_drop import MAX_DROP
+from pytest_cricket.core.gates.max_errors import MAX_ERRORS
+from pytest_cricket.core.gates.max_latency import MAX_LATENCY
+from pytest_cricket.core.gates.min_delta import MIN_DELTA
+from pytest_cricket.core.gates.min_score import MIN_RECALL, MIN_SCORE
+from pytest_cricket.core.gates.rates import MAX_HALLUCINATION, MIN_ACCURACY, MIN_ANSWER_RATE, MIN_VERIFIABLE
+from pytest_cricket.core.gates.regression import RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
+
+if TYPE_CHECKING:
+    from pytest_cricket.core.run import Gate, Run, Threshold
+
+KINDS: dict[str, GateKind] = {
+    kind.name: kind
+    for kind in (
+        CRITICAL,
+        MIN_ACCURACY,
+        MIN_DELTA,
+        MIN_ANSWER_RATE,
+        MAX_HALLUCINATION,
+        MIN_RECALL,
+        MIN_VERIFIABLE,
+        MIN_SCORE,
+        MAX_LATENCY,
+        MAX_BROKEN,
+        MAX_DROP,
+        MAX_COST_INCREASE,
+        REGRESSION,
+        RECALL_REGRESSION,
+        SCORE_REGRESSION,
+        MAX_ERRORS,
+    )
+}
+
+
+def title(gate: Threshold | Gate) -> str:
+    """The gate as it was asked for, without its model and mode: `min-accuracy 80% on tier T3`."""
+    kind = KINDS[gate.name]
+    return " ".join(filter(None, [gate.name, gate.score, kind.unit.show(gate.limit) * kind.shows_limit])) + scope(gate)
+
+
+def demand(gate: Threshold | Gate) -> str:
+    """The same in plain words: `Accuracy at least 80% on tier T3`."""
+    kind = KINDS[gate.name]
+    return kind.demand.format(limit=kind.unit.show(gate.limit), score=gate.score) + scope(gate)
+
+
+def scope(gate: Threshold | Gate) -> str:
+    """The words that follow a gate's name when it covers only some questions."""
+    parts = [f"{label} {value}" for label, value in (("tier", gate.tier), ("type", gate.type)) if value is not None]
+    if gate.unanswerable is not None:
+        parts.append(f"{'unanswerable' if gate.unanswerable else 'answerable'} questions")
+    return f" on {' and '.join(parts)}" if parts else ""
+
+
+ANSWER_GATES = tuple(
+    name for name, kind in KINDS.items() if kind.needs_answers and not kind.needs_baseline
+)  # TRANSITIONAL
+
+
+def check_judgeable(run: Run, baseline: Run | None = None) -> None:  # TRANSITIONAL
+    from dataclasses import replace
+
+    from pytest_cricket.core.gates import checking
+
+    if any(model.provider == "retriever" for model in run.provenance.models):
+        run = replace(run, results=tuple(replace(each, retrieval_only=True) for each in run.results))
+    checking.check_saved(run, baseline)

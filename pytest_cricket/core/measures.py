@@ -1,0 +1,103 @@
+"""Reading figures off trials. A measure is `accuracy` or the name of a score."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES, Call, Outcome, Result
+from pytest_cricket.core.statistics import Interval, rate_interval
+
+
+class Rate(NamedTuple):
+    total: float
+    n: int
+    interval: Interval
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.n
+
+
+def rate(trials: Sequence[Result], value: Callable[[Result], float]) -> Rate:
+    observations = [(trial.cluster, value(trial)) for trial in trials]
+    interval = rate_interval(observations, count_questions(trials))
+    return Rate(math.fsum(each for _, each in observations), len(trials), interval)
+
+
+def count_questions(trials: Iterable[Result]) -> int:
+    return len({(trial.bank, trial.id) for trial in trials})
+
+
+def score_names(trials: Sequence[Result]) -> list[str]:
+    """The scores that were measured on any of these trials, the built-in ones first."""
+    names = {name for trial in trials for name, value in trial.scores.items() if value is not None}
+    if any(trial.rank is not None for trial in trials):
+        names.update(("recall", "mrr"))
+    if any(trial.unanswerable and not trial.retrieval_only for trial in trials):
+        names.update(OUTCOME_SCORES[trial.unanswerable] for trial in trials)
+    built_in = [name for name in (*OUTCOME_SCORES, *RETRIEVAL_SCORES) if name in names]
+    return [*built_in, *sorted(names.difference(built_in))]
+
+
+def value_of(trial: Result, measure: str) -> float | None:
+    """From 0 to 1, or None where the measure does not apply. What an error kept from being measured is 0."""
+    if measure == "accuracy":
+        return trial.outcome is Outcome.CORRECT
+    if measure in OUTCOME_SCORES:
+        return trial.correct if measure == OUTCOME_SCORES[trial.unanswerable] else None
+    if measure not in RETRIEVAL_SCORES:
+        return trial.scores.get(measure, 0.0 if trial.outcome is Outcome.ERROR else None)
+    if not trial.rank:
+        return None if trial.rank is None and trial.source is None else 0.0
+    # A report from before there were scores has the rank alone.
+    return 1.0 if measure == "recall" else 1 / trial.rank if measure == "mrr" else trial.scores.get(measure)
+
+
+def lost_to_error(trial: Result, measure: str) -> bool:
+    if trial.outcome is not Outcome.ERROR:
+        return False
+    return trial.rank is None if measure in RETRIEVAL_SCORES else measure not in trial.scores
+
+
+def usable(trials: Iterable[Result], measure: str) -> list[Result]:
+    return [trial for trial in trials if not lost_to_error(trial, measure)]
+
+
+def applicable(trials: Iterable[Result], measure: str) -> list[Result]:
+    return [trial for trial in trials if value_of(trial, measure) is not None]
+
+
+def verifiable(trial: Result) -> bool:
+    """Right, with the source cited, and not among a pile of other pages."""
+    cited = trial.citations
+    return bool(trial.correct and cited and cited.canonical and (cited.precision is None or cited.precision >= 0.5))
+
+
+def seconds(trial: Result) -> float | None:
+    """How long the answer took. The judge's time is not the model's."""
+    if trial.seconds is not None:
+        return trial.seconds
+    times = [call.seconds for call in own_calls([trial]) if call.seconds is not None]
+    return sum(times) if times else None
+
+
+def p95(values: Iterable[float | None]) -> float | None:
+    known = sorted(value for value in values if value is not None)
+    return known[math.ceil(len(known) * 95 / 100) - 1] if known else None
+
+
+def own_calls(trials: Iterable[Result]) -> list[Call]:
+    """The calls made to answer, and not to grade."""
+    return [call for trial in trials for call in trial.calls if call.role in ("model", "app")]
+
+
+def cost(calls: Iterable[Call]) -> float | None:
+    """Unknown if any model's call has no price. An app's calls to other services are taken to be free."""
+    paid = (call for call in calls if call.role != "app" or (call.cost, call.input_tokens) != (None, None))
+    prices = [call.cost for call in paid]
+    return math.fsum(price or 0.0 for price in prices) if prices and None not in prices else None
+
+
+def tokens(counts: Iterable[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from pytest_cricket.core.errors import UsageError
 
+_NOT_UNICODE = "is not Unicode, and was read as Windows-1252, which garbles other alphabets. Save it as UTF-8."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -30,9 +31,8 @@ def decode(data: bytes, name: object) -> Decoded:
     match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise UsageError(f"{name}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    warning = f"{name}: is not Unicode, and was read as Windows-1252, which garbles other alphabets. Save it as UTF-8."
     return Decoded(
-        str(match).replace("\r\n", "\n").replace("\r", "\n"), warning if match.encoding == "cp1252" else None
+        str(match).replace("\r\n", "\n").replace("\r", "\n"), _NOT_UNICODE if match.encoding == "cp1252" else None
     )
 
 
@@ -42,7 +42,7 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     if warning:
-        warnings.warn(warning, UnicodeWarning, stacklevel=2)
+        warnings.warn(f"{path}: {warning}", UnicodeWarning, stacklevel=2)
     return text
 
 
@@ -61,13 +61,13 @@ def check_writable(path: Path) -> None:
             probe.unlink()
 
 
-def write_atomically(path: Path, content: str | Iterable[str], *, replace: bool = True) -> bool:
-    """Write UTF-8 text aside, then rename it. Without `replace`, an existing file wins and this returns False."""
+def write_atomically(path: Path, content: str | bytes | Iterable[str], *, replace: bool = True) -> bool:
+    """Write bytes or UTF-8 aside, then rename it. Without `replace`, an existing file wins and this returns False."""
     aside = _aside(path)
     try:
         with _create(aside) as file:
-            for text in [content] if isinstance(content, str) else content:
-                file.write(text.encode(errors="backslashreplace"))
+            for part in [content] if isinstance(content, str | bytes) else content:
+                file.write(part if isinstance(part, bytes) else part.encode(errors="backslashreplace"))
         if replace:
             aside.replace(path)
             return True

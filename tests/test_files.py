@@ -19,7 +19,7 @@ def test_unicode_keeps_its_text_however_odd(text, encoding):
 
 @pytest.mark.parametrize(("text", "encoding"), [("Łódź", "cp1250"), ("Iğdır", "cp1254"), ("Пермь", "cp1251")])  # noqa: RUF001
 def test_a_code_page_is_never_read_in_silence(text, encoding):
-    assert decode(text.encode(encoding), "f").warning.startswith("f: is not Unicode, and was read as Windows-1252")
+    assert decode(text.encode(encoding), "f").warning.startswith("is not Unicode, and was read as Windows-1252")
 
 
 def test_a_file_from_windows(tmp_path):

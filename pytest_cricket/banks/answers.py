@@ -6,16 +6,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pytest_cricket.banks.demands import read_calls, read_demands
 from pytest_cricket.banks.names import BANK_FIELDS, REPLY_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.records import Record, require_fields, scan_records
 from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
-from pytest_cricket.banks.values import as_list
+from pytest_cricket.banks.values import as_list, read_sources
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.question import Question, ToolCall
+from pytest_cricket.core.text import digest
 
 _MODES = ("raw", "bank", "retrieval", "search", "app")
+_QUESTION = (*BANK_FIELDS["question"], "user_input", "problem")
+_CALLS = ("tool_calls", "tools_called")
 
 
 class _Row(NamedTuple):
@@ -24,6 +28,8 @@ class _Row(NamedTuple):
     id: str | None
     text: str | None
     source: str | None
+    #: A digest of its `inputs` and `history`, if it has either.
+    setting: str | None
     #: None where the cell was left empty.
     reply: Reply | None
 
@@ -31,8 +37,9 @@ class _Row(NamedTuple):
 class Answers:
     """The replies in one file."""
 
-    def __init__(self, path: Path, rows: list[_Row]) -> None:
+    def __init__(self, path: Path, rows: list[_Row], warnings: tuple[str, ...]) -> None:
         self._path = path
+        self.warnings = warnings
         #: The context modes that the rows name, in the file's order.
         self.modes = tuple(dict.fromkeys(row.mode for row in rows if row.mode))
         self._by_id = {(row.mode, row.id): row for row in rows if row.id}
@@ -45,6 +52,9 @@ class Answers:
         named = mode if self.modes else None
         text = _comparable(question.question)
         worded = self._by_text.get((named, text), [])
+        setting = _setting(question.inputs, question.history)
+        if any(row.setting for row in worded) and (setting or not all(row.setting for row in worded)):
+            worded = [row for row in worded if row.setting == setting]
         if row := self._by_id.get((named, question.id)):
             # Row numbers used as ids go astray when either file is sorted.
             return row.reply if row.text in (None, text) else self._agreed([row, *worded])
@@ -66,23 +76,27 @@ def read_answers(path: Path, *, redact: bool = False) -> Answers:
     """Read an answers file, or raise a UsageError with all its problems."""
     problems = Problems(path, redact=redact)
     records = list(scan_records(path, problems))
-    require_fields(records, {"reply": REPLY_NAMES, "question": BANK_FIELDS["question"] + BANK_FIELDS["id"]}, problems)
+    require_fields(
+        records,
+        {"reply": (*REPLY_NAMES, "actual_output", *_CALLS), "question": _QUESTION + BANK_FIELDS["id"]},
+        problems,
+    )
     rows = []
     for record in records:
         try:
-            rows.append(_row(record))
+            rows.append(_row(record, problems))
         except Problem as problem:
             problems.add(problem, record.line)
     _check_together(rows, problems)
     problems.raise_any()
-    return Answers(path, rows)
+    return Answers(path, rows, problems.warnings)
 
 
 def _check_together(rows: list[_Row], problems: Problems) -> None:
     with_mode = next((row for row in rows if row.mode), None)
     seen: dict[tuple[str | None, ...], _Row] = {}
     for row in rows:
-        first = seen.setdefault((row.mode, row.id) if row.id else (row.mode, row.text, row.source), row)
+        first = seen.setdefault((row.mode, row.id) if row.id else (row.mode, row.text, row.source, row.setting), row)
         if with_mode and not row.mode:
             advice = f"Use {', '.join(_MODES)} or file:PATH."
             problems.add(Problem("context", f"names no mode, though line {with_mode.line} does. {advice}"), row.line)
@@ -91,20 +105,40 @@ def _check_together(rows: list[_Row], problems: Problems) -> None:
             problems.add(Problem("reply", f"line {first.line} has another reply to this question. {advice}"), row.line)
 
 
-def _row(record: Record) -> _Row:
+def _row(record: Record, problems: Problems) -> _Row:
     fields = record.fields
-    id_, text, source = (_first(fields, BANK_FIELDS[name]) for name in ("id", "question", "source"))
+    id_, text, source = (_first(fields, names) for names in (BANK_FIELDS["id"], _QUESTION, ("source",)))
     if id_ is None and text is None:
         raise Problem("question", "is missing, and so is `id`. Fill one in, or remove the row.")
+    asked = {name: value for name, value in fields.items() if name.partition(".")[0] in ("inputs", "history")}
+    demands = read_demands(record._replace(fields=asked), True, problems)
+    is_list = isinstance(source, list) and all(isinstance(each, str) for each in source)
+    sources = read_sources(source, bool(record.delimiter)) if is_list or not isinstance(source, list | dict) else ()
     return _Row(
         record.line,
         _mode(fields.get("context")) or _mode(fields.get("mode")),
         None if id_ is None else as_label("id", id_),
         # A log may keep the whole list of messages as its `prompt`, and still join on id.
         None if text is None or (id_ is not None and isinstance(text, list | dict)) else _comparable(text),
-        None if source is None or isinstance(source, list | dict) else as_label("source", source),
-        _reply(fields),
+        sources[0] if sources else None,
+        _setting(demands.get("inputs", {}), demands.get("history", ())),
+        _reply(fields, _calls(record, problems)),
     )
+
+
+def _setting(inputs: object, history: object) -> str | None:
+    return digest(inputs, history) if inputs or history else None
+
+
+def _calls(record: Record, problems: Problems) -> tuple[ToolCall, ...] | None:
+    """An empty value means that no tool was called; no column means that the file does not say."""
+    if not (names := [name for name in _CALLS if name in record.fields]):
+        return None
+    try:
+        return () if (listed := _first(record.fields, names)) is None else read_calls(names[0], listed)
+    except Problem as problem:
+        problems.warn(problem, record.line)
+        return None
 
 
 def _first(fields: dict[str, Any], names: Iterable[str]) -> Any:
@@ -125,17 +159,17 @@ def _mode(value: Any) -> str | None:
     return word.lower() if word.lower() in _MODES else None
 
 
-def _reply(fields: dict[str, Any]) -> Reply | None:
+def _reply(fields: dict[str, Any], calls: tuple[ToolCall, ...] | None) -> Reply | None:
     texts = {
         name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else as_text(name, value)
-        for name in REPLY_NAMES
+        for name in (REPLY_NAMES if fields.keys() & REPLY_NAMES else ("actual_output",))
         if not is_blank(value := fields.get(name))
     }
     if len(set(texts.values())) > 1:
         raise Problem("reply", f"`{'` and `'.join(texts)}` disagree. Keep one, or rename the other.")
-    if not texts:
+    if not texts and not calls:
         return None
-    return Reply(next(iter(texts.values())), _sources(fields))
+    return Reply(next(iter(texts.values()), ""), _sources(fields), tool_calls=calls)
 
 
 def _sources(fields: dict[str, Any]) -> tuple[str | Passage, ...] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_cricket.banks.names import KNOWN, normal_name
+from pytest_cricket.banks.names import DEMANDS, FOREIGN_QUESTIONS, KNOWN, REPLY_NAMES, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 
 MAX_DEPTH = 32
@@ -19,6 +19,9 @@ class Located(dict[str, Any]):
 _NESTING = frozenset((list, Located))
 _OF_ONE_ROW = frozenset(("question", "prompt", "input", "answer", "reply"))
 _OF_EACH_ROW = frozenset(("context", "options", "kind", "tier", "type", "category"))
+_BESIDE_OWN_LISTS = frozenset(("query", *FOREIGN_QUESTIONS, *REPLY_NAMES, "actual_output"))
+#: Lists whose rows share the fields around them, as SQuAD's questions share a paragraph.
+_GROUPS = ("paragraphs", "qas")
 
 
 def rows_of(document: object, line: int, problems: Problems) -> Iterator[Located]:
@@ -27,7 +30,7 @@ def rows_of(document: object, line: int, problems: Problems) -> Iterator[Located
         document = _unwrap(document, problems)
     for position, row in enumerate(document if isinstance(document, list) else [document], 1):
         if isinstance(row, Located):
-            yield row
+            yield from _ungrouped(row)
         elif row is not None:
             what = f"item {position} of the list" if isinstance(document, list) else "this"
             problems.add(Problem("", f"{what} should be a mapping of fields, such as `question` and `answer`."), line)
@@ -46,18 +49,31 @@ def check_depth(row: Located) -> None:
     raise Problem("", f"this row {TOO_DEEP}")
 
 
+def _ungrouped(row: Located) -> Iterator[Located]:
+    group = next((name for name in _GROUPS if type(row.get(name)) is list), None)
+    if group is None or not _OF_ONE_ROW.isdisjoint(row) or any(type(inner) is not Located for inner in row[group]):
+        yield row
+        return
+    for inner in row[group]:
+        inner.update({name: value for name, value in row.items() if name != group and name not in inner})
+        yield from _ungrouped(inner)
+
+
 def _unwrap(document: Located, problems: Problems) -> object:
-    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)):
+    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)) or any(name in document for name in _GROUPS):
         return document
     lists = [key for key, value in document.items() if type(value) is list and _holds_rows(key, value)]
-    if len(lists) != 1:
+    outside = {normal_name(key) for key in document if key not in lists or key in ("messages", "user_input")}
+    if len(lists) != 1 or not _BESIDE_OWN_LISTS.isdisjoint(outside):
         return document
-    for name in sorted(_OF_EACH_ROW.intersection(map(normal_name, document))):
-        problems.add(Problem(name, "stands outside the rows, where it has no effect. Put it in each."), document.line)
+    for name in sorted(outside & {*_OF_EACH_ROW, *DEMANDS, "default_test"}):
+        report = problems.add if name in _OF_EACH_ROW else problems.warn
+        report(Problem(name, "stands outside the rows, where it has no effect. Put it in each."), document.line)
     return document[lists[0]]
 
 
 def _holds_rows(key: str, items: list[Any]) -> bool:
     if not items:
         return normal_name(key) == "questions"
-    return isinstance(items[0], Located) and any(normal_name(name) in KNOWN for name in items[0])
+    names = set(map(normal_name, items[0])) if isinstance(items[0], Located) else set()
+    return not names.isdisjoint(_GROUPS) or not KNOWN.isdisjoint(names.difference(DEMANDS))

@@ -23,10 +23,21 @@ BANK_FIELDS = {
     "facts": ("facts",),
     "meta": ("meta", "metadata"),
 }
+#: The fields that a stored bank may have as a column of its own. Each has one name, and stays in `meta` too.
+CHECKS = ("must_include", "must_not_include", "must_match", "tools")
+DEMANDS = (*CHECKS, "inputs", "history", "unanswerable", "critical", "tolerance")
+#: In place of `answer`: the position of the right option, counted from 0.
+INDEX = "answer_index"
 REPLY_NAMES = ("reply", "response", "output", "model_raw", "model_reply", "model_response", "model_output")
 FIELD_OF = {name: field for field, names in BANK_FIELDS.items() for name in names}
+#: What other tools call a question, or the mapping that holds it.
+FOREIGN_QUESTIONS = ("user_input", "problem", "messages", "vars", "item")
 #: A row of a table that holds these is its header.
-KNOWN = frozenset((*FIELD_OF, *REPLY_NAMES))
+KNOWN = frozenset((*FIELD_OF, *DEMANDS, *REPLY_NAMES, *FOREIGN_QUESTIONS, "ideal", "actual_output", "_expected"))
+_CHECK_LIKE = re.compile(
+    r"(?:^|_)(?:assert\w*|expect\w*|must|should|contains?|includes?|excludes?|forbidden|banned|rubrics?|criteria|"
+    r"regex\w*|checks?|incorrect_answers?|tool_calls)(?:$|_|[0-9])"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -36,17 +47,29 @@ def normal_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", spaced).lower()
 
 
-def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]]) -> Problem | None:
+def meant_field(name: str) -> str | None:
+    """The field of which this is a slip of the fingers. `incorrect_answer` is no slip for `correct_answer`."""
+    return FIELD_OF.get(near, near) if (near := _nearest(name, (*FIELD_OF, *DEMANDS))) else None
+
+
+def looks_like_check(name: str) -> bool:
+    return bool(_CHECK_LIKE.search(name)) and name != "judge_criteria" and not name.startswith(("meta.", "inputs."))
+
+
+def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]], remedy: str) -> Problem | None:
     """One problem for a field that no row has, in place of one for each row."""
     found: dict[str, None] = {}
     for row in rows:
         found.update(dict.fromkeys(row))
         if any(name in found for name in names):
             return None
+    if near := next((name for name in found if name not in KNOWN and _nearest(name, names)), None):
+        return Problem(field, f"no row has this field. If {{}} is meant, rename it to `{field}`.", near)
+    return Problem(field, f"no row has this field; they have {{}}. Name a column or key `{field}`{remedy}.", [*found])
+
+
+def _nearest(name: str, names: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
-    unknown = [name for name in found if name not in KNOWN]
-    near = [name for name in unknown if get_close_matches(name, names, cutoff=0.7) or field in name]
-    if near:
-        return Problem(field, f"no row has this field. If {{}} is meant, rename it to `{field}`.", near[0])
-    return Problem(field, f"no row has this field; they have {{}}. Name a column or key `{field}`.", list(found))
+    as_long = [other for other in names if abs(len(other) - len(name)) <= 1]
+    return next(iter(get_close_matches(name, as_long, n=1, cutoff=0.8)), None)

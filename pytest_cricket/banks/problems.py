@@ -1,5 +1,6 @@
 """Collecting everything that is wrong with a file, so that one pass of editing mends it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
@@ -12,12 +13,14 @@ _COLLECTED = 1000
 class Problem(Exception):
     """One fault. Text from the file goes in `quoted` and fills each `{}`, so that a private bank can withhold it."""
 
-    def __init__(self, field: str, message: str, *quoted: object, line: int = 0) -> None:
+    def __init__(self, field: str, message: str, *quoted: object, line: int = 0, in_yaml: str = "") -> None:
         super().__init__(message)
         self.field = field
         self.message = message
         self.quoted = quoted
         self.line = line
+        #: Advice that holds only for a YAML file.
+        self.in_yaml = in_yaml
 
 
 class BadFile(UsageError):
@@ -32,23 +35,35 @@ class BadFile(UsageError):
 
 
 class Problems:
-    """The faults found so far in one file."""
+    """The faults found so far in one file, and what is doubtful in it."""
 
-    def __init__(self, path: Path, *, redact: bool = False) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, redact: bool = False, strict: bool = False) -> None:
+        self.path = path
+        self.strict = strict
         self._redact = redact
         self._found: list[tuple[int, str]] = []
-        self.warnings: list[str] = []
+        self._doubts: dict[tuple[str, str], tuple[Problem, list[int]]] = {}
 
     def add(self, problem: Problem, line: int = 0) -> None:
         line = problem.line or line
-        message = problem.message
-        if problem.quoted:
-            message = message.format(*(self._quote(value) for value in problem.quoted))
-        place = f"{self._path}:{line}" if line else str(self._path)
-        self._found.append((line, ": ".join(part for part in (place, problem.field, message) if part)))
+        place = f"{self.path}:{line}" if line else str(self.path)
+        self._found.append((line, f"{place}: {self._worded(problem)}"))
         if len(self._found) == _COLLECTED:
-            raise BadFile([*self._in_order(), f"{self._path}: stopped looking after {_COLLECTED:,} problems."])
+            raise BadFile([*self._in_order(), f"{self.path}: stopped looking after {_COLLECTED:,} problems."])
+
+    def warn(self, problem: Problem, line: int = 0) -> None:
+        """One doubt on many lines makes one warning, which quotes the first."""
+        key = (problem.field, problem.message if line else self._worded(problem) + repr(problem.quoted))
+        _, lines = self._doubts.setdefault(key, (problem, []))
+        if line and line not in lines[-1:]:
+            lines.append(line)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(
+            ": ".join(filter(None, (str(self.path), name_lines(lines), self._worded(problem))))
+            for problem, lines in self._doubts.values()
+        )
 
     def raise_any(self) -> None:
         if self._found:
@@ -57,8 +72,19 @@ class Problems:
     def _in_order(self) -> list[str]:
         return [text for _, text in sorted(self._found, key=lambda found: found[0])]
 
+    def _worded(self, problem: Problem) -> str:
+        message = problem.message.format(*map(self._quote, problem.quoted)) if problem.quoted else problem.message
+        if problem.in_yaml and self.path.suffix.lower() in (".yaml", ".yml"):
+            message += f" {problem.in_yaml}"
+        return f"{problem.field}: {message}" if problem.field else message
+
     def _quote(self, value: object) -> str:
         if self._redact:
             return "(redacted)"
         values = value if isinstance(value, list | tuple) else [value]
         return one_line(", ".join(f"'{one_line(str(each), 80)}'" for each in values[:30]), 300)
+
+
+def name_lines(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:5]))}{more}" if lines else ""

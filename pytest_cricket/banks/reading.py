@@ -2,15 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pytest_cricket.banks.names import BANK_FIELDS
+from pytest_cricket.banks.misreadings import warn_of_idle_columns, warn_of_split_numbers
+from pytest_cricket.banks.names import BANK_FIELDS, CHECKS, INDEX, KNOWN
+from pytest_cricket.banks.positions import resolve_positions
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.records import Record, require_fields, scan_records
-from pytest_cricket.banks.rows import REQUIRED, derived_id, to_question
+from pytest_cricket.banks.reshaping import Table, named_columns
+from pytest_cricket.banks.rows import derived_id, to_question
+from pytest_cricket.banks.shapes import reshape
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.text import digest
 
@@ -26,25 +30,46 @@ class Bank:
     hash: str
     #: What was read in a way that its author may not have meant. Each names the file.
     warnings: tuple[str, ...] = ()
+    #: The columns, as the file spells them, from which each field was read.
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False, hash=False)
+    #: The other tools' layouts that were recognised in it.
+    shapes: tuple[str, ...] = ()
 
 
-def read_bank(path: Path, *, redact: bool = False, columns: Mapping[str, str] | None = None) -> Bank:
-    """Read a bank, or raise a UsageError with all its problems. With `redact`, that quotes nothing from the bank."""
-    problems = Problems(path, redact=redact)
-    records = _with_shared_contexts(path, problems)
-    require_fields(records, {name: BANK_FIELDS[name] for name in REQUIRED}, problems)
-    rows = [(record.line, question) for record in records if (question := to_question(record, problems))]
-    questions, lines = _identified(rows, problems)
+def read_bank(
+    path: Path, *, redact: bool = False, columns: Mapping[str, str] | None = None, strict: bool = False
+) -> Bank:
+    """Read a bank, or raise a UsageError with all its problems. With `redact`, that quotes nothing from the bank.
+
+    `columns` says which column holds a field. With `strict`, a bad pattern is a problem and not just a warning.
+    """
+    problems = Problems(path, redact=redact, strict=strict)
+    named = named_columns(columns or {})
+    table = Table(_with_shared_contexts(path, named.values(), problems))
+    warn_of_split_numbers(table.records, problems)
+    reshape(table, named, problems)
+    answered = (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", INDEX)
+    require_fields(
+        table.records,
+        {"question": BANK_FIELDS["question"], "answer": answered},
+        problems,
+        remedy=", or say which it is with --cricket-column={field}=NAME",
+    )
+    resolve_positions(table, problems)
+    rows = [(record.line, question) for record in table.records if (question := to_question(record, problems))]
+    questions, lines = _identified(_without_repeats(rows, problems) if table.shapes else rows, problems)
     problems.raise_any()
+    warn_of_idle_columns(table, problems)
     questions = _spelled_alike(_spelled_alike(_with_numbered_tiers(questions), "tier"), "type")
-    return Bank(path.stem, path, questions, lines, _content_hash(questions), tuple(problems.warnings))
+    content = _content_hash(questions)
+    return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.shapes))
 
 
-def _with_shared_contexts(path: Path, problems: Problems) -> list[Record]:
+def _with_shared_contexts(path: Path, names: Iterable[str], problems: Problems) -> list[Record]:
     """Equal contexts become one string as they are read, so that a long one is held once."""
     contexts: dict[str, str] = {}
     records = []
-    for record in scan_records(path, problems):
+    for record in scan_records(path, problems, KNOWN.union(names)):
         for name in BANK_FIELDS["context"]:
             if isinstance(context := record.fields.get(name), str):
                 context = context.strip()
@@ -53,15 +78,46 @@ def _with_shared_contexts(path: Path, problems: Problems) -> list[Record]:
     return records
 
 
+def _without_repeats(rows: list[tuple[int, Question]], problems: Problems) -> list[tuple[int, Question]]:
+    """Published sets repeat a few questions, and whoever downloaded one should not have to edit it."""
+    kept: dict[str, tuple[int, Question]] = {}
+    for line, q in rows:
+        key = digest(q.id, q.question, q.options, q.answers, q.checks, q.context, q.sources, q.inputs, q.history)
+        if kept.setdefault(key, (line, q))[0] != line:
+            problems.warn(Problem("", "repeats an earlier row, and is left out."), line)
+    return list(kept.values())
+
+
+def _derived_ids(questions: Sequence[Question]) -> list[str | None]:
+    """Only rows that would share an id get a further part, so that a new field moves no stored id."""
+    ids = [None if question.id else derived_id(question.question) for question in questions]
+    for telling in (_material, _setting):
+        uses = Counter(ids)
+        ids = [
+            f"{id_}-{digest(*parts, length=6)}" if id_ and uses[id_] > 1 and (parts := telling(question)) else id_
+            for id_, question in zip(ids, questions, strict=True)
+        ]
+    return ids
+
+
+def _material(question: Question) -> tuple[object, ...]:
+    return sorted(question.options), question.context, _sources(question)
+
+
+def _setting(question: Question) -> tuple[object, ...]:
+    return (question.inputs, question.history) if question.inputs or question.history else ()
+
+
+def _sources(question: Question) -> str | None:
+    """As a cell lists them, which is how stored ids and hashes know such a cell."""
+    return " | ".join(question.sources) or None
+
+
 def _identified(rows: list[tuple[int, Question]], problems: Problems) -> tuple[tuple[Question, ...], dict[str, int]]:
-    derived = [None if question.id else derived_id(question.question) for _, question in rows]
-    uses = Counter(derived)
     questions = []
     lines: dict[str, int] = {}
-    for (line, question), id_ in zip(rows, derived, strict=True):
+    for (line, question), id_ in zip(rows, _derived_ids([question for _, question in rows]), strict=True):
         if id_:
-            if uses[id_] > 1:
-                id_ += "-" + digest(sorted(question.options), question.context, question.source, length=6)
             question = replace(question, id=id_)
         if (first := lines.get(question.id)) is None:
             lines[question.id] = line
@@ -100,8 +156,19 @@ def _content_hash(questions: Sequence[Question]) -> str:
     return digest(
         [
             [
-                *(q.id, q.question, q.kind, q.answer, q.options, q.type, q.tier, q.source, contexts[q.context or ""]),
+                *(
+                    q.id,
+                    q.question,
+                    q.kind,
+                    q.answer,
+                    q.options,
+                    q.type,
+                    q.tier,
+                    _sources(q),
+                    contexts[q.context or ""],
+                ),
                 [(fact.label, fact.value, fact.about, fact.aliases, fact.rivals, fact.core) for fact in q.facts],
+                *([q.checks, q.critical, _setting(q)] if q.checks or q.critical or _setting(q) else ()),
             ]
             for q in sorted(questions, key=lambda question: question.id)
         ]

@@ -1,52 +1,75 @@
 """Any supported file as rows of named fields, each with its line."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from pytest_cricket.banks import limits
 from pytest_cricket.banks.documents import Located, check_depth
 from pytest_cricket.banks.json_rows import json_rows
-from pytest_cricket.banks.locating import BANK_SUFFIXES
-from pytest_cricket.banks.names import missing_column, normal_name
+from pytest_cricket.banks.names import KNOWN, missing_column, normal_name
 from pytest_cricket.banks.problems import BadFile, Problem, Problems
 from pytest_cricket.banks.scalars import is_blank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import decode
 
-MAX_BYTES = 256_000_000
-MAX_ROWS = 500_000
+SUFFIXES = (".jsonl", ".json", ".yaml", ".yml", ".csv", ".tsv", ".ndjson", ".xlsx")
 
 
 class Record(NamedTuple):
     line: int
     #: Names are in lower case with underscores. In a table every value is text, and an empty cell is "".
     fields: dict[str, Any]
-    #: A table's delimiter; empty for JSON and YAML.
+    #: A table's delimiter, which for a workbook is a tab; empty for JSON and YAML.
     delimiter: str = ""
+    #: How the file spells each name.
+    spelled: Mapping[str, str] = MappingProxyType({})
 
 
-def scan_records(path: Path, problems: Problems) -> Iterator[Record]:
-    """The rows that can be read. What is wrong with the others is added to `problems`."""
+def scan_records(path: Path, problems: Problems, known: frozenset[str] = KNOWN) -> Iterator[Record]:
+    """The rows that can be read. What is wrong with the others is added to `problems`.
+
+    A table's header is the row that holds `known` names.
+    """
     try:
-        rows, delimiter = _rows(path, problems)
+        rows, delimiter = _rows(path, problems, known)
         for count, row in enumerate(rows, 1):
-            if count > MAX_ROWS:
-                raise Problem("", f"has more than {MAX_ROWS:,} rows. Split it.")
+            limits.check_rows(count)
             if all(map(is_blank, row.values())):
                 continue
             try:
-                yield Record(row.line, _fields(row), delimiter)
+                check_depth(row)
+                spelled = spellings(tuple(row))
+                yield Record(row.line, dict(zip(spelled, row.values(), strict=True)), delimiter, spelled)
             except Problem as problem:
                 problems.add(problem, row.line)
     except Problem as problem:
         problems.add(problem)
+    except OSError as error:
+        problems.add(Problem("", f"cannot be read: {error.strerror}. Check the path."))
 
 
-def require_fields(records: list[Record], fields: Mapping[str, Sequence[str]], problems: Problems) -> None:
+@lru_cache(maxsize=256)
+def spellings(names: tuple[str, ...]) -> Mapping[str, str]:
+    spelled = {normal_name(name): name for name in names}
+    if len(spelled) < len(names):
+        raise Problem("", "two of the keys {} differ only in case or spacing. Keep one.", names)
+    return spelled
+
+
+def require_fields(
+    records: list[Record], fields: Mapping[str, Sequence[str]], problems: Problems, remedy: str = ""
+) -> None:
     """Stop at a file with no rows, or in which no row has one of `fields` under any of its names."""
     if records:
         rows = [record.fields for record in records]
-        absent = [problem for field, names in fields.items() if (problem := missing_column(field, names, rows))]
+        absent = [
+            problem
+            for field, names in fields.items()
+            if (problem := missing_column(field, names, rows, remedy.format(field=field)))
+        ]
     else:
         problems.raise_any()
         absent = [Problem("", f"is empty. Add rows that have {' and '.join(f'`{field}`' for field in fields)}.")]
@@ -56,42 +79,36 @@ def require_fields(records: list[Record], fields: Mapping[str, Sequence[str]], p
         problems.raise_any()
 
 
-def _rows(path: Path, problems: Problems) -> tuple[Iterator[Located], str]:
+def _rows(path: Path, problems: Problems, known: frozenset[str]) -> tuple[Iterator[Located], str]:
     suffix = path.suffix.lower()
-    if suffix not in BANK_SUFFIXES:
-        raise Problem("", f"the name should end in one of {', '.join(BANK_SUFFIXES)}. Save a spreadsheet as CSV.")
+    if suffix not in SUFFIXES:
+        raise Problem("", f"the name should end in one of {', '.join(SUFFIXES)}. Save a spreadsheet as .xlsx or CSV.")
+    limits.check_bytes(path.stat().st_size)
+    if suffix == ".xlsx":
+        from pytest_cricket.banks.workbook_rows import workbook_rows
+
+        return workbook_rows(path, known, problems), "\t"
     text = _read_text(path, problems)
+    if suffix in (".csv", ".tsv"):
+        from pytest_cricket.banks.csv_rows import csv_rows
+
+        return csv_rows(text, known, problems)
+    limits.check_json(text)
     if suffix in (".yaml", ".yml"):
         from pytest_cricket.banks.yaml_rows import yaml_rows
 
+        limits.check_yaml(text)
         return yaml_rows(text, problems), ""
-    if suffix in (".csv", ".tsv"):
-        from pytest_cricket.banks.table_rows import find_header, table_rows
-
-        header = find_header(text)
-        return table_rows(text, header, problems), header.delimiter
     return json_rows(text, problems), ""
-
-
-def _fields(row: Located) -> dict[str, Any]:
-    check_depth(row)
-    fields = dict(zip(map(normal_name, row), row.values(), strict=True))
-    if len(fields) < len(row):
-        raise Problem("", "two of the keys {} differ only in case or spacing. Keep one.", list(row))
-    return fields
 
 
 def _read_text(path: Path, problems: Problems) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise Problem("", f"is larger than {MAX_BYTES // 10**6} MB. Split it.")
         text, warning = decode(path.read_bytes(), path)
-    except OSError as error:
-        raise Problem("", f"cannot be read: {error.strerror}. Check the path.") from None
     except UsageError as error:
         raise BadFile([str(error)]) from None
     if warning:
-        problems.warnings.append(warning)
+        problems.warn(Problem("", warning))
     if (nul := text.find("\0")) >= 0:
         raise Problem("", "has a NUL byte. Remove it, or save the file as UTF-8.", line=text.count("\n", 0, nul) + 1)
     if text.startswith("version https://git-lfs"):

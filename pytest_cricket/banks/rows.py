@@ -2,41 +2,58 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from pytest_cricket.banks.names import FIELD_OF
+from pytest_cricket.banks.demands import read_demands
+from pytest_cricket.banks.names import CHECKS, FIELD_OF
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.records import Record
 from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
 from pytest_cricket.banks.values import (
     as_list,
     as_texts,
+    listed_options,
     open_answer,
     read_facts,
     read_options,
+    read_sources,
     right_options,
+    structured_answer,
     unpacked,
 )
 from pytest_cricket.core.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
 REQUIRED = ("question", "answer")
-_KINDS = ("choice", "number", "text")
+_KINDS = ("choice", "number", "text", "json")
+_FIGURE = re.compile(r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?")
+_SEVERAL = re.compile(r"[|\n]|^[^\s,;]+(?:[,;] [^\s,;]+)+$")
 _OPTION_COLUMN = re.compile(r"(?:option|choice)_?([a-j]|[0-9]{1,2})")
 
 
 def to_question(record: Record, problems: Problems) -> Question | None:
     """The row's question, or None once all its problems are added. With no id of its own, its id is empty."""
     given, extra, faults = _sort_fields(record.fields)
-    fields = {}
+    fields = read_demands(record, "answer" in given, problems)
     for name, value in given.items():
         try:
-            fields[name] = _READERS[name](value)
+            if name == "source":
+                fields |= _sources(value, record, problems)
+            else:
+                fields[name] = _READERS[name](value)
         except Problem as problem:
             faults.append(problem)
-    faults += [Problem(name, "is missing. Fill it in, or remove the row.") for name in REQUIRED if name not in given]
+    if fields.get("kind") == "json" and record.fields.get("answer") == []:
+        given["answer"] = fields["answer"] = []
+    if "unanswerable" in fields:
+        given.pop("answer", None)
+        fields["kind"], fields["answer"] = "text", ()
+    is_checked = fields.get("kind", "text") == "text" and fields.keys() & {*CHECKS, "unanswerable"}
+    needed = ("question",) if is_checked else REQUIRED
+    faults += [Problem(name, "is missing. Fill it in, or remove the row.") for name in needed if name not in given]
     labels, fields["options"] = fields.get("options", ({}, ()))
     if "answer" in given and not any(fault.field in ("kind", "options") for fault in faults):
         try:
@@ -48,7 +65,19 @@ def to_question(record: Record, problems: Problems) -> Question | None:
     if faults:
         return None
     fields["meta"] = _with_lists({**extra, **fields.get("meta", {})})
-    return Question(fields.pop("id", ""), **fields)
+    question = Question(fields.pop("id", ""), **fields)
+    if question.tolerance and not _holds_one_figure(question):
+        problems.warn(Problem("tolerance", "has no effect, since the answer is not one figure."), record.line)
+        return replace(question, tolerance=None)
+    return question
+
+
+def given_options(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A row's labels and options as it lists them, wherever it keeps them. None if they cannot be read."""
+    try:
+        return listed_options(given["options"]) if "options" in (given := _sort_fields(fields)[0]) else ((), ())
+    except Problem:
+        return (), ()
 
 
 def derived_id(text: str) -> str:
@@ -75,30 +104,47 @@ def _sort_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]
         elif given.setdefault(field, value) != value:
             both = " and ".join(f"`{other}`" for other in fields if FIELD_OF.get(other) == field)
             faults.append(Problem(field, f"{both} disagree. Keep one, or rename the other."))
-    if (
-        len(extra) > 1
-        and "options" not in given
-        and len(columns := [name for name in extra if _is_option(name, fields)]) > 1
-    ):
-        columns.sort(key=lambda name: (len(name), name))
+    if len(extra) > 1 and "options" not in given and (columns := option_columns(extra, fields)):
         given["options"] = {_OPTION_COLUMN.sub(r"\1", name): extra.pop(name) for name in columns}
     return given, extra, faults
 
 
-def _is_option(name: str, fields: dict[str, Any]) -> bool:
+def option_columns(names: Collection[str], row: Collection[str] = ()) -> list[str]:
+    """Those of `names`, in order, that each hold an option."""
+    columns = sorted((name for name in names if _is_option(name, row or names)), key=lambda name: (len(name), name))
+    return columns if len(columns) > 1 else []
+
+
+def _is_option(name: str, fields: Collection[str]) -> bool:
     """Options may have a column each: `Option A`, `choice_1`, or just A, B and so on."""
     return bool(_OPTION_COLUMN.fullmatch(name)) or (name in tuple("abcdefghij") and "a" in fields and "b" in fields)
 
 
 def _kind_and_answer(fields: dict[str, Any], labels: dict[str, str], delimiter: str) -> tuple[Kind, object]:
     kind = fields.get("kind") or ("choice" if fields["options"] else None)
+    if kind == "json":
+        return "json", structured_answer(fields["answer"])
     if kind != "choice":
+        # With a tolerance, a number need not be whole.
+        kind = None if kind == "number" and "tolerance" in fields else kind
         return open_answer(fields["answer"], kind, delimiter)
     if not fields["options"]:
         raise Problem("options", "are missing, and `kind` is choice. List them, or remove `kind`.")
     if not (right := right_options(fields["answer"], fields["options"], labels)):
         raise Problem("answer", "names no option. Write the right option out in full.")
     return "choice", right
+
+
+def _holds_one_figure(question: Question) -> bool:
+    figures = [figure for answer in question.answers for figure in _FIGURE.findall(answer)]
+    return bool(figures) if question.kind == "json" else len(figures) == 1 and question.kind != "choice"
+
+
+def _sources(value: Any, record: Record, problems: Problems) -> dict[str, Any]:
+    sources = read_sources(value, bool(record.delimiter))
+    if isinstance(value, str) and len(sources) == 1 and _SEVERAL.search(sources[0]):
+        problems.warn(Problem("source", '{} is read as one page. For several, write ["a", "b"].', value), record.line)
+    return {"source": sources[0], "other_sources": sources[1:]} if sources else {}
 
 
 def _id(value: Any) -> str:
@@ -110,7 +156,7 @@ def _id(value: Any) -> str:
 
 def _kind(value: Any) -> str:
     if (kind := as_text("kind", value).lower()) not in _KINDS:
-        raise Problem("kind", f"{{}} is not choice, number or text.{suggestion(kind, _KINDS)}", value)
+        raise Problem("kind", f"{{}} is not choice, number, text or json.{suggestion(kind, _KINDS)}", value)
     return kind
 
 
@@ -130,7 +176,7 @@ def _context(value: Any) -> str:
 
 def _meta(value: Any) -> dict[str, Any]:
     if not isinstance(meta := unpacked(value), dict):
-        raise Problem("meta", "should be a mapping. In a table, write it as JSON or give each key a column.")
+        raise Problem("meta", "should be a mapping of names to values. Write it as JSON, or rename it.")
     return meta
 
 
@@ -150,7 +196,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "type": lambda value: _identifier(as_label("type", value)),
     "tier": lambda value: " ".join(as_label("tier", value).split()),
     "context": _context,
-    "source": lambda value: as_label("source", value),
     "facts": read_facts,
     "meta": _meta,
 }

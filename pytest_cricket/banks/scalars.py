@@ -51,9 +51,8 @@ def as_text(field: str, value: Any) -> str:
     if isinstance(value, int | float):
         return str(value)
     found = "nothing" if value is None else "a list" if isinstance(value, list) else "a mapping"
-    raise Problem(
-        field, f"should be text, but holds {found}. In YAML, quote text that has ': ' or starts with [ or {{."
-    )
+    advice = "Quote text that has ': ' or starts with [ or {."
+    raise Problem(field, f"should be text, but holds {found}.", in_yaml=advice)
 
 
 def as_label(field: str, value: Any) -> str:

@@ -1,52 +1,53 @@
-"""CSV and TSV as spreadsheets save them. The header's known names tell both its line and the delimiter."""
+"""What CSV files and workbooks have in common: finding the header, and naming the cells below it."""
 
-import contextlib
-import csv
-import io
-from collections.abc import Iterator
-from itertools import islice
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from pytest_cricket.banks.documents import Located
-from pytest_cricket.banks.names import KNOWN, normal_name
+from pytest_cricket.banks.names import normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 
-_DELIMITERS = ",\t;|"
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
+#: A row's line and its cells.
+Cells = tuple[int, list[str]]
+#: MMLU is published as a question, four options and a letter, with no header.
+_HEADERLESS = ["question", "A", "B", "C", "D", "answer_key"]
 
 
 class Header(NamedTuple):
+    #: Headers of one file compare by this.
+    likelihood: tuple[int, ...]
     names: list[str]
-    delimiter: str
     #: The header's last line; the rows follow it.
     line: int
 
 
-def find_header(text: str) -> Header:
-    """The first row with two known names. Failing that, the best guess, so that errors can say what is missing."""
-    # The limit is the process's, and its default is shorter than some contexts.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    candidates = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text[:200_000]), delimiter=delimiter, skipinitialspace=True)
-        with contextlib.suppress(csv.Error):
-            for cells in islice(reader, _HEADER_WITHIN):
-                candidates.append(Header([normal_name(cell) for cell in cells], delimiter, reader.line_num))
-    return max(candidates, key=_likelihood, default=Header([], ",", 0))
+def find_header(top: Sequence[Cells], known: frozenset[str]) -> Header:
+    """The first row with two known names. Failing that, the row under which the others line up best."""
+    rows = [cells for _, cells in top if any(cells)]
+    is_lettered = rows and all(len(cells) == 6 and cells[5].strip() in tuple("ABCD") for cells in rows)
+    if is_lettered and "question" in known and known.isdisjoint(map(normal_name, rows[0][:1])):
+        return Header((3,), _HEADERLESS, 0)
+    candidates = [
+        Header(_likelihood(line, cells, [below for _, below in top[at + 1 :]], known), cells, line)
+        for at, (line, cells) in enumerate(top)
+    ]
+    return max(candidates, key=lambda header: header.likelihood, default=Header((), [], 0))
 
 
-def table_rows(text: str, header: Header, problems: Problems) -> Iterator[Located]:
-    named = {at: name for at, name in enumerate(header.names) if name}
-    if len(set(named.values())) < len(named):
-        twice = next(name for name in named.values() if header.names.count(name) > 1)
+def named_rows(header: Header, rows: Iterable[Cells], problems: Problems, advice: str) -> Iterator[Located]:
+    """`advice` is for a cell that stands under no name."""
+    names = list(map(normal_name, header.names))
+    named = {at: header.names[at].strip() for at, name in enumerate(names) if name}
+    if len({names[at] for at in named}) < len(named):
+        twice = next(name for name in names if name and names.count(name) > 1)
         raise Problem("", "two columns are called {}. Rename one.", twice, line=header.line)
     # Unnamed columns on the left are a margin, or the row numbers that pandas and R write.
     first = min(named, default=0)
-    for line, cells in _cells(text, header, problems):
-        if cells and normal_name(cells[0][:80]) == header.names[0] and list(map(normal_name, cells)) == header.names:
+    for line, cells in rows:
+        if cells and names and normal_name(cells[0][:80]) == names[0] and list(map(normal_name, cells)) == names:
             continue  # Files that were joined end to end repeat their header.
         if stray := [at for at in range(first, len(cells)) if at not in named and cells[at].strip()]:
-            advice = f"Put quotes around text that holds {header.delimiter!r}, or give the column a name."
             problems.add(Problem("", f"column {stray[0] + 1} has a value but no header. {advice}"), line)
             continue
         row = Located((name, cells[at] if at < len(cells) else "") for at, name in named.items())
@@ -54,32 +55,15 @@ def table_rows(text: str, header: Header, problems: Problems) -> Iterator[Locate
         yield row
 
 
-def _likelihood(header: Header) -> tuple[int, bool, int, int]:
-    known = len(KNOWN.intersection(header.names))
-    filled = sum(map(bool, header.names))
-    return (min(known, 2) if filled > 1 else 0), filled > 1, -header.line if filled else -(10**9), filled
+def _likelihood(line: int, cells: list[str], below: list[list[str]], known: frozenset[str]) -> tuple[int, ...]:
+    filled = _filled(cells)
+    if filled < 2:
+        return 0, False, 0, -line if filled else -(10**9)
+    if (recognised := len(known.intersection(normal_name(cell[:80]) for cell in cells))) > 1:
+        return 2, True, 0, -line, filled
+    covered = sum(len(row) == len(cells) and 0 < _filled(row) <= filled + (not cells[0].strip()) for row in below)
+    return recognised, True, covered, -line, filled
 
 
-def _cells(text: str, header: Header, problems: Problems) -> Iterator[tuple[int, list[str]]]:
-    lines = list(islice(io.StringIO(text), header.line, None))
-    quoting: Literal[0, 3] = csv.QUOTE_NONE if _is_plain_tsv(lines, header) else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=header.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
-    while True:
-        line = header.line + reader.line_num + 1
-        try:
-            yield line, next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            advice = 'A cell that starts with " must end with one, and each " inside it is written twice.'
-            problems.add(Problem("", f"a quoted cell is not closed properly. {advice}"), line)
-
-
-def _is_plain_tsv(lines: list[str], header: Header) -> bool:
-    """Spreadsheets quote cells in TSV and scripts do not. Quotes are text if they would break up whole rows."""
-    if header.delimiter != "\t" or any(line.count("\t") != len(header.names) - 1 for line in lines if line.strip()):
-        return False
-    try:
-        return sum(1 for _ in csv.reader(lines, delimiter="\t", skipinitialspace=True, strict=True)) < len(lines)
-    except csv.Error:
-        return True
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)

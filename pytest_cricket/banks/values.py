@@ -4,14 +4,16 @@ import ast
 import json
 import re
 import warnings
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pytest_cricket.banks.problems import Problem
-from pytest_cricket.banks.scalars import as_text, is_blank, spelled_float, whole_number
+from pytest_cricket.banks.scalars import as_label, as_text, is_blank, spelled_float, whole_number
 from pytest_cricket.core.question import Fact, Kind
 from pytest_cricket.core.text import suggestion
 
+T = TypeVar("T")
 _FACT_FIELDS = ("label", "value", "about", "aliases", "rivals", "core")
+_LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 _FORMULA_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
 
 
@@ -48,16 +50,22 @@ def as_texts(field: str, value: Any) -> tuple[str, ...]:
     return texts
 
 
+def listed_options(value: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The options' labels, where they have any such as A and B, and the options."""
+    if isinstance(value := unpacked(value), dict):
+        return tuple(map(str.lower, value)), as_texts("options", list(value.values()))
+    return (), as_texts("options", value)
+
+
 def read_options(value: Any) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The options by label, where they have labels such as A and B, and in order."""
-    value = unpacked(value)
-    options = as_texts("options", list(value.values()) if isinstance(value, dict) else value)
+    """The options by label, and in order."""
+    labels, options = listed_options(value)
     if len(options) < 2:
         raise Problem("options", "{} is a single option. List two or more; in a cell, put | between them.", options)
     if len(set(options)) < len(options):
         twice = next(option for at, option in enumerate(options) if option in options[:at])
         raise Problem("options", "{} is listed twice. Keep one.", twice)
-    return (dict(zip(map(str.lower, value), options, strict=True)) if isinstance(value, dict) else {}), options
+    return dict(zip(labels, options, strict=False)), options
 
 
 def right_options(value: Any, options: tuple[str, ...], labels: dict[str, str]) -> tuple[str, ...]:
@@ -69,6 +77,11 @@ def right_options(value: Any, options: tuple[str, ...], labels: dict[str, str]) 
 
 def open_answer(value: Any, kind: str | None, delimiter: str) -> tuple[Kind, int | str | tuple[str, ...]]:
     """The kind and answer of a question that is not a choice."""
+    if isinstance(value, dict):
+        advice = "Or quote text that has ': ' or starts with {."
+        raise Problem(
+            "answer", "should be text, but holds a mapping. For a structure, set `kind` to json.", in_yaml=advice
+        )
     if type(value) is int and kind != "text":
         return "number", value
     # In a cell, ["a", "b"] lists accepted answers, while [1, 2] is more likely to be the answer itself.
@@ -84,6 +97,27 @@ def open_answer(value: Any, kind: str | None, delimiter: str) -> tuple[Kind, int
     if kind == "number":
         raise Problem("answer", "{} is not one whole number. Correct it, or set `kind` to text.", answers)
     return "text", answers[0] if len(answers) == 1 else answers
+
+
+def structured_answer(value: Any) -> dict[str, Any] | list[Any]:
+    if not isinstance(structure := unpacked(value), dict | list) or structure == {}:
+        raise Problem("answer", "{} is not a list, or a mapping with a field, and `kind` is json. Correct it.", value)
+    return plain(structure)
+
+
+def plain(structure: T) -> T:
+    """A copy made of JSON's own types, without the lines and spellings that reading attached."""
+    return cast(T, json.loads(json.dumps(structure)))
+
+
+def read_sources(value: Any, in_table: bool) -> tuple[str, ...]:
+    """In a cell, `a/b | c` lists two ids, while `Prices | Acme Help` is one page's title."""
+    if in_table and isinstance(value, str):
+        items = as_list(value)
+        if isinstance(unpacked(value), list) or all(len(str(item).split()) == 1 for item in items):
+            value = items
+    items = value if isinstance(value, list) else [value]
+    return tuple(dict.fromkeys(as_label("source", item) for item in items if not is_blank(item)))
 
 
 def read_facts(value: Any) -> tuple[Fact, ...]:
@@ -119,14 +153,26 @@ def _fact(fields: dict[str, Any]) -> Fact:
 def _option(answer: str, options: tuple[str, ...], labels: dict[str, str]) -> str:
     if answer in options:
         return answer
-    alike = [option for option in options if _loosely(option) == _loosely(answer)]
+    alike = [option for option in options if loosely(option) == loosely(answer)]
     if len(alike) == 1:
         return alike[0]
     if answer.lower() in labels:
         return labels[answer.lower()]
+    if (at := letter_position(answer)) is not None and at < len(options) and not are_letters(options):
+        return options[at]
     raise Problem("answer", "{} is not among the options {}. Write the right option out in full.", answer, options)
 
 
-def _loosely(text: str) -> str:
+def letter_position(answer: str) -> int | None:
+    """0 for `A`, `(a)` or `A.`, and so on."""
+    return ord(found[1].lower()) - ord("a") if (found := _LETTER.fullmatch(answer)) else None
+
+
+def are_letters(options: tuple[str, ...]) -> bool:
+    """Among blood groups or grades, a letter that is not listed is a mistake and not a position."""
+    return all(map(_LETTER.fullmatch, options))
+
+
+def loosely(text: str) -> str:
     """A spreadsheet turns a lone true into TRUE and 12 into 12.0, but leaves the cell of options alone."""
     return re.sub(r"(?<=[0-9]),(?=[0-9]{3})|(?<=[0-9])\.0+$", "", " ".join(text.casefold().split()))

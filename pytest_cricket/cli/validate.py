@@ -1,17 +1,22 @@
 """`pytest-cricket validate`: list every problem of each bank, or describe it."""
 
 import argparse
+import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pytest_cricket.banks.doubts import doubts
-from pytest_cricket.banks.locating import banks_under, find_bank
+from pytest_cricket.banks.locating import banks_under, find_bank, unread_files
 from pytest_cricket.banks.problems import BadFile
 from pytest_cricket.banks.reading import Bank, read_bank
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.guessing import guess_rate, guesses_by_type
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.scores.checks_figures import describe_tolerance
 from pytest_cricket.core.text import one_line, plural, printable
+from pytest_cricket.settings.loading import load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,14 +27,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="BANK",
         help="a file, a folder or a shipped bank (default: banks)",
     )
+    parser.add_argument(
+        "--column",
+        "--cricket-column",
+        action="append",
+        default=[],
+        type=_column,
+        metavar="FIELD=NAME",
+        help="which column holds a field, beside those of the `column` setting; repeatable",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 4 if any bank has a problem. Warnings alone leave it at 0."""
     status = 0
+    columns = {**load_settings({}, cwd=Path.cwd()).column, **dict(arguments.column)}
     for path in [path for name in arguments.banks for path in _paths(name)]:
         try:
-            lines = list(_describe(read_bank(path)))
+            lines = list(_describe(read_bank(path, columns=columns, strict=True)))
         except BadFile as error:
             lines = [*error.problems, f"{path}: {plural(len(error.problems), 'problem')}"]
             status = 4
@@ -37,29 +52,75 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
+def _column(text: str) -> tuple[str, str]:
+    field, _, name = text.partition("=")
+    if not (field and name):
+        raise argparse.ArgumentTypeError(f"{text!r} should be FIELD=NAME, as in answer=truth")
+    return field, name
+
+
 def _paths(name: str) -> list[Path]:
     if not Path(name).is_dir():
         return [find_bank(name, Path())]
+    for unread in unread_files(Path(name)):
+        show(printable(f"warning: {unread}"))
     if paths := banks_under(Path(name)):
         return paths
-    raise UsageError(f"There are no banks in {name}. Name a YAML, JSON Lines, JSON or CSV file.")
+    raise UsageError(f"There are no banks in {name}. Name a YAML, JSON Lines, JSON, CSV or .xlsx file.")
 
 
 def _describe(bank: Bank) -> Iterator[str]:
     questions = bank.questions
+    warnings = [*(warning.removeprefix(f"{bank.path}: ") for warning in bank.warnings), *doubts(bank)]
     facts = sum(bool(question.facts) for question in questions)
     rows = {
+        "read as": ", ".join(bank.shapes),
+        "columns": ", ".join(_origin(field, names) for field, names in bank.columns.items()),
         "kinds": _tally(question.kind for question in questions),
         "tiers": _tally(question.tier for question in questions),
         "types": _tally(question.type for question in questions),
-        "contexts": _coverage([question.context for question in questions]),
-        "sources": _coverage([question.source for question in questions]),
+        "contexts": _coverage([[question.context] for question in questions if question.context]),
+        "sources": _coverage([question.sources for question in questions if question.sources]),
         "facts": f"on {plural(facts, 'question')}" if facts else "",
-        "meta": ", ".join(sorted({key for question in questions for key in question.meta})),
+        "demands": _tally(name for question in questions for name in _demands(question)),
+        "meta": ", ".join(sorted({key for question in questions for key in question.meta} - bank.columns.keys())),
+        "guessing": _guessing(questions),
     }
-    yield f"{bank.path}: {plural(len(questions), 'question')}, no problems (hash {bank.hash})"
+    found = plural(len(warnings), "warning") if warnings else "no problems"
+    yield f"{bank.path}: {plural(len(questions), 'question')}, {found} (hash {bank.hash})"
     yield from (f"  {name:<9} {one_line(text, 1000)}" for name, text in rows.items() if text)
-    yield from (f"  warning: {doubt}" for doubt in (*bank.warnings, *doubts(bank)))
+    yield f"  first     line {bank.lines[questions[0].id]}"
+    yield from (f"    {name}: {one_line(text, 110)}" for name, text in _as_read(questions[0]).items())
+    yield from (f"  warning: {warning}" for warning in warnings)
+
+
+def _origin(field: str, names: Sequence[str]) -> str:
+    return field if [*names] == [field] else f"{field} from {' + '.join(dict.fromkeys(names))}"
+
+
+def _demands(question: Question) -> dict[str, object]:
+    given = {"inputs": question.inputs, "history": question.history, "critical": question.critical}
+    tolerance = {"tolerance": describe_tolerance(question.tolerance)} if question.tolerance else {}
+    return {name: value for name, value in given.items() if value} | question.checks | tolerance
+
+
+def _as_read(question: Question) -> dict[str, str]:
+    answer = question.answers[0] if len(question.answers) == 1 else question.answers
+    fields = {"question": question.question, "options": question.options, "answer": answer}
+    fields |= {"source": " | ".join(question.sources), "context": question.context or ""}
+    shown = {name: value for name, value in fields.items() if value} | _demands(question)
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in shown.items()
+    }
+
+
+def _guessing(questions: Sequence[Question]) -> str:
+    text = f"scores {guess_rate(questions):.1%}, by each type's commonest answer or a random option"
+    # In a handful of questions, any answer is a large share.
+    rates = {name: right / asked for name, (right, asked) in guesses_by_type(questions).items() if name and asked >= 10}
+    easiest = max(rates, key=rates.__getitem__, default=None)
+    return f"{text}; {rates[easiest]:.0%} on {easiest}" if easiest and len(rates) > 1 else text
 
 
 def _tally(values: Iterable[str | None]) -> str:
@@ -69,6 +130,6 @@ def _tally(values: Iterable[str | None]) -> str:
     return ", ".join([*parts, f"(none) {without:,}"] if parts and without else parts)
 
 
-def _coverage(values: list[str | None]) -> str:
-    present = [value for value in values if value]
-    return f"on {plural(len(present), 'question')}, {len(set(present)):,} distinct" if present else ""
+def _coverage(values: Sequence[Sequence[str]]) -> str:
+    distinct = {value for own in values for value in own}
+    return f"on {plural(len(values), 'question')}, {len(distinct):,} distinct" if values else ""

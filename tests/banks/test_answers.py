@@ -78,6 +78,31 @@ def test_sources(tmp_path, listed, sources):
 
 
 @pytest.mark.parametrize(
+    ("fields", "calls"),
+    [
+        ({}, None),
+        ({"tool_calls": None}, []),
+        ({"tool_calls": "find | pay"}, [("find", {}), ("pay", {})]),
+        ({"tool_calls": [{"id": "1", "function": {"name": "pay", "arguments": '{"Sum": 5}'}}]}, [("pay", {"Sum": 5})]),
+        ({"tool_calls": 3}, None),
+    ],
+)
+def test_tool_calls(tmp_path, fields, calls):
+    found = answers(tmp_path, [{"id": "fee", "reply": "5"} | fields]).find(FEE, "app").tool_calls
+    assert found == (calls if calls is None else tuple({"name": name, "arguments": given} for name, given in calls))
+
+
+def test_a_reply_may_be_only_a_tool_call(tmp_path):
+    assert answers(tmp_path, "id,reply,tool_calls\nfee,,pay", "a.csv").find(FEE, "app").text == ""
+
+
+def test_one_wording_twice_is_told_apart_by_inputs(tmp_path):
+    found = answers(tmp_path, f"question,inputs.plan,reply\n{FEE.question},team,5\n{FEE.question},,0", "a.csv")
+    asked = [Question("x", FEE.question, 5, inputs=inputs) for inputs in ({"plan": "team"}, {}, {"plan": "solo"})]
+    assert [found.find(question, "app") for question in asked] == [Reply("5"), Reply("0"), None]
+
+
+@pytest.mark.parametrize(
     ("table", "message"),
     [
         ("id,reply\nfee,5\nfee,6", "a.csv:3: reply: line 2 has another reply"),

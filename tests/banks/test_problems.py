@@ -4,24 +4,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_cricket.banks import records
+from pytest_cricket.banks import limits
 from pytest_cricket.banks.answers import read_answers
-from pytest_cricket.banks.names import BANK_FIELDS
+from pytest_cricket.banks.names import BANK_FIELDS, FIELD_OF, KNOWN
+from pytest_cricket.banks.problems import Problems
 from pytest_cricket.banks.reading import read_bank
+from pytest_cricket.banks.records import scan_records
 from pytest_cricket.core.errors import UsageError
-from tests.support.banks import problems, questions, save
+from tests.support.banks import problems, questions, save, workbook
 
 GOOD = '{"question": "fine", "answer": 1}\n'
 BAD_FILES = [
     ("b.jsonl", "\n", "b.jsonl: is empty"),
     ("b.csv", "question,answer\n", "b.csv: is empty"),
     ("b.yaml", "questions: []", "b.yaml: is empty"),
-    ("b.xlsx", "PK", "Save a spreadsheet as CSV"),
+    ("b.xlsx", "PK", "is not a workbook"),
+    ("b.ods", "PK", "Save a spreadsheet as .xlsx or CSV"),
     ("b.csv", "question,answer\n東京、大阪,1\n".encode("shift_jis"), "Save it as UTF-8"),
     ("b.csv", "question,answer\nq,a\0", "b.csv:2: has a NUL byte"),
     ("b.csv", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("b.csv", "Question,Anwser\na,1\nb,2\n", "answer: no row has this field. If 'anwser' is meant"),
-    ("b.csv", "Question,Ideal\na,1\n", "they have 'question', 'ideal'"),
+    ("b.csv", "Question,Wanted\na,1\n", "they have 'question', 'wanted'"),
     ("b.csv", "question,answer,Answer\na,1,2\n", "b.csv:1: two columns are called 'answer'"),
     ("b.csv", "question,answer\nHow many?,1,234\n", "b.csv:2: column 3 has a value but no header"),
     ("b.csv", 'question,answer\na,1\nb,"open\nc,3\n', "b.csv:3: a quoted cell is not closed"),
@@ -60,7 +63,7 @@ BAD_FIELDS = [
     ({"options": ["secret", None]}, "options: has an empty item"),
     ({"kind": "choice"}, "options: are missing"),
     ({"kind": "number"}, "answer: 'secret' is not one whole number"),
-    ({"kind": "numbr"}, "kind: 'numbr' is not choice, number or text. Did you mean 'number'?"),
+    ({"kind": "numbr"}, "kind: 'numbr' is not choice, number, text or json. Did you mean 'number'?"),
     ({"type": "???"}, "type: '???' has no letter or digit"),
     ({"id": "secret\x1b"}, "id: 'secret\\x1b' cannot name a test"),
     ({"id": "secret-1"}, "id: 'secret-1' is also on line 1"),
@@ -120,8 +123,46 @@ def test_a_missing_file(tmp_path):
 
 @pytest.mark.parametrize(("limit", "message"), [("MAX_BYTES", "is larger than"), ("MAX_ROWS", "more than 1 rows")])
 def test_size_limits(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(records, limit, 1)
+    monkeypatch.setattr(limits, limit, 1)
     assert message in problems(tmp_path, "b.jsonl", GOOD * 2)[0]
+
+
+ROW = '{"question": "q", "answer": 1, "facts": [{"label": "a", "value": NaN}, {}, {}, {}]}'
+YAML_ROW = "- question: q\n  facts:\n" + "  - label: a\n" * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.jsonl", lambda rows: f"{ROW}\n" * rows),
+        ("b.json", lambda rows: f"[{', '.join([ROW] * rows)}]"),
+        ("b.json", lambda rows: f'{{"title": "t", "questions": [{", ".join([ROW] * rows)}]}}'),
+        ("b.yaml", lambda rows: "questions:\n" + YAML_ROW * rows),
+        ("b.csv", lambda rows: "question,answer\n" + '"q\nq",1\n' * rows),
+        ("b.xlsx", lambda rows: workbook([["question", "answer"], *[["q", 1]] * rows])),
+    ],
+)
+def test_too_many_rows_are_refused_before_any_is_built(tmp_path, monkeypatch, name, content):
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+    path = save(tmp_path, name, content(3))
+    assert len(list(scan_records(path, Problems(path)))) == 3
+    found = Problems(save(tmp_path, name, content(4)))
+    assert list(scan_records(path, found)) == []
+    with pytest.raises(UsageError, match="has more than 3 rows"):
+        found.raise_any()
+
+
+@pytest.mark.parametrize("name", ["b.json", "b.yaml"])
+def test_advice_about_yaml_is_for_yaml(tmp_path, name):
+    (problem,) = problems(tmp_path, name, [{"question": ["a"], "answer": 1}])
+    assert ("Quote text" in problem) == (name == "b.yaml")
+
+
+@pytest.mark.parametrize("column", ["incorrect_answers", "reference_contexts", "reference_answer_by"])
+def test_only_a_slip_is_offered_as_the_missing_column(tmp_path, column):
+    (problem,) = problems(tmp_path, "b.csv", f"question,{column}\na,b")
+    assert "rename it" not in problem
+    assert "--cricket-column=answer=NAME" in problem
 
 
 def test_aliases_that_multiply_are_refused(tmp_path):
@@ -134,7 +175,20 @@ def test_a_long_context_may_be_shared_by_alias(tmp_path):
     assert len(questions(tmp_path, "b.yaml", "\n".join([f"page: &page {'x' * 200_000}", "questions:", *rows]))) == 300
 
 
-NAMES = st.sampled_from([*BANK_FIELDS, "reply", "sources", "label", "value"])
+NAMES = st.sampled_from(
+    [
+        *BANK_FIELDS,
+        *sorted(KNOWN - FIELD_OF.keys()),
+        "text",
+        "content",
+        "role",
+        "name",
+        "assert",
+        "sources",
+        "label",
+        "value",
+    ]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text("a1.,|[]{}'\" \n\ud800", max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
@@ -147,6 +201,6 @@ VALUES = st.recursive(
 def test_any_row_is_read_or_refused_but_never_crashes(tmp_path_factory, fields, name):
     path = save(tmp_path_factory.getbasetemp(), name, [{"question": "q", "answer": "a", "reply": "r"} | fields])
     with contextlib.suppress(UsageError):
-        assert all(question.id and question.answers for question in read_bank(path).questions)
+        assert all(question.id and (question.answers or question.checks) for question in read_bank(path).questions)
     with contextlib.suppress(UsageError):
         assert read_answers(path).modes == ()

@@ -12,15 +12,21 @@ def banks(tmp_path, monkeypatch):
 
 
 def test_it_describes_the_projects_banks(banks, capsys):
-    save(banks, "b.csv", "question,answer,type,context,owner\na,1,fees,page,Sam\nb,x,,page,\n")
+    save(banks, "b.csv", "Prompt,answer,type,context,owner\na,1,fees,page,Sam\nb,x,,page,\n")
     assert main(["validate"]) == 0
     heading, *lines = capsys.readouterr().out.splitlines()
     assert "b.csv: 2 questions, no problems" in heading
     assert lines == [
+        "  columns   question from Prompt, answer, type, context",
         "  kinds     number 1, text 1",
         "  types     fees 1, (none) 1",
         "  contexts  on 2 questions, 1 distinct",
         "  meta      owner",
+        "  guessing  scores 100.0%, by each type's commonest answer or a random option",
+        "  first     line 2",
+        "    question: a",
+        "    answer: 1",
+        "    context: page",
     ]
 
 
@@ -43,12 +49,45 @@ def test_it_lists_every_problem_and_goes_on_to_the_next_bank(banks, capsys):
         ("options\na,x|y,x|y", "line 2: every option is right"),
         ("id\na,NULL,x\nb,1.23E+11,y", "lines 2, 3: the answer looks like an empty cell"),
         ("id\nCafÃ©?,1,x", "line 2: the text looks garbled"),
+        ("must_not_include\na,Redvan,red", "line 2: the answer breaks the row's own"),
+        ("must_includ\na,1,x", "the column 'must_includ' has no effect. Did you mean `must_include`?"),
     ],
 )
 def test_it_warns_of_likely_mistakes(banks, capsys, table, warning):
     save(banks, "b.csv", f"question,answer,{table}")
     assert main(["validate"]) == 0
-    assert f"warning: {warning}" in capsys.readouterr().out
+    out = capsys.readouterr().out
+    assert f"warning: {warning}" in out
+    assert "no problems" not in out
+
+
+def test_it_names_an_encoding_that_is_not_unicode(banks, capsys):
+    save(banks, "b.csv", "question,answer\nGdzie?,Łódź".encode("cp1250"))
+    assert main(["validate"]) == 0
+    assert "warning: is not Unicode, and was read as Windows-1252" in capsys.readouterr().out
+
+
+def test_it_refuses_a_bad_pattern(banks, capsys):
+    save(banks, "b.csv", "question,answer,must_match\na,1,(x")
+    assert main(["validate"]) == 4
+    assert "b.csv:2: must_match: '(x' is not a regular expression: 'missing )" in capsys.readouterr().out
+
+
+def test_columns_come_from_the_settings_and_the_command_line(banks, capsys):
+    save(banks, "b.csv", "Ask,Old,New\na,1,2")
+    save(banks.parent, "pyproject.toml", '[tool.cricket]\ncolumn = { question = "Ask", answer = "Old" }')
+    assert main(["validate", "--column", "answer=New"]) == 0
+    assert "columns   question from Ask, answer from New" in capsys.readouterr().out
+    assert main(["validate", "--column", "anser=New"]) == 4
+    assert "'anser' is not a field of a bank. Did you mean 'answer'?" in capsys.readouterr().err
+
+
+def test_it_names_the_files_that_it_does_not_read(banks, capsys):
+    for name in ("b.csv", "more.ods", "README.md"):
+        save(banks, name, "question,answer\na,1")
+    assert main(["validate"]) == 0
+    (unread,) = [line for line in capsys.readouterr().out.splitlines() if "not read" in line]
+    assert "more.ods: is not read: a bank's name ends in one of" in unread
 
 
 def test_a_folder_without_banks_is_an_error(banks, capsys):

@@ -1,5 +1,6 @@
 """Saving small banks and reading them back."""
 
+import io
 import json
 
 import pytest
@@ -15,6 +16,24 @@ def save(folder, name, content):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def workbook(rows, change=None):
+    """The bytes of an .xlsx file. `change` may work on its sheet first."""
+    from openpyxl import Workbook
+
+    book, file = Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    if change:
+        change(book.active)
+    book.save(file)
+    return file.getvalue()
+
+
+def warnings(folder, name, content, **options):
+    path = save(folder, name, content)
+    return [warning.removeprefix(f"{path}: ") for warning in read_bank(path, **options).warnings]
 
 
 def questions(folder, name, content):

@@ -7,13 +7,12 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.scores.checks_json import json_breaches, tool_breaches
+from pytest_cricket.core.scores.checks_patterns import matches
 from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 
 NAME = "checks"
-#: How long one pattern may search one reply.
-PATTERN_SECONDS = 2.0
 _SHOWN = 5
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2212", "''\"\"---", "\xad\u200b\u2060\ufeff")
 _EMPHASIS = str.maketrans("", "", "*`\\")
@@ -55,7 +54,7 @@ def _breaches(question: Question, reply: Reply) -> Iterator[str]:
         if not any(_plain(text) in reading for reading in readings):
             yield f"must_include: the reply lacks {_quoted(text)}"
     for pattern in question.must_match:
-        if not _matches(pattern, reply.text):
+        if not matches(pattern, reply.text):
             yield f"must_match: nothing in the reply fits {_quoted(pattern)}"
     if question.kind == "json":
         yield from json_breaches(question.answer, reply, question.tolerance)
@@ -72,16 +71,3 @@ def _plain(text: str) -> str:
 
 def _quoted(text: str) -> str:
     return f'"{one_line(text, 80)}"'
-
-
-def _matches(pattern: str, text: str) -> bool:
-    # Unlike `re`, it can be stopped, and it lets other threads run meanwhile.
-    import regex
-
-    try:
-        return regex.search(pattern, text, timeout=PATTERN_SECONDS, concurrent=True) is not None
-    except (TimeoutError, MemoryError):
-        advice = "Look for a repeat inside a repeat, as in (a+)+."
-        raise CaseError(
-            "slow pattern", f"must_match {_quoted(pattern)} took over {PATTERN_SECONDS:g} s. {advice}"
-        ) from None

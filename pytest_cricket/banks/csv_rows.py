@@ -1,0 +1,87 @@
+"""CSV and TSV as spreadsheets save them. The header tells the delimiter."""
+
+import contextlib
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from pytest_cricket.banks import limits
+from pytest_cricket.banks.documents import Located
+from pytest_cricket.banks.problems import Problem, Problems
+from pytest_cricket.banks.table_rows import HEADER_WITHIN, Cells, Header, find_header, named_rows
+
+_DELIMITERS = ",\t;|"
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_QUOTING = 'A cell that starts with " must end with one, and each " inside it is written twice.'
+
+
+def csv_rows(text: str, known: frozenset[str], problems: Problems) -> tuple[Iterator[Located], str]:
+    """The rows, and the delimiter."""
+    # The limit is the process's, and its default is shorter than some contexts.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    headers = {delimiter: find_header(_top(text, delimiter), known) for delimiter in _DELIMITERS}
+    delimiter = max(headers, key=lambda each: headers[each].likelihood)
+    header = headers[delimiter]
+    if text.count("\n") >= limits.MAX_ROWS:
+        with contextlib.suppress(csv.Error):
+            limits.check_items(csv.reader(_lines(text, header.line), delimiter=delimiter, skipinitialspace=True))
+    advice = f"Put quotes around text that holds {delimiter!r}, or give the column a name."
+    return named_rows(header, _cells(text, header, delimiter, problems), problems, advice), delimiter
+
+
+def _lines(text: str, after: int = 0) -> Iterator[str]:
+    return islice((line[0] for line in _LINE.finditer(text)), after, None)
+
+
+def _top(text: str, delimiter: str) -> list[Cells]:
+    reader = csv.reader(_lines(text[:200_000]), delimiter=delimiter, skipinitialspace=True)
+    top = []
+    with contextlib.suppress(csv.Error):
+        for cells in islice(reader, HEADER_WITHIN):
+            top.append((reader.line_num, cells))
+    return top
+
+
+def _cells(text: str, header: Header, delimiter: str, problems: Problems) -> Iterator[Cells]:
+    lines = list(_lines(text, header.line))
+    is_plain = delimiter == "\t" and _is_plain_tsv(lines, len(header.names))
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    while True:
+        start = reader.line_num
+        line = header.line + start + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            problems.add(Problem("", f"a quoted cell is not closed properly. {_QUOTING}"), line)
+            continue
+        if reader.line_num > start + 1:
+            _check_swallowed(lines[start : reader.line_num], line, len(header.names), delimiter, problems)
+        yield line, cells
+
+
+def _check_swallowed(lines: list[str], line: int, width: int, delimiter: str, problems: Problems) -> None:
+    """Two stray quotes make one valid cell of all the rows between them. In prose, a space follows a comma."""
+    filled = [each for each in lines if each.strip()]
+    like_rows = width > 1 and all(each.count(delimiter) == width - 1 for each in filled)
+    inner = "".join(filled[1:])
+    asks = re.search(rf"\?{re.escape(delimiter)}", inner)
+    if asks or (like_rows and not re.search(rf"{re.escape(delimiter)}[ \n]", inner)):
+        report = problems.add if asks and like_rows else problems.warn
+        report(
+            Problem("", f"a quote opens a cell that takes in the next lines, which look like rows. {_QUOTING}"), line
+        )
+
+
+def _is_plain_tsv(lines: list[str], width: int) -> bool:
+    """Spreadsheets quote cells in TSV and scripts do not. Quotes are text if they would break up whole rows."""
+    if any(line.count("\t") != width - 1 for line in lines if line.strip()):
+        return False
+    try:
+        return sum(1 for _ in csv.reader(lines, delimiter="\t", skipinitialspace=True, strict=True)) < len(lines)
+    except csv.Error:
+        return True

@@ -1,0 +1,162 @@
+"""The fields that say what an app is told and what it must do.
+
+A stored bank may use these names for something else. So a value that does not fit is a warning, not a problem.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pytest_cricket.banks.names import BANK_FIELDS, normal_name
+from pytest_cricket.banks.problems import Problem, Problems
+from pytest_cricket.banks.records import Record
+from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
+from pytest_cricket.banks.values import as_list, as_texts, plain, unpacked
+from pytest_cricket.core.question import Tolerance, ToolCall, Turn
+from pytest_cricket.core.scores.checks_patterns import pattern_fault
+
+_TEXTS = ("must_include", "must_not_include", "must_match")
+_YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
+_ROLES = {"user": "user", "assistant": "assistant", "system": "system"}
+_ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "developer": "system"}
+_ARGUMENTS = ("arguments", "args", "input", "input_parameters")
+_TOOL_NAME = re.compile(r"[\w.:/-]+")
+_AMOUNT = re.compile(r"(?:±|\+/?-)?\s*([0-9]*[.,]?[0-9]+(?:[eE]-?[0-9]{1,2})?)\s*(%?)")
+
+
+def read_demands(record: Record, has_answer: bool, problems: Problems) -> dict[str, Any]:
+    """The fields of a Question that the row sets."""
+    demands: dict[str, Any] = {}
+    inputs = {}
+    for name, value in record.fields.items():
+        if name in _READERS and not _is_empty(name, value, record, problems):
+            try:
+                found = _READERS[name](name, value if record.delimiter or name not in _TEXTS else _listed(value))
+                if found or name == "tools":
+                    demands[name] = found
+            except Problem as problem:
+                problem.message += " It has no effect."
+                problems.warn(problem, record.line)
+        elif name.startswith("inputs.") and not is_blank(value):
+            key = record.spelled.get(name, name).partition(".")[2].strip()
+            inputs[key] = value.strip() if record.delimiter else plain(value)
+    if inputs:
+        demands["inputs"] = demands.get("inputs", {}) | inputs
+    if "unanswerable" in demands and not all(_says_nothing(record.fields.get(name)) for name in BANK_FIELDS["answer"]):
+        del demands["unanswerable"]
+        problems.warn(Problem("unanswerable", "has no effect beside an `answer`. Remove one of them."), record.line)
+    for pattern in demands.get("must_match", ()):
+        if fault := pattern_fault(pattern):
+            report = problems.warn if has_answer and not problems.strict else problems.add
+            report(
+                Problem("must_match", "{} is not a regular expression: {}. Correct it.", pattern, fault), record.line
+            )
+    return demands
+
+
+def read_turns(field: str, value: Any) -> tuple[Turn, ...]:
+    """Chat messages, as the model APIs and the frameworks write them."""
+    if not isinstance(messages := unpacked(value), list) or not all(isinstance(each, dict) for each in messages):
+        raise Problem(field, "should be a list of turns, each with a `role` and a `content`.")
+    return tuple(_turn(field, {normal_name(key): item for key, item in message.items()}) for message in messages)
+
+
+def read_calls(field: str, value: Any) -> tuple[ToolCall, ...]:
+    """Names of tools, or mappings of a name and its arguments."""
+    items = unpacked(value)
+    if isinstance(items, str):
+        items = [name for name in re.split(r"[|,;\n]", items) if name.strip()]
+    return tuple(_call(field, item) for item in as_list(items))
+
+
+def _is_empty(name: str, value: Any, record: Record, problems: Problems) -> bool:
+    if name == "tools" and isinstance(value, str) and value.strip().lower() == "none":
+        problems.warn(Problem(name, "{} is read as an empty cell. To allow no call, write [].", value), record.line)
+    if is_blank(value):
+        return name != "tools" or value != []
+    # Outside a table, "null" is a fair thing to forbid.
+    return is_null_word(value) and bool(record.delimiter or name not in _TEXTS)
+
+
+def _says_nothing(value: Any) -> bool:
+    return is_blank(value) or is_null_word(value)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _turn(field: str, message: dict[str, Any]) -> Turn:
+    if len(message) == 1:  # As in `- user: Hello`.
+        message = dict(zip(("role", "content"), *message.items(), strict=True))
+    role, content = str(message.get("role") or message.get("type")).strip().lower(), message.get("content")
+    if role not in _ROLES:
+        raise Problem(field, "a turn's `role` should be user, assistant or system, not {}.", role)
+    if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
+        content = "\n".join(as_text(field, part["text"]) for part in content)
+    if is_blank(content) or isinstance(content, list | dict):
+        raise Problem(field, "a turn's `content` should be text.")
+    return {"role": _ROLES[role], "content": as_text(field, content)}
+
+
+def _call(field: str, item: Any) -> ToolCall:
+    call = {normal_name(key): value for key, value in item.items()} if isinstance(item, dict) else {"name": item}
+    if isinstance(call.get("function"), dict):
+        call = call["function"]
+    name = call.get("name")
+    arguments = unpacked(next((call[key] for key in _ARGUMENTS if not is_blank(call.get(key))), {}))
+    # A tool's definition, or arguments under a mistyped key, would leave a check that asks for less than it seems to.
+    strays = call.keys() - {"name", *_ARGUMENTS, "id", "type", "description", "reasoning", "output"}
+    is_named = isinstance(name, str) and _TOOL_NAME.fullmatch(name.strip())
+    if not is_named or not isinstance(arguments, dict) or (strays and field == "tools"):
+        raise Problem(field, "{} should be a tool's name, or a mapping of its `name` and `arguments`.", str(item))
+    return {"name": str(name).strip(), "arguments": plain(arguments)}
+
+
+def _texts(field: str, value: Any) -> tuple[str, ...]:
+    if any(isinstance(item, bool) for item in as_list(value)):
+        raise Problem(field, "should be a text or a list of texts, not true or false.")
+    return as_texts(field, value)
+
+
+def _patterns(field: str, value: Any) -> tuple[str, ...]:
+    """In a pattern `|` means "or", and `[12]` is no list."""
+    items = unpacked(value)
+    if isinstance(value, str) and not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        items = [line for line in value.split("\n") if line.strip()]
+    return _texts(field, items)
+
+
+def _flag(field: str, value: Any) -> bool:
+    if (word := as_label(field, value).lower()) not in _YES + _NO:
+        raise Problem(field, "{} is not true or false.", value)
+    return word in _YES
+
+
+def _inputs(field: str, value: Any) -> dict[str, Any]:
+    if not isinstance(inputs := unpacked(value), dict):
+        raise Problem(field, "should be a mapping of names to values.")
+    return plain(inputs)
+
+
+def _tolerance(field: str, value: Any) -> Tolerance:
+    found = _AMOUNT.fullmatch(as_text(field, value))
+    if found and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", found[1]):
+        raise Problem(field, "{} could have thousands or decimals. Drop the comma.", value)
+    if not found or not math.isfinite(amount := float(found[1].replace(",", "."))):
+        raise Problem(field, "{} is not an amount such as 0.01, or a share such as 1%.", value)
+    return Tolerance(float(f"{amount / 100:.12g}"), relative=True) if found[2] else Tolerance(amount)
+
+
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    "must_include": _texts,
+    "must_not_include": _texts,
+    "must_match": _patterns,
+    "tools": read_calls,
+    "inputs": _inputs,
+    "history": read_turns,
+    "unanswerable": _flag,
+    "critical": _flag,
+    "tolerance": _tolerance,
+}

@@ -1,0 +1,112 @@
+"""Workbooks (.xlsx). A cell is read as it is shown, but for currency signs and the marks between thousands."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pytest_cricket.banks import limits
+from pytest_cricket.banks.documents import Located
+from pytest_cricket.banks.problems import BadFile, Problem, Problems
+from pytest_cricket.banks.table_rows import HEADER_WITHIN, Cells, find_header, named_rows
+
+_UNCOMPUTED = re.compile(rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_DIGITS = re.compile(r"(0+)(?:\.(0+))?(?![0.#?/E])")
+
+
+def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iterator[Located]:
+    """The rows of the first visible sheet that has a header."""
+    try:
+        merges = _survey(path, problems)
+        from openpyxl import load_workbook
+
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions, which are not read.
+            book = load_workbook(path, read_only=not merges, data_only=True)
+        with closing(book):
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            headers = {sheet: find_header(list(islice(_cells(sheet), HEADER_WITHIN)), known) for sheet in sheets}
+            best = max(header.likelihood[:2] for header in headers.values())
+            sheet, *others = [sheet for sheet, header in headers.items() if header.likelihood[:2] == best]
+            if others and any(best):
+                message = "only the sheet {} is read, and not {}. Give each a file of its own."
+                problems.warn(Problem("", message, sheet.title, [other.title for other in others]))
+            below = islice(_cells(sheet), headers[sheet].line, None)
+            filled = (row for row in below if any(row[1]))
+            yield from named_rows(headers[sheet], filled, problems, "Give the column a name, or clear it.")
+    except (Problem, BadFile, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:  # A damaged file fails in zipfile, zlib, the XML parser or openpyxl, each its own way.
+        raise Problem("", "is not a workbook, is damaged or has a password. Save it again as .xlsx.") from error
+
+
+def _survey(path: Path, problems: Problems) -> bool:
+    """Hold the limits before the slow parse. Says whether there are merged cells, which only a full load shows."""
+    merges = False
+    with zipfile.ZipFile(path) as archive:
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/") or not name.endswith(".xml"):
+                continue
+            with archive.open(name) as sheet:
+                count, rest = 0, b""
+                while chunk := sheet.read(2**20):
+                    *rows, rest = (rest + chunk).split(b"</row>")
+                    count += sum(b"</v>" in row or b"</is>" in row for row in rows)
+                    limits.check_rows(count - 1)
+                    if b"<f" in chunk and (cell := _UNCOMPUTED.search(b"".join(rows))):
+                        message = "a formula, as in {}, has no result and reads as empty. Save it from a spreadsheet."
+                        problems.warn(Problem("", message, cell[1].decode()))
+                merges = merges or b"mergeCell " in rest
+    return merges
+
+
+def _cells(sheet: Any) -> Iterator[Cells]:
+    if hasattr(sheet, "reset_dimensions"):
+        sheet.reset_dimensions()  # Some writers state a wrong size.
+    # A cell that is merged down holds for each of its rows.
+    spans = getattr(getattr(sheet, "merged_cells", None), "ranges", ())
+    tops = {
+        (line, span.min_col): sheet.cell(span.min_row, span.min_col)
+        for span in spans
+        if span.min_col == span.max_col
+        for line in range(span.min_row, span.max_row + 1)
+    }
+    width = 0
+    for line, row in enumerate(sheet.iter_rows(min_row=1, min_col=1), 1):
+        cells = [_shown(tops.get((line, column), cell)) for column, cell in enumerate(row, 1)]
+        width = max(width, len(cells))
+        yield line, cells + [""] * (width - len(cells))
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return (value or "").replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return _figure(value, _LITERAL.sub("", cell.number_format or "").partition(";")[0])
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ", "seconds").removesuffix(":00").removesuffix(" 00:00")
+    if isinstance(value, datetime.time):
+        return f"{value.hour}:{value:%M:%S}".removesuffix(":00")
+    return str(value)
+
+
+def _figure(value: float, form: str) -> str:
+    """A cell typed as 15% holds 0.15, and one shown as 007 holds 7."""
+    percent = "%" * ("%" in form)
+    number = (Decimal(f"{value:.15g}" if isinstance(value, float) else value) * (100 if percent else 1)).normalize()
+    if digits := _DIGITS.search(form):
+        if number != number.to_integral_value() and "." not in form[: digits.start()]:
+            number = number.quantize(Decimal(10) ** -len(digits[2] or ""), ROUND_HALF_UP)
+        elif digits[0] == form and not digits[2]:
+            return f"{number:f}".zfill(len(form))
+    return f"{number:f}{percent}"

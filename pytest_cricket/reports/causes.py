@@ -2,7 +2,7 @@
 
 from pytest_cricket.core.rates import percent
 from pytest_cricket.core.regression import NOT_RETRIEVED
-from pytest_cricket.core.result import RETRIEVER, Outcome
+from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Comparison, RetrievalScore, Run, Summary
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports.wording import subject
@@ -80,4 +80,4 @@ def _most(count: int, of: int) -> bool:
 
 
 def _for(summary: Summary) -> str:
-    return "" if summary.model == RETRIEVER else f" for {subject(summary)}"
+    return "" if summary.retrieval_only else f" for {subject(summary)}"

@@ -1,25 +1,14 @@
 """The HTML report. What it says is in templates/report.html; this prepares what the template cannot work out."""
 
-from pytest_cricket.core.metrics import retrieval_only
-from pytest_cricket.core.run import Gate, Run
+from pytest_cricket.core.gates import demand
+from pytest_cricket.core.groups import retrieval_only
+from pytest_cricket.core.run import Run
 from pytest_cricket.reports import wording
 from pytest_cricket.reports.causes import omissions, remarks
 from pytest_cricket.reports.html_questions import CHANGES, QuestionList
 from pytest_cricket.reports.pages import render_page
 
 _WORST_FIRST = ("failed", "inconclusive", "passed")
-_DEMANDS = {
-    "min-accuracy": "Accuracy at least",
-    "min-delta": "Gain from context at least",
-    "min-answer-rate": "Answer rate at least",
-    "max-hallucination": "Hallucination rate at most",
-    "min-recall": "Recall at least",
-    "min-verifiable": "Verifiable answers at least",
-    "max-drop": "Drop from the baseline at most",
-    "max-errors": "Errors at most",
-    "regression": "No real drop in accuracy",
-    "recall-regression": "No real drop in recall",
-}
 
 
 def render_html(run: Run) -> str:
@@ -33,14 +22,10 @@ def render_html(run: Run) -> str:
         wording=wording,
         remarks=remarks(run),
         omissions=omissions(run),
-        gates=[(gate.status, _demand(gate), subject, detail) for gate, subject, detail in gates],
+        gates=[(gate.status, demand(gate), subject, detail) for gate, subject, detail in gates],
         models=list(dict.fromkeys(summary.model for summary in run.summaries)),
         scored=[summary for summary in run.summaries if summary.errors < summary.n],
         retrieval_only=retrieval_only(run),
         change_names=CHANGES,
         questions=QuestionList(run),
     )
-
-
-def _demand(gate: Gate) -> str:
-    return _DEMANDS[gate.name] + wording.gate_title(gate).removeprefix(gate.name)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from pytest_cricket.core.metrics import grouped, retrieval_only, usage
-from pytest_cricket.core.result import RETRIEVER, Citations, Closeness, Outcome, Result
+from pytest_cricket.core.groups import grouped, retrieval_only
+from pytest_cricket.core.metrics import usage
+from pytest_cricket.core.result import Citations, Closeness, Outcome, Result
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports import wording
@@ -97,7 +98,7 @@ class QuestionList:
             mode=result.context,
             outcome=result.outcome.value,
             changes=self._changes.get(result.key),
-            reply=None if result.model == RETRIEVER else result.reply and _shown(result.reply),
+            reply=None if result.retrieval_only else result.reply and _shown(result.reply),
             facts=_known(_facts(result, self._before.get(result.key, []))),
             traceback=result.reason if result.outcome is Outcome.ERROR else None,
             context=self._positions.get(result.context_text or ""),

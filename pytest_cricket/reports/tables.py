@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from pytest_cricket.core.metrics import retrieval_only
+from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.rates import percent, points, span
-from pytest_cricket.core.result import RETRIEVER
 from pytest_cricket.core.run import Run, Score, Summary
 from pytest_cricket.reports.wording import subject
 
@@ -13,7 +12,7 @@ Table = list[list[str]]
 
 def scores(run: Run) -> Table:
     """A row for each model and mode that answered."""
-    summaries = [summary for summary in run.summaries if summary.model != RETRIEVER]
+    summaries = [summary for summary in run.summaries if not summary.retrieval_only]
     rows = [
         [
             summary.model,
@@ -38,7 +37,7 @@ def retrieval(run: Run) -> Table:
     rows = [
         [f"{summary.correct:,}/{score.n:,}", percent(score.recall), span(score.recall_interval), f"{score.mrr:.2f}"]
         for summary in run.summaries
-        if summary.model == RETRIEVER and (score := summary.retrieval)
+        if summary.retrieval_only and (score := summary.retrieval)
     ]
     return _without_empty_columns(["Retrieved", "Recall", "95% interval", "MRR"], rows)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Literal
 
-from pytest_cricket.core.metrics import gated
-from pytest_cricket.core.result import RETRIEVER, Result
+from pytest_cricket.core.groups import gated
+from pytest_cricket.core.result import Result
 from pytest_cricket.core.run import Run, Status, Summary
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import tables, wording
@@ -209,7 +209,7 @@ def _misses(run: Run, width: int) -> Iterator[Line]:
 
 
 def _miss(result: Result, width: int) -> Iterator[Line]:
-    retrieval = result.model == RETRIEVER
+    retrieval = result.retrieval_only
     outcome = "not retrieved" if retrieval and result.rank == 0 else result.outcome
     aside = ", source not retrieved" if result.rank == 0 and not retrieval else ""
     yield from _wrapped(f"{outcome.upper()} {result.id}, {wording.subject(result)}{aside}", width, colour="yellow")

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from pytest_cricket.core.assess import other_failures
-from pytest_cricket.core.gates import scope
-from pytest_cricket.core.rates import as_typed, percent
-from pytest_cricket.core.result import RETRIEVER, Outcome, Result
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates import title as gate_title
+from pytest_cricket.core.rates import percent
+from pytest_cricket.core.result import Outcome, Result
 from pytest_cricket.core.run import Comparison, Gate, MissScore, Provenance, Run, Summary, Usage
 from pytest_cricket.core.text import one_line, plural
 
@@ -15,19 +16,8 @@ _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
 WHOLE_RUN = "the whole run"
 
 
-def gate_title(gate: Gate) -> str:
-    """The gate as it was asked for, without its model and mode: `min-accuracy 80% on tier T3`."""
-    if gate.name in ("regression", "recall-regression"):
-        limit = ""
-    elif gate.name == "max-errors":
-        limit = f" {gate.limit:.0f}"
-    else:
-        limit = f" {as_typed(gate.limit)}{' points' if gate.name in ('min-delta', 'max-drop') else '%'}"
-    return f"{gate.name}{limit}{scope(gate)}"
-
-
 def subject(of: Gate | Summary | Comparison | Result) -> str:
-    return RETRIEVER if of.model == RETRIEVER else f"{of.model} ({of.context})"
+    return of.model if of.retrieval_only else f"{of.model} ({of.context})"
 
 
 def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
@@ -36,7 +26,7 @@ def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
     rows: dict[tuple[str, str], tuple[Gate, str, str]] = {}
     for gate in run.gates:
         title = gate_title(gate)
-        if gate.name != "max-errors" or gate.status != "passed" or gate.observed:
+        if not KINDS[gate.name].whole_run or gate.status != "passed" or gate.observed:
             rows[title, subject(gate)] = (gate, subject(gate), gate.detail)
         elif title not in spoiled:
             rows[title, ""] = (gate, WHOLE_RUN, "no errors")
@@ -54,7 +44,7 @@ def verdict(run: Run) -> str:
         return "no case was run"
     if run.status == "inconclusive":
         return f"no gate failed, but {counts['inconclusive']} of {gates} could not be decided"
-    if all(gate.name == "max-errors" for gate in run.gates):
+    if all(KINDS[gate.name].whole_run for gate in run.gates):
         return "errors are within the limit; no gate is set on the scores"
     return f"{counts['passed']} of {gates} passed"
 
@@ -85,7 +75,7 @@ def money(dollars: float | None) -> str:
 def observations(summary: Summary) -> list[tuple[str, str]]:
     """A label and a sentence for each further thing that was measured."""
     found = []
-    if (score := summary.retrieval) and summary.model != RETRIEVER:
+    if (score := summary.retrieval) and not summary.retrieval_only:
         right_raw = f"; {score.right_raw:,} of them right raw" if score.right_raw else ""
         misses = f"misses: {score.not_retrieved:,} not retrieved, {score.misread:,} misread{right_raw}"
         found.append(("Retrieval", f"recall {percent(score.recall)}, MRR {score.mrr:.2f}; {misses}"))
@@ -101,7 +91,7 @@ def observations(summary: Summary) -> list[tuple[str, str]]:
 
 def headline_comparisons(run: Run) -> list[Comparison]:
     """For each gated model and mode, the comparison whose questions are worth listing: answers, or else recall."""
-    gated = {(gate.model, gate.context) for gate in run.gates if gate.name != "max-errors"}
+    gated = {(gate.model, gate.context) for gate in run.gates if not KINDS[gate.name].whole_run}
     chosen: dict[tuple[str, str], Comparison] = {}
     for comparison in run.comparisons:
         chosen.setdefault((comparison.model, comparison.context), comparison)

@@ -41,7 +41,7 @@ def test_an_app_with_one_mode_has_no_delta():
 
 
 def test_a_retrieval_only_run_speaks_of_recall_and_not_of_answers():
-    cases = results("cccw", model="retriever", context="retrieval", source=str, rank=lambda n: int(n < 3))
+    cases = results("cccw", retrieval_only=True, context="retrieval", source=str, rank=lambda n: int(n < 3))
     text = words(run(cases, min_recall=0.9))
     assert "Recall at least 90%" in text
     assert "not retrieved" in text

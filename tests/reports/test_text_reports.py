@@ -20,6 +20,7 @@ BASELINE = run(APP, min_accuracy=0.8, min_delta=0.2)
 RETRIEVED = results(
     "w" * 8 + "c" * 112,
     model=RETRIEVER,
+    retrieval_only=True,
     context="retrieval",
     reply=None,
     rank=lambda n: int(n >= 8),

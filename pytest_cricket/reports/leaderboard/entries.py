@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.metrics import retrieval_only
+from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.result import RAW, Outcome, Result, attempts, fold, repeats
 from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Run, Sample
 from pytest_cricket.core.text import digest, plural

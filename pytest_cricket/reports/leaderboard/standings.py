@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pytest_cricket.core.metrics import grouped, summarize
+from pytest_cricket.core.groups import grouped
+from pytest_cricket.core.metrics import summarize
 from pytest_cricket.core.result import RAW, Result
 from pytest_cricket.core.run import Summary
 from pytest_cricket.core.statistics import drop_p_value

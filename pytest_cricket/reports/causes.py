@@ -1,83 +1,191 @@
-"""Saying whose fault a failure is: the retriever's, or that of whatever reads what it returns."""
+"""Saying what lies behind a failure, where the evidence is clear."""
 
+from collections.abc import Iterator, Sequence
+
+from pytest_cricket.core.changes import NOT_RETRIEVED
+from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.rates import percent
-from pytest_cricket.core.regression import NOT_RETRIEVED
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import Comparison, RetrievalScore, Run, Summary
-from pytest_cricket.core.text import plural
-from pytest_cricket.reports.wording import subject
+from pytest_cricket.core.result import RETRIEVAL_SCORES, Outcome
+from pytest_cricket.core.run import Comparison, CostChange, Gate, Run, Summary
+from pytest_cricket.core.scores import checks
+from pytest_cricket.core.text import one_line, plural
+from pytest_cricket.reports import passages
+from pytest_cricket.reports.cases import BROKE, INVENTED, Case, cases_of
+from pytest_cricket.reports.wording import seconds, subject
 
-_FLOORS_ON_ANSWERS = {"min-accuracy", "min-delta", "min-answer-rate", "max-hallucination"}
+#: Growth below this is not named as a cause.
+_GROWTH = 1.1
 
 
 def causes(run: Run) -> list[str]:
-    """A sentence for each failing model and mode whose retrieval was measured, where the evidence is clear."""
-    if run.narrowed or run.cut_short:
+    """Sentences for each model and mode that failed a gate."""
+    failed = [gate for gate in run.gates if gate.status == "failed"]
+    if run.narrowed or run.cut_short or not failed:
         return []
-    return [cause for summary in run.summaries if (cause := _cause(run, summary))]
+    cases = cases_of(run).values()
+    found: list[str] = []
+    for summary in run.summaries:
+        if gates := [gate for gate in failed if _is_of(gate, summary)]:
+            own = [case for case in cases if case.result.key[2:] == (summary.model, summary.context)]
+            found += filter(None, _Failure(run, summary, gates, own).causes())
+    return found
 
 
-def remarks(run: Run) -> list[str]:
-    """What every report says beneath its verdict."""
-    return [*causes(run), *omissions(run)]
+class _Failure:
+    """One model and mode."""
 
+    def __init__(self, run: Run, summary: Summary, gates: Sequence[Gate], cases: Sequence[Case]) -> None:
+        self._run, self._summary, self._cases = run, summary, cases
+        self._for = "" if summary.retrieval_only else f" for {subject(summary)}"
+        self._measures = {"recall" if gate.score in RETRIEVAL_SCORES else KINDS[gate.name].measure for gate in gates}
+        self._answers_failed = not summary.retrieval_only and bool(self._measures & {"accuracy", "score"})
+        compared = (*run.score_comparisons, *run.comparisons)
+        self._compared = {each.measure: each for each in compared if _is_of(each, summary)}
+        broke = [case for case in cases if case.changes.keys() & {BROKE, INVENTED}]
+        self._broke = [case for case in broke if case.standing != "flaky"] or broke
+        named = {question for gate in gates for question in gate.questions}
+        #: What the failure rests on: what broke or, where nothing did, what counts against the gates.
+        self._suspects = self._broke or [case for case in cases if case.result.key[:2] in named and case.missed]
 
-def omissions(run: Run) -> list[str]:
-    skipped = f"The project's tests skipped {plural(len(run.skipped), 'case')}, which the gates pass over."
-    return [*run.omissions, skipped] if run.skipped else list(run.omissions)
+    def causes(self) -> Iterator[str | None]:
+        retrieval = self._nothing_retrieved() or self._retrieval_changed()
+        yield retrieval
+        if self._answers_failed:
+            yield self._breaches()
+            yield self._inventions()
+        if not retrieval:
+            yield self._answers_changed() if self._broke else self._misses()
+        if (answers := self._compared.get("accuracy")) and answers.cost and self._measures & {"cost", "latency"}:
+            yield self._growth(answers.cost)
 
-
-def _cause(run: Run, summary: Summary) -> str | None:
-    key = (summary.model, summary.context)
-    failed: set[str] = {
-        gate.name for gate in run.gates if (gate.model, gate.context) == key and gate.status == "failed"
-    }
-    if not failed or not summary.retrieval:
-        return None
-    compared = {each.measure: each for each in run.comparisons if (each.model, each.context) == key}
-    of_change = "recall" in compared and _of_change(summary, compared["recall"], compared.get("accuracy"), failed)
-    return of_change or _of_misses(summary, summary.retrieval, failed)
-
-
-def _of_change(summary: Summary, recall: Comparison, answers: Comparison | None, failed: set[str]) -> str | None:
-    """What changed since the baseline. A case that lost its source and then errored still counts against retrieval."""
-    lost = {(change.bank, change.id) for change in recall.broke if change.after == NOT_RETRIEVED}
-    broke = {(change.bank, change.id): change.after for change in (answers.broke if answers else ())}
-    errored = {question for question, outcome in broke.items() if outcome == Outcome.ERROR}
-    both, worse = len(lost & broke.keys()), bool(failed & {"regression", "max-drop"})
-    recall_failed = bool(failed & {"recall-regression", "min-recall"}) or (worse and not answers)
-    if (
-        (recall_failed and len(lost) > len(recall.fixed))
-        or (worse and _most(both, len(broke)))
-        or ("max-errors" in failed and _most(len(lost & errored), summary.errors))
-    ):
-        among = f" That accounts for {both:,} of the {len(broke):,} that broke." if broke else ""
+    def _nothing_retrieved(self) -> str | None:
+        empty = sum(case.trial.retrieved == () for case in self._cases)
+        if not self._measures - {"cost", "latency"} or not self._summary.retrieval or not _most(empty, self._cases):
+            return None
         return (
-            f"Retrieval is the cause{_for(summary)}: the source is no longer retrieved for "
-            f"{plural(len(lost), 'question')} (recall {percent(recall.before)} to {percent(recall.after)}).{among}"
+            f"Retrieval is the cause{self._for}: nothing is retrieved for {empty:,} of "
+            f"{plural(len(self._cases), 'question')}. Look at the index, which may be empty."
         )
-    kept = len(broke.keys() - errored - {(change.bank, change.id) for change in recall.broke})
-    if worse and _most(kept, len(broke)):
+
+    def _retrieval_changed(self) -> str | None:
+        """A case that got other passages and then errored still counts against retrieval."""
+        recall, mrr = self._compared.get("recall"), self._compared.get("mrr")
+        if recall is None:
+            return None
+        lost = {(change.bank, change.id) for change in recall.broke if change.after == NOT_RETRIEVED}
+        altered = [case for case in self._broke if case.result.key[:2] in lost or _same_passages(case) is False]
+        errored = sum(case.trial.outcome is Outcome.ERROR for case in altered)
+        fell = any(each.after < each.before for name, each in self._compared.items() if name in RETRIEVAL_SCORES[1:])
+        retrieval_failed = "recall" in self._measures or self._summary.retrieval_only
+        if not (
+            (retrieval_failed and (len(lost) > len(recall.fixed) or (fell and not self._summary.errors)))
+            or (self._answers_failed and _most(len(altered), self._broke))
+            or ("errors" in self._measures and errored * 2 > self._summary.errors)
+        ):
+            return None
+        among = f" That accounts for {len(altered):,} of the {len(self._broke):,} that broke." if self._broke else ""
+        return f"Retrieval is the cause{self._for}: {_effects(lost, recall, mrr)}.{among} {_advice(recall)}"
+
+    def _answers_changed(self) -> str | None:
+        same = [case for case in self._broke if _same_passages(case) and case.trial.outcome is not Outcome.ERROR]
+        if not self._answers_failed or not _most(len(same), self._broke):
+            return None
+        known = all(case.trial.passage_hashes and case.earlier and case.earlier.passage_hashes for case in same)
+        count = f"{len(same):,} of the {len(self._broke):,} that broke"
+        if known:
+            return (
+                f"Retrieval is not the cause{self._for}: {count} got the same passages as before. "
+                "Look at the prompt and the model."
+            )
         return (
-            f"Recall is not the cause{_for(summary)}: {kept:,} of the {len(broke):,} that broke lost no source. "
+            f"Recall and rank are not the cause{self._for}: {count} got the same pages in the same order. "
             "Look at the prompt, the model and the text of the passages."
         )
-    return None
+
+    def _misses(self) -> str | None:
+        missed = [case.trial for case in self._cases if case.missed]
+        ranks = [trial.rank for trial in missed if trial.rank == 0 or trial.outcome is not Outcome.ERROR]
+        absent, first, had = ranks.count(0), ranks.count(1), sum(map(bool, ranks))
+        of_misses = f"of the {len(missed):,} missed"
+        if self._measures & {"accuracy", "recall"} and _most(absent, missed):
+            return f"Retrieval is the cause{self._for}: {absent:,} {of_misses} did not get their source."
+        if "accuracy" not in self._measures or not _most(had, missed):
+            return None
+        if _most(first, missed):
+            return f"Recall and rank are not the cause{self._for}: {first:,} {of_misses} had their source first."
+        return (
+            f"Rank may be the cause{self._for}: {had:,} {of_misses} had their source, but only {first:,} had it first."
+        )
+
+    def _breaches(self) -> str | None:
+        breached = [case.trial for case in self._suspects if case.trial.scores.get(checks.NAME) == 0]
+        if not _most(len(breached), self._suspects):
+            return None
+        example = f" In {breached[0].id}, {one_line(breached[0].reason).rstrip('.')}." if breached[0].reason else ""
+        return f"A check of the bank is breached{self._for}, in {plural(len(breached), 'question')}.{example}"
+
+    def _inventions(self) -> str | None:
+        wrong = [case for case in self._suspects if case.trial.outcome is Outcome.WRONG]
+        unanswerable = sum(case.result.unanswerable and case.trial.scores.get(checks.NAME) != 0 for case in wrong)
+        declined = sum(INVENTED in case.changes and not case.result.unanswerable for case in wrong)
+        parts = [f"{plural(unanswerable, 'unanswerable question')} got an answer"] if unanswerable else []
+        parts += [f"{plural(declined, 'question')} declined in the baseline got a wrong one"] if declined else []
+        return f"Answers are invented{self._for}: {', and '.join(parts)}." if parts else None
+
+    def _growth(self, cost: CostChange) -> str | None:
+        kinds = {
+            "Longer replies": ("output", cost.output_tokens),
+            "Longer or more prompts": ("input", cost.input_tokens),
+        }
+        grown = [
+            (
+                after / before,
+                f"{cause} are the cause{self._for}: {kind} tokens a case went from {before:,.0f} to {after:,.0f}",
+            )
+            for cause, (kind, (before, after)) in kinds.items()
+            if before and after and after > before * _GROWTH
+        ]
+        then, now = cost.latency_p95
+        slower = (
+            f", and the 95th percentile from {seconds(then)} to {seconds(now)}"
+            if then and now and now > then * _GROWTH
+            else ""
+        )
+        if grown:
+            return f"{max(grown)[1]}{slower}."
+        if all(cost.output_tokens):
+            return (
+                f"Tokens are not the cause{self._for}: they have not grown. Look at the model and the other services."
+            )
+        return None
 
 
-def _of_misses(summary: Summary, score: RetrievalScore, failed: set[str]) -> str | None:
-    misses, answers_failed = summary.n - summary.correct, bool(failed & _FLOORS_ON_ANSWERS)
-    of_misses = f"of the {misses:,} missed"
-    if (answers_failed or "min-recall" in failed) and _most(score.not_retrieved, misses):
-        return f"Retrieval is the cause{_for(summary)}: {score.not_retrieved:,} {of_misses} did not get their source."
-    if answers_failed and _most(score.misread, misses):
-        return f"Recall is not the cause{_for(summary)}: {score.misread:,} {of_misses} had their source."
-    return None
+def _effects(lost: set[tuple[str, str]], recall: Comparison, mrr: Comparison | None) -> str:
+    lower = [change for change in (mrr.broke if mrr else ()) if (change.bank, change.id) not in lost]
+    effects = [f"is no longer retrieved for {plural(len(lost), 'question')}"] if lost else []
+    effects += [f"ranks lower for {plural(len(lower), 'question')}"] if lower else []
+    if not effects:
+        return "the sources rank as well as before, but the passages have changed"
+    ranks = f", MRR {mrr.before:.2f} to {mrr.after:.2f}" if mrr else ""
+    return f"the source {' and '.join(effects)} (recall {percent(recall.before)} to {percent(recall.after)}{ranks})"
 
 
-def _most(count: int, of: int) -> bool:
-    return count * 2 > of
+def _advice(recall: Comparison) -> str:
+    if recall.new_text is None:
+        return "Look at the index, the chunking and the embedding."
+    if recall.new_text > 0.5:
+        return f"{percent(recall.new_text, 0)} of the passages have new text: look at the chunking and the documents."
+    return "The passages mostly have the same text, so the ranking changed: look at the embedding and the search."
 
 
-def _for(summary: Summary) -> str:
-    return "" if summary.retrieval_only else f" for {subject(summary)}"
+def _same_passages(case: Case) -> bool | None:
+    moved = passages.moves(case.earlier, case.trial)
+    return not any(move.changed for move in moved) if moved else None
+
+
+def _is_of(part: Gate | Comparison, summary: Summary) -> bool:
+    return (part.model, part.context) == (summary.model, summary.context)
+
+
+def _most(count: int, of: Sequence[object]) -> bool:
+    return count * 2 > len(of)

@@ -5,14 +5,20 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.measures import cost
+from pytest_cricket.core.result import Result, attempts
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import printable
+from pytest_cricket.reports.cases import Case, cases_of, value
 
 COLUMNS = (
     *("bank", "id", "model", "context", "outcome", "tier", "type", "question", "expected", "given", "reply"),
     *("reason", "error", "partial", "source", "retrieved", "rank", "cited", "live", "cost", "seconds", "rerun"),
+    *("trial", "recheck", "critical", "unanswerable", "options", "sources", "inputs", "history", "checks"),
+    *("tool_calls", "reasoning", "latency", "first_piece_seconds", "replayed_services", "unseen"),
+    *("change", "baseline_reply", "score_notes"),
 )
+_STRUCTURES = ("inputs", "history", "checks")
 # Excel holds 32,767 UTF-16 units in a cell and spills the rest into new ones. A character takes up to two.
 _LONGEST_CELL = 16_000
 _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"
@@ -41,20 +47,34 @@ def spreadsheet(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) ->
 
 
 def render_csv(run: Run) -> str:
-    """One row for each case. An empty cell means not measured, or not known."""
-    return spreadsheet(COLUMNS, map(_row, run.results))
+    """One row for each time that a case was asked. An empty cell means not measured, or not known."""
+    cases = cases_of(run).values()
+    scores = sorted({name for case in cases for trial in attempts(case.result) for name in trial.scores})
+    rows = (_row(case, trial) for case in cases for trial in attempts(case.result))
+    return spreadsheet([*COLUMNS, *map(_score_column, scores)], rows)
 
 
-def _row(result: Result) -> dict[str, object]:
-    derived = {
-        "expected": " | ".join(result.expected),
-        "retrieved": " | ".join(result.retrieved or ()),
+def _score_column(name: str) -> str:
+    return safe_cell(f"score:{name}")
+
+
+def _row(case: Case, result: Result) -> dict[str, object]:
+    lists = ("expected", "retrieved", "options", "sources", "replayed_services")
+    derived: dict[str, object] = {name: " | ".join(getattr(result, name) or ()) for name in lists}
+    derived |= {name: value(given) if (given := getattr(result, name)) else None for name in _STRUCTURES}
+    derived |= {
         "cited": " | ".join(result.citations.cited) if result.citations else None,
         "live": any(call.live for call in result.calls) if result.calls else None,
-        "cost": _total([call.cost for call in result.calls if call.role != "app" or call.cost is not None]),
+        "cost": _total([cost(result.calls)]),
         "seconds": _total([call.seconds for call in result.calls]),
+        "latency": result.seconds,
+        "tool_calls": None if result.tool_calls is None else value(result.tool_calls),
+        "change": " | ".join(filter(None, [*case.changes, case.standing, case.edit])),
+        "baseline_reply": case.earlier and case.earlier.reply,
+        "score_notes": " | ".join(f"{name}: {note}" for name, notes in result.score_notes.items() for note in notes),
     }
-    return {name: derived[name] if name in derived else getattr(result, name) for name in COLUMNS}
+    row = {name: derived[name] if name in derived else getattr(result, name) for name in COLUMNS}
+    return row | {_score_column(name): score for name, score in result.scores.items()}
 
 
 def _total(parts: list[float | None]) -> float | None:

@@ -1,14 +1,23 @@
 """The HTML report. What it says is in templates/report.html; this prepares what the template cannot work out."""
 
-from pytest_cricket.core.gates import demand
+from pytest_cricket.core.gates import demand, title
 from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.run import Run
-from pytest_cricket.reports import wording
-from pytest_cricket.reports.causes import omissions, remarks
-from pytest_cricket.reports.html_questions import CHANGES, QuestionList
+from pytest_cricket.reports import tables, wording
+from pytest_cricket.reports.cases import changes_of
+from pytest_cricket.reports.html_questions import QuestionList
 from pytest_cricket.reports.pages import render_page
+from pytest_cricket.reports.remarks import caveats, findings
 
 _WORST_FIRST = ("failed", "inconclusive", "passed")
+_MODES = {
+    "raw": "with no context",
+    "bank": "grounded in the context that the bank gives each question",
+    "retrieval": "grounded in the passages that the retriever returned",
+    "file": "grounded in that one file",
+    "search": "grounded in the model's own web search",
+    "app": "grounded in whatever the app itself looked up",
+}
 
 
 def render_html(run: Run) -> str:
@@ -17,15 +26,19 @@ def render_html(run: Run) -> str:
     return render_page(
         "report.html",
         style="report.css",
-        script="questions.js" if run.results else None,
+        scripts=["search.js", "cases.js", "questions.js"] if run.results else [],
         run=run,
         wording=wording,
-        remarks=remarks(run),
-        omissions=omissions(run),
-        gates=[(gate.status, demand(gate), subject, detail) for gate, subject, detail in gates],
+        findings=findings(run),
+        caveats=caveats(run),
+        gates=gates,
+        demand=demand,
+        gate_title=title,
+        comparisons=tables.comparisons(run),
+        modes={mode: _MODES.get(mode.partition(":")[0]) for mode in (each.context for each in run.summaries)},
         models=list(dict.fromkeys(summary.model for summary in run.summaries)),
         scored=[summary for summary in run.summaries if summary.errors < summary.n],
         retrieval_only=retrieval_only(run),
-        change_names=CHANGES,
+        changes_of=changes_of,
         questions=QuestionList(run),
     )

@@ -1,18 +1,16 @@
-"""The HTML report's list of questions, as the data that templates/questions.js filters and draws."""
+"""The HTML report's list of questions, as the data that templates/questions.js filters."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+from pytest_cricket.core import gates
 from pytest_cricket.core.groups import grouped, retrieval_only
-from pytest_cricket.core.metrics import usage
-from pytest_cricket.core.result import Citations, Closeness, Outcome, Result
+from pytest_cricket.core.result import Key, Outcome, attempts, repeats
 from pytest_cricket.core.run import Run
-from pytest_cricket.core.text import printable
-from pytest_cricket.reports import wording
+from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, differing
+from pytest_cricket.reports.html_cases import fields, of_case, of_question, shown
 
-#: What the list calls a case that broke and one that was fixed, for each measure.
-CHANGES = {"accuracy": ("broke", "fixed"), "recall": ("source lost", "source found")}
 #: The tone, sign and word of each outcome. The sign and the word are for those who cannot see the tone.
 _LOOKS = {
     Outcome.CORRECT: ("good", "✓", "correct"),
@@ -22,8 +20,25 @@ _LOOKS = {
     Outcome.ERROR: ("warn", "!", "error"),
 }
 _RETRIEVAL_LOOKS = {Outcome.CORRECT: ("good", "✓", "retrieved"), Outcome.WRONG: ("bad", "✕", "not retrieved")}
+#: By its name in the address, the label of each filter.
+_FILTERS = {name: name.capitalize() for name in ("model", "mode", "bank", "tier", "type", "outcome", "only", "gate")}
+_FILTERS |= {"change": "Since baseline", "score": "Short of 100% in"}
+#: The filters whose one value is a field of the case, and so is not repeated in its tags.
+_FIELDS = {"model": "model", "mode": "context", "bank": "bank", "tier": "tier", "type": "type"}
+#: Choices that are worded otherwise than in the address.
+_WORDS = {
+    ("outcome", "missed"): "any miss",
+    ("change", "any"): "any change",
+    ("only", "differ"): "models differ",
+    ("only", "untested"): "replayed or unseen",
+}
 
-Facts = Iterable[tuple[str, str | None]]
+
+class Filter(NamedTuple):
+    label: str
+    choices: dict[str, str]
+    #: It would tell no case from another, so it is shown only if the address sets it.
+    idle: bool
 
 
 class QuestionList:
@@ -31,131 +46,96 @@ class QuestionList:
 
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._cases = cases_of(run)
         self._positions = {key: position for position, key in enumerate(run.texts)}
         self._several_banks = len({result.bank for result in run.results}) > 1
-        self._changes: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        self._before: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        self._note_changes()
         self._looks = _LOOKS | _RETRIEVAL_LOOKS if retrieval_only(run) else _LOOKS
+        self._differing = differing(run.results)
+        self._any_unanswerable = any(result.unanswerable for result in run.results)
+        self._gates = defaultdict[Key, list[str]](list)
+        for gate in run.gates:
+            title = gates.title(gate)
+            for question in gate.questions:
+                self._gates[(*question, gate.model, gate.context)].append(title)
+        self._tags = {key: self._tags_of(case) for key, case in self._cases.items()}
+        self.filters = {name: self._filter(name) for name in _FILTERS}
 
     def data(self) -> dict[str, object]:
         passes = defaultdict(list)
         for results in grouped(self._run.results).values():
             for result in results:
-                passes[result.bank, result.id].append(result)
-        return {"questions": [self._question(passes[key]) for key in sorted(passes)], "looks": self._looks}
+                passes[result.bank, result.id].append(self._cases[result.key])
+        ordered = sorted(passes.items(), key=lambda item: (min(map(_urgency, item[1])), item[0]))
+        return {"questions": [self._question(cases) for _, cases in ordered], "looks": self._looks}
 
     def contexts(self) -> list[str]:
-        return [_shown(text) for text in self._run.texts.values()]
+        return [shown(text) for text in self._run.texts.values()]
 
-    def filters(self) -> list[tuple[str, str, dict[str, str]]]:
-        """The name, label and choices of each filter that would tell some cases from others."""
-        results = self._run.results
-        found = []
-        for name in ("model", "mode", "bank", "tier", "type"):
-            values = {getattr(result, "context" if name == "mode" else name) for result in results}
-            if len(values) > 1:
-                found.append((name, name.capitalize(), {v: v for v in sorted(filter(None, values))}))
-        seen = {result.outcome for result in results}
-        outcomes = {outcome.value: word for outcome, (_, _, word) in self._looks.items() if outcome in seen}
-        found.append(("outcome", "Outcome", outcomes | {"missed": "any miss"}))
-        if self._run.baseline:
-            changes = sorted({change for changes in self._changes.values() for change in changes})
-            found.append(("change", "Since baseline", {"any": "any change"} | {change: change for change in changes}))
-        return found
+    def _filter(self, name: str) -> Filter:
+        if name in _FIELDS:
+            counts = Counter(shown(v) for result in self._run.results if (v := getattr(result, _FIELDS[name])))
+        else:
+            counts = Counter(value for tags in self._tags.values() for value in tags.get(name, ()))
+        words = {outcome.value: word for outcome, (_, _, word) in self._looks.items()} if name == "outcome" else {}
+        values = sorted(counts, key=lambda value: ((name, value) not in _WORDS, value))
+        choices = {value: _WORDS.get((name, value)) or words.get(value, value) for value in values}
+        idle = all(count == len(self._cases) for count in counts.values())
+        return Filter(_FILTERS[name], choices, idle=idle and name != "outcome")
 
-    def _note_changes(self) -> None:
-        # A comparison names a question by its id, or by its bank and id where either run has several banks.
-        named = {(name, r.model, r.context): r for r in self._run.results for name in (r.id, f"{r.bank}:{r.id}")}
-        for each in self._run.comparisons:
-            for word, changes in zip(CHANGES[each.measure], (each.broke, each.fixed), strict=True):
-                for change in changes:
-                    key = (change.bank, change.id, each.model, each.context)
-                    self._changes[key].append(word)
-                    self._before[key].append(change.before)
-            for word, ids in (("added", each.added), ("reworded", each.reworded)):
-                for result in filter(None, (named.get((id, each.model, each.context)) for id in ids)):
-                    self._changes[result.key] = [word]
+    def _tags_of(self, case: Case) -> dict[str, list[str]]:
+        """For each filter, the values that the case has."""
+        trials = repeats(case.result)
+        changes = [
+            *case.changes,
+            *filter(None, [case.standing, case.edit]),
+            *(word for word, _ in case.scores.values()),
+        ]
+        tags = {
+            "outcome": {trial.outcome.value for trial in trials} | ({"missed"} if case.missed else set()),
+            "only": set(self._kinds(case)),
+            "gate": set(self._gates.get(case.result.key, ())),
+            "change": {"any", *changes} if changes else set(),
+            "score": {name for trial in trials for name, score in trial.scores.items() if score not in (None, 1)},
+        }
+        return {name: sorted(map(shown, values)) for name, values in tags.items() if values}
 
-    def _question(self, passes: list[Result]) -> dict[str, Any]:
-        first = passes[0]
-        labels = [first.bank if self._several_banks else None, first.tier, first.type, first.question and first.id]
-        facts = [("Expected answer", " or ".join(first.expected)), ("Source", first.source)]
-        return _fields(
+    def _kinds(self, case: Case) -> Iterator[str]:
+        result = case.result
+        kinds = {
+            "differ": result.key[:2] in self._differing.get(result.context, ()),
+            "flaky": case.flaky,
+            "critical": result.critical,
+            "unanswerable": result.unanswerable,
+            "answerable": self._any_unanswerable and not result.unanswerable,
+            "untested": any(trial.replayed_services or trial.unseen for trial in attempts(result)),
+        }
+        return (kind for kind, fits in kinds.items() if fits)
+
+    def _question(self, cases: list[Case]) -> dict[str, Any]:
+        first = cases[0].result
+        labels: list[object] = [first.critical and "critical", first.unanswerable and "unanswerable"]
+        labels += [self._several_banks and first.bank, first.tier, first.type, first.question and first.id]
+        return fields(
             id=first.id,
-            text=_shown(first.question) if first.question else None,
-            bank=first.bank if self._several_banks else None,
+            key=f"{first.bank}:{first.id}" if self._several_banks else first.id,
+            text=first.question or None,
+            bank=first.bank,
             tier=first.tier,
             type=first.type,
-            labels=" · ".join(filter(None, labels)),
-            facts=_known(facts),
-            passes=[self._pass(result) for result in passes],
+            labels=" · ".join(label for label in labels if isinstance(label, str) and label),
+            facts=of_question(first),
+            passes=[self._pass(case) for case in cases],
         )
 
-    def _pass(self, result: Result) -> dict[str, Any]:
-        return _fields(
-            model=result.model,
-            mode=result.context,
-            outcome=result.outcome.value,
-            changes=self._changes.get(result.key),
-            reply=None if result.retrieval_only else result.reply and _shown(result.reply),
-            facts=_known(_facts(result, self._before.get(result.key, []))),
-            traceback=result.reason if result.outcome is Outcome.ERROR else None,
-            context=self._positions.get(result.context_text or ""),
-            rerun=result.rerun,
+    def _pass(self, case: Case) -> dict[str, Any]:
+        return of_case(case) | fields(
+            model=case.result.model,
+            mode=case.result.context,
+            tags=self._tags[case.result.key],
+            context=self._positions.get(case.trial.context_text or ""),
         )
 
 
-def _shown(text: str) -> str:
-    return printable(text.replace("\r\n", "\n"))
-
-
-def _fields(**fields: object) -> dict[str, Any]:
-    return {name: printable(v) if isinstance(v, str) else v for name, v in fields.items() if v is not None}
-
-
-def _known(facts: Facts) -> list[tuple[str, str]]:
-    return [(label, _shown(text)) for label, text in facts if text]
-
-
-def _facts(result: Result, before: list[str]) -> Facts:
-    yield "Read as", result.given
-    yield "Error", result.error
-    if result.outcome is not Outcome.ERROR:
-        yield "Why" if result.partial is None else "Judge's reason", result.reason
-    yield "Completeness", "partial" if result.partial else None
-    yield "Votes", ", ".join(f"{judge}: {vote}" for judge, vote in (result.votes or {}).items())
-    yield "How near", _nearness(result.closeness) if result.closeness else None
-    yield "In the baseline", ", ".join(before)
-    if result.rank is not None:
-        yield "Source", f"retrieved at rank {result.rank}" if result.rank else "not retrieved"
-    if result.retrieved is not None:
-        yield "Retrieved", ", ".join(result.retrieved) or "nothing"
-    yield "Cited", _cited(result.citations) if result.citations else None
-    yield "Calls", _calls(result) if result.calls else None
-
-
-def _nearness(closeness: Closeness) -> str:
-    kinds = {"a near miss": closeness.near, "a teammate": closeness.teammate, "the runner-up": closeness.runner_up}
-    distance = [] if closeness.off_by is None else [f"off by {closeness.off_by:+,}"]
-    return ", ".join(distance + [kind for kind, found in kinds.items() if found])
-
-
-def _cited(citations: Citations) -> str:
-    if not citations.cited:
-        return "nothing"
-    checks = {"exists": citations.exists, "canonical": citations.canonical, "supports": citations.supports}
-    found = (f"{name}: {'not checked' if met is None else 'yes' if met else 'no'}" for name, met in checks.items())
-    return f"{', '.join(citations.cited)} ({', '.join(found)})"
-
-
-def _calls(result: Result) -> str:
-    used = usage([result])
-    parts = [f"{count} {how}" for count, how in ((used.live, "live"), (used.replayed, "replayed")) if count]
-    if used.latency_median is not None:
-        parts.append(f"{used.latency_median:.2f} s")
-    if used.input_tokens or used.output_tokens:
-        parts.append(f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out")
-    if used.cost is not None:
-        parts.append(wording.money(used.cost))
-    return " · ".join(parts)
+def _urgency(case: Case) -> int:
+    """The list opens with the critical misses, and then what got worse."""
+    return 0 if case.result.critical and case.missed else 1 if case.changes.keys() & {BROKE, INVENTED, LOST} else 2

@@ -1,16 +1,21 @@
-"""The summary for a pull request: the verdict, the tables, and the changed questions folded away."""
+"""The summary for a pull request: the verdict, the questions behind it, and the tables."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from pytest_cricket.core.run import Change, Comparison, Run, Status
-from pytest_cricket.core.text import plural
-from pytest_cricket.reports import tables, wording
-from pytest_cricket.reports.causes import remarks
+from pytest_cricket.core import gates
+from pytest_cricket.core.run import Comparison, Run, Status
+from pytest_cricket.reports import listings, tables, wording
+from pytest_cricket.reports.cases import Case
+from pytest_cricket.reports.difference import Marked
+from pytest_cricket.reports.remarks import caveats, findings
 from pytest_cricket.reports.wording import log_safe
 
 #: GitHub allows a comment 65,536 characters. Bytes are never fewer, and the rest is left to whoever posts it.
 MOST_BYTES = 60_000
+#: A longer list of questions starts folded.
+_OPEN_ROWS = 10
+_TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
 # Words that mean nothing to Markdown or GitHub: no mention, link, reference, commit hash, emoji or formula.
 _PLAIN_WORD = re.compile(
@@ -55,44 +60,52 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
     """Paragraphs, tables and folds, most important first. Each is whole in itself."""
     yield f"## {_MARKS[run.status]} pytest-cricket: {run.status}"
     yield f"**Why:** {prose(wording.verdict(run))}."
-    yield from (f"> **{prose(cause)}**" for cause in remarks(run)[:rows])
+    yield from (f"> **{prose(finding)}**" for finding in findings(run)[:rows])
+    yield from (f"> {_MARKS['inconclusive']} {prose(caveat)}" for caveat in caveats(run)[:rows])
     if run.gates:
-        gates = sorted(
+        judged = sorted(
             wording.gate_rows(run), key=lambda row: ("failed", "inconclusive", "passed").index(row[0].status)
         )
         cells = [
-            [f"{_MARKS[gate.status]} {gate.status}", prose(wording.gate_title(gate)), prose(whose), prose(detail)]
-            for gate, whose, detail in gates[: rows * 3]
+            [f"{_MARKS[gate.status]} {gate.status}", prose(gates.title(gate)), prose(whose), prose(detail)]
+            for gate, whose, detail in judged[: rows * 3]
         ]
-        yield _table(["Result", "Gate", "For", "Finding"], cells, len(gates))
-    if run.baseline:
-        yield f"### Against the baseline\n\nBaseline: {prose(wording.baseline_name(run, run.baseline))}."
-        yield from _figures(tables.against_baseline(run), rows, labels=3)
-        yield from (f"> Note: {prose(note)}" for note in run.notes[:rows])
-        for comparison in wording.headline_comparisons(run):
-            yield from _changes(run, comparison, rows)
-    if run.results:
-        yield from _scores(run, rows)
-    yield f"<sub>Run of {prose(wording.origin(run.provenance))}. Calls: {prose(wording.calls(run.usage))}.</sub>"
-
-
-def _scores(run: Run, rows: int) -> Iterator[str]:
-    yield "### Scores"
-    yield from _figures(tables.scores(run), rows, labels=2)
-    yield from _figures(tables.retrieval(run), rows, labels=0)
-    found = [(summary, *each) for summary in run.summaries for each in wording.observations(summary)]
-    if found:
-        yield "\n".join(
-            f"- **{label}**, {prose(wording.subject(of))}: {prose(text)}" for of, label, text in found[:rows]
-        )
-    if breakdown := tables.breakdown(run, run.summaries, every_type=True):
-        yield _fold(breakdown[0][0], _figures(breakdown, rows, labels=1))
+        yield _table(["Result", "Gate", "For", "Finding"], cells, len(judged))
+    for listing in listings.listings(run)[:rows]:
+        yield _listing(listing, rows)
     if groups := wording.error_groups(run):
         cells = [
             [f"{count:,}", code(cause), code(example.id), code(_gist(example.reason or ""), 300)]
             for cause, count, example in groups[:rows]
         ]
         yield "### Errors\n\n" + _table(["Cases", "Cause", "For example", "Detail"], cells, len(groups))
+    if run.baseline:
+        yield f"### Against the baseline\n\nBaseline: {prose(wording.baseline_name(run, run.baseline))}."
+        yield from _figures(tables.against_baseline(tables.comparisons(run)), rows, labels=3)
+        for comparison in wording.headline_comparisons(run):
+            yield from _beside_the_pairs(comparison, rows)
+    if run.results:
+        yield from _scores(run, rows)
+    notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
+    said = "".join(f" {label}: {prose(note)}." for label, note in notes.items() if note)
+    yield f"<sub>Run of {prose(wording.origin(run.provenance))}.{said}</sub>"
+
+
+def _scores(run: Run, rows: int) -> Iterator[str]:
+    yield "### Scores"
+    yield from _figures(tables.scores(run), rows, labels=2)
+    yield from _figures(tables.means(run), rows, labels=3)
+    found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
+    found += [f"- **Models**: {prose(sentence)}" for _, sentence in wording.disagreements(run)]
+    found += [
+        f"- **{label}**, {prose(wording.subject(summary))}: {prose(text)}"
+        for summary in run.summaries
+        for label, text in wording.observations(summary)
+    ]
+    if found:
+        yield "\n".join(found[:rows])
+    if breakdown := tables.breakdown(run, run.summaries, every_type=True):
+        yield _fold(breakdown[0][0], _figures(breakdown, rows, labels=1))
 
 
 def _gist(detail: str) -> str:
@@ -100,11 +113,28 @@ def _gist(detail: str) -> str:
     return detail.strip().splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
 
 
-def _changes(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
+def _listing(listing: listings.Listing, rows: int) -> str:
+    cells = [_case(case) for case in listing.cases[:rows]]
+    whose = [f"For {prose(listing.whose)}:"] if listing.whose else []
+    table = _table(["Question", "What happened"], cells, len(listing.cases))
+    return _fold(listing.title, [*whose, table], opened=listing.urgent and len(cells) <= _OPEN_ROWS)
+
+
+def _case(case: Case) -> list[str]:
+    question = [code(case.result.id, 80), code(case.result.question or "", 160)]
+    said = [f"{label.capitalize()}: {_tagged(parts, _TAGS.get(label))}" for label, parts in listings.lines(case, 160)]
+    return ["<br>".join(filter(None, question)), "<br>".join([f"**{prose(listings.finding(case))}**", *said])]
+
+
+def _tagged(parts: Marked, tag: str | None) -> str:
+    spans = ((position % 2, code(part, 200)) for position, part in enumerate(parts))
+    return " ".join(f"<{tag}>{span}</{tag}>" if marked else span for marked, span in spans if span)
+
+
+def _beside_the_pairs(comparison: Comparison, rows: int) -> Iterator[str]:
     whose = f"For {prose(wording.subject(comparison))}:"
-    for verb, changes in (("broke", comparison.broke), ("fixed", comparison.fixed)):
-        if changes:
-            yield _fold(f"{plural(len(changes), 'question')} {verb}", [whose, _changed(run, comparison, changes, rows)])
+    if cost := comparison.cost and wording.cost_change(comparison.cost):
+        yield f"{whose} {prose(cost)}."
     if reasons := wording.left_out(comparison):
         lists = [
             f"- {len(names):,} {reason}: {', '.join(map(code, names[:rows]))}{', ...' if len(names) > rows else ''}"
@@ -112,19 +142,6 @@ def _changes(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
         ]
         counts = ", ".join(f"{len(names):,} {reason}" for reason, names in reasons.items())
         yield _fold(f"Not paired: {counts}", [whose, "\n".join(lists)])
-
-
-def _changed(run: Run, comparison: Comparison, changes: Sequence[Change], rows: int) -> str:
-    results = {(r.bank, r.id): r for r in run.results if (r.model, r.context) == (comparison.model, comparison.context)}
-    cells = []
-    for change in changes[:rows]:
-        if not (result := results.get((change.bank, change.id))):
-            continue
-        expected, given = wording.expected_and_given(result, retrieval=comparison.measure == "recall")
-        lost = ", source not retrieved" if result.rank == 0 and comparison.measure == "accuracy" else ""
-        question = "<br>".join(filter(None, [code(change.id, 80), code(result.question or "", 160)]))
-        cells.append([question, prose(change.before), prose(change.after) + lost, code(expected, 80), code(given)])
-    return _table(["Question", "Before", "After", "Expected", "Given"], cells, len(changes))
 
 
 def _figures(table: tables.Table, rows: int, labels: int) -> Iterator[str]:
@@ -140,6 +157,6 @@ def _table(heading: list[str], cells: list[list[str]], total: int, labels: int |
     return table + (f"\n\n... and {total - len(cells):,} more." if total > len(cells) else "")
 
 
-def _fold(title: str, blocks: Iterable[str]) -> str:
+def _fold(title: str, blocks: Iterable[str], *, opened: bool = False) -> str:
     """The title is HTML, where code spans do not work, so it must be our own words."""
-    return "\n\n".join([f"<details><summary>{title}</summary>", *blocks, "</details>"])
+    return "\n\n".join([f"<details{' open' * opened}><summary>{title}</summary>", *blocks, "</details>"])

@@ -11,15 +11,15 @@ from markupsafe import Markup
 
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.text import plural, printable
-from pytest_cricket.reports.wording import money
+from pytest_cricket.reports.wording import money, seconds
 
 _PACKAGE = "pytest_cricket.reports"
 
 
-def render_page(template: str, *, style: str, script: str | None = None, **values: object) -> str:
-    """`template`, `style` and `script` name files in templates/."""
+def render_page(template: str, *, style: str, scripts: Sequence[str] = (), **values: object) -> str:
+    """`template`, `style` and `scripts` name files in templates/."""
     css = _inline(["page.css", "charts.css", style])
-    js = _inline([script]) if script else None
+    js = _inline(scripts)
     policy = (
         f"default-src 'none'; style-src '{_hash(css)}'; script-src '{_hash(js) if js else 'none'}'; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -36,7 +36,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(percent=percent, points=points, span=span, plural=plural, money=money)
+    environment.filters.update(percent=percent, points=points, span=span, plural=plural, money=money, seconds=seconds)
     environment.filters.update(number="{:,}".format, position="{:.2%}".format, query=_query)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.rates import percent, points, span
-from pytest_cricket.core.run import Run, Score, Summary
+from pytest_cricket.core.run import Comparison, Run, Score, Summary
 from pytest_cricket.reports.wording import subject
 
 Table = list[list[str]]
@@ -32,17 +32,32 @@ def scores(run: Run) -> Table:
     return _without_empty_columns([*heading, "Invalid", "Errors"], rows)
 
 
-def retrieval(run: Run) -> Table:
-    """The scores of a run that only retrieves."""
+def means(run: Run) -> Table:
+    """A row for each score of each model and mode, whatever measured it."""
     rows = [
-        [f"{summary.correct:,}/{score.n:,}", percent(score.recall), span(score.recall_interval), f"{score.mrr:.2f}"]
+        [
+            summary.model,
+            summary.context,
+            name,
+            percent(score.mean),
+            span(score.interval),
+            f"{score.n:,}",
+            f"{score.errors:,}" if score.errors else "",
+        ]
         for summary in run.summaries
-        if summary.retrieval_only and (score := summary.retrieval)
+        for name, score in summary.scores.items()
     ]
-    return _without_empty_columns(["Retrieved", "Recall", "95% interval", "MRR"], rows)
+    return _without_empty_columns(["Model", "Mode", "Score", "Mean", "95% interval", "Of", "Errors"], rows)
 
 
-def against_baseline(run: Run) -> Table:
+def comparisons(run: Run) -> list[Comparison]:
+    """Of each model and mode, its answers, its recall and then its other scores."""
+    each_once = {(each.model, each.context, each.measure): each for each in (*run.comparisons, *run.score_comparisons)}
+    order = {(summary.model, summary.context): position for position, summary in enumerate(run.summaries)}
+    return sorted(each_once.values(), key=lambda each: order.get((each.model, each.context), 0))
+
+
+def against_baseline(compared: Sequence[Comparison]) -> Table:
     rows = [
         [
             each.model,
@@ -50,14 +65,14 @@ def against_baseline(run: Run) -> Table:
             each.measure,
             percent(each.before),
             percent(each.after),
-            points((len(each.fixed) - len(each.broke)) / each.pairs),
+            points(round(each.after - each.before, 12)),
             span(each.interval, signed=True),
             f"{len(each.broke):,}",
             f"{len(each.fixed):,}",
         ]
-        for each in run.comparisons
+        for each in compared
     ]
-    heading = ["Model", "Mode", "Measure", "Before", "After", "Change", "95% interval", "Broke", "Fixed"]
+    heading = ["Model", "Mode", "Measure", "Before", "After", "Change", "95% interval", "Worse", "Better"]
     return _without_empty_columns(heading, rows)
 
 

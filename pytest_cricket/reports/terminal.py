@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Literal
 
+from pytest_cricket.core import gates
+from pytest_cricket.core.changes import HEADLINES
 from pytest_cricket.core.groups import gated
-from pytest_cricket.core.result import Result
 from pytest_cricket.core.run import Run, Status, Summary
 from pytest_cricket.core.text import plural
-from pytest_cricket.reports import tables, wording
-from pytest_cricket.reports.causes import remarks
+from pytest_cricket.reports import listings, tables, wording
+from pytest_cricket.reports.cases import Case
+from pytest_cricket.reports.difference import Marked
+from pytest_cricket.reports.remarks import caveats, findings
 from pytest_cricket.reports.wording import log_safe
 
 Colour = Literal["red", "green", "yellow", "bold"]
@@ -19,22 +22,25 @@ Line = tuple[str, Colour | None]
 _COLOURS: dict[Status, Colour] = {"passed": "green", "failed": "red", "inconclusive": "yellow"}
 _MARKS: dict[Status, str] = {"passed": "passed", "failed": "FAILED", "inconclusive": "inconclusive"}
 # What fits one screen. With -v nothing is left out.
-_BREAKDOWN_ROWS, _ERROR_CAUSES, _CHANGES, _DETAIL_LINES = 16, 3, 5, 12
+_BREAKDOWN_ROWS, _ERROR_CAUSES, _CASES, _DETAIL_LINES = 16, 3, 3, 12
 #: The columns kept for the names of tiers and types.
 _NAMES = 20
 _LEAST_LABEL = len("retrieval")
+#: As `git diff --word-diff` marks words.
+_BRACKETS = {listings.BEFORE: "[-{}-]", listings.NOW: "{{+{}+}}"}
 
 
 def render_terminal(run: Run, *, verbose: bool = False, width: int = 80) -> list[Line]:
-    """The lines to print, each with its colour. With `verbose`, every miss and every change comes first."""
+    """The lines to print, each with its colour. With `verbose`, every miss comes first and no list is cut."""
     width = max(width, 40)
     sections = [
         _misses(run, width) if verbose else (),
         _scores(run, width),
-        _table(tables.retrieval(run), width, labels=0),
+        _by_model(tables.means(run), width, labels=2),
         _breakdown(run, verbose, width),
         _facts(run, verbose, width),
         _baseline(run, verbose, width),
+        *(_listing(listing, verbose, width) for listing in listings.listings(run)),
         _errors(run, verbose, width),
         _gates(run, width),
         _verdict(run, width),
@@ -120,42 +126,59 @@ def _breakdown(run: Run, verbose: bool, width: int) -> Iterator[Line]:
 
 def _facts(run: Run, verbose: bool, width: int) -> Iterator[Line]:
     summaries = run.summaries if verbose else _headlines(run)
+    yield from _wrapped(wording.guessing(run) or "", width, f"{'Guessing':<11}")
     for summary in summaries:
         found = wording.observations(summary)
         if found and len(summaries) > 1:
             yield from _wrapped(wording.subject(summary), width, colour="bold")
         for label, sentence in found:
             yield from _wrapped(sentence, width, f"{'  ' if len(summaries) > 1 else ''}{label:<11}")
+    for _, sentence in wording.disagreements(run):
+        yield from _wrapped(sentence, width, f"{'Models':<11}")
     if run.usage.live + run.usage.replayed:
         yield from _wrapped(wording.calls(run.usage), width, f"{'Calls':<11}")
+    yield from _wrapped(wording.latency(run.usage) or "", width, f"{'Latency':<11}")
 
 
 def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
     if not run.baseline:
         return
     yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
-    yield from _by_model(tables.against_baseline(run), width, labels=2)
+    every = tables.comparisons(run)
+    shown = [each for each in every if verbose or each.broke or each.fixed or each.measure in HEADLINES]
+    yield from _by_model(tables.against_baseline(shown), width, labels=2)
+    yield from _more(len(every) - len(shown), "unchanged score")
     comparisons = wording.headline_comparisons(run)
     for comparison in comparisons:
         whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
-        on_recall = comparison.measure == "recall"
-        broke = [change.id if on_recall else f"{change.id} ({change.after})" for change in comparison.broke]
-        yield from _listed(f"{'Lost' if on_recall else 'Broke':<11}", whose, broke, verbose, width)
-        fixed = [change.id for change in comparison.fixed]
-        yield from _listed(f"{'Found' if on_recall else 'Fixed':<11}", whose, fixed, verbose, width)
+        if cost := comparison.cost and wording.cost_change(comparison.cost):
+            yield from _wrapped(whose + cost, width, f"{'Change':<11}")
         for reason, left in wording.left_out(comparison).items():
-            yield from _listed(f"{'Not paired':<11}", f"{whose}{len(left):,} {reason}: ", list(left), verbose, width)
-    for note in run.notes:
-        yield from _wrapped(note, width, f"{'Note':<11}", "yellow")
+            for names in left if verbose else [wording.some(left)]:
+                yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")
 
 
-def _listed(lead: str, opening: str, names: list[str], verbose: bool, width: int) -> Iterator[Line]:
-    if verbose:
-        for position, name in enumerate(names):
-            yield from _wrapped(opening + name, width, " " * len(lead) if position else lead)
-    elif names:
-        rest = f" and {len(names) - _CHANGES:,} more" if len(names) > _CHANGES else ""
-        yield from _wrapped(opening + ", ".join(name[:80] for name in names[:_CHANGES]) + rest, width, lead)
+def _listing(listing: listings.Listing, verbose: bool, width: int) -> Iterator[Line]:
+    title = f"{listing.title} ({listing.whose})" if listing.whose else listing.title
+    yield from _wrapped(title, width, colour="red" if listing.urgent else "bold")
+    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].flaky)
+    for case in listing.cases[:most]:
+        yield from _case(case, f"{case.result.id}: {listings.finding(case)}", width, 400 if verbose else 2 * width - 40)
+    if rest := [case.result.id for case in listing.cases[most:]]:
+        yield from _wrapped(f"{'Also ' if most else ''}{wording.some(rest)}", width, "  ")
+
+
+def _case(case: Case, heading: str, width: int, length: int) -> Iterator[Line]:
+    yield from _wrapped(heading, width, "  ", "yellow")
+    yield from _wrapped(log_safe(case.result.question or "", length), width, f"    {'question':<10}")
+    for label, parts in listings.lines(case, length):
+        yield from _wrapped(_bracketed(parts, _BRACKETS.get(label, "{}")), width, f"    {label:<9} ")
+
+
+def _bracketed(parts: Marked, brackets: str) -> str:
+    """Where nothing is shared, brackets around the whole would tell nothing."""
+    shared = any(map(str.isalnum, "".join(parts[::2])))
+    return "".join(brackets.format(part) if shared and position % 2 else part for position, part in enumerate(parts))
 
 
 def _errors(run: Run, verbose: bool, width: int) -> Iterator[Line]:
@@ -183,12 +206,12 @@ def _gates(run: Run, width: int) -> Iterator[Line]:
     shared = [row for row in rows if row[1] == wording.WHOLE_RUN]
     blocks.setdefault(next(iter(blocks)) if len(blocks) == 1 else f"Gates for {wording.WHOLE_RUN}", []).extend(shared)
     marks = max((len(_MARKS[gate.status]) for gate, _, _ in rows), default=0)
-    titles = [len(wording.gate_title(gate)) for gate, _, _ in rows]
+    titles = [len(gates.title(gate)) for gate, _, _ in rows]
     column = marks + 6 + max((size for size in titles if marks + 6 + size <= width // 2), default=0)
     for heading, block in blocks.items():
         yield from _wrapped(heading, width, colour="bold") if block else ()
         for gate, _, detail in block:
-            lead = f"  {_MARKS[gate.status]:<{marks}}  {log_safe(wording.gate_title(gate), max(40, width - 16))}  "
+            lead = f"  {_MARKS[gate.status]:<{marks}}  {log_safe(gates.title(gate), max(40, width - 16))}  "
             lines = _wrapped(detail, width, lead.ljust(column), _COLOURS[gate.status])
             if len(lead) > column or len(lines) > 2:
                 yield lead.rstrip(), _COLOURS[gate.status]
@@ -197,26 +220,20 @@ def _gates(run: Run, width: int) -> Iterator[Line]:
 
 
 def _verdict(run: Run, width: int) -> Iterator[Line]:
-    yield from _wrapped(f"{run.status.upper()}: {wording.verdict(run)}.", width, colour=_COLOURS[run.status])
-    for cause in remarks(run):
-        yield from _wrapped(cause, width, colour="bold")
+    for finding in findings(run):
+        yield from _wrapped(finding, width, colour="bold")
+    for caveat in caveats(run):
+        yield from _wrapped(caveat, width, colour="yellow")
+    # Not wrapped, so that the last line is the whole verdict.
+    yield log_safe(f"{run.status.upper()}: {wording.verdict(run)}.", 1000), _COLOURS[run.status]
 
 
 def _misses(run: Run, width: int) -> Iterator[Line]:
-    for result in run.results:
-        if not result.correct:
-            yield from _miss(result, width)
-
-
-def _miss(result: Result, width: int) -> Iterator[Line]:
-    retrieval = result.retrieval_only
-    outcome = "not retrieved" if retrieval and result.rank == 0 else result.outcome
-    aside = ", source not retrieved" if result.rank == 0 and not retrieval else ""
-    yield from _wrapped(f"{outcome.upper()} {result.id}, {wording.subject(result)}{aside}", width, colour="yellow")
-    expected, given = wording.expected_and_given(result, retrieval=retrieval)
-    why = None if result.error else result.reason
-    for label, text in (("question", result.question), ("expected", expected), ("given", given), ("why", why)):
-        yield from _wrapped(log_safe(text or "", 400), width, f"  {label:<10}")
+    missed = [case for case in map(Case, run.results) if case.missed]
+    yield from _wrapped(f"Every miss: {plural(len(missed), 'case')}", width, colour="bold") if missed else ()
+    for case in missed:
+        heading = f"{case.result.id}, {wording.subject(case.result)}: {listings.finding(case)}"
+        yield from _case(case, heading, width, 400)
 
 
 def _more(count: int, noun: str) -> list[Line]:

@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
 
 from pytest_cricket.core.assess import other_failures
-from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.gates import title as gate_title
+from pytest_cricket.core.gates import KINDS, title
 from pytest_cricket.core.rates import percent
-from pytest_cricket.core.result import Outcome, Result
-from pytest_cricket.core.run import Comparison, Gate, MissScore, Provenance, Run, Summary, Usage
+from pytest_cricket.core.result import RAW, Outcome, Result, attempts, repeats
+from pytest_cricket.core.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
 from pytest_cricket.core.text import one_line, plural
+from pytest_cricket.reports.cases import differing
 
 # GitHub acts on `::` at the start of a line and on `##[` anywhere in it, and Azure on `##vso[`.
 _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
 WHOLE_RUN = "the whole run"
+gate_title = title
 
 
 def subject(of: Gate | Summary | Comparison | Result) -> str:
@@ -22,24 +25,49 @@ def subject(of: Gate | Summary | Comparison | Result) -> str:
 
 def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
     """Each gate, with whom it judged and what it found. An error limit that everyone met is one row."""
-    spoiled = {gate_title(gate) for gate in run.gates if gate.status != "passed" or gate.observed}
+    spoiled = {title(gate) for gate in run.gates if gate.status != "passed" or gate.observed}
     rows: dict[tuple[str, str], tuple[Gate, str, str]] = {}
     for gate in run.gates:
-        title = gate_title(gate)
         if not KINDS[gate.name].whole_run or gate.status != "passed" or gate.observed:
-            rows[title, subject(gate)] = (gate, subject(gate), gate.detail)
-        elif title not in spoiled:
-            rows[title, ""] = (gate, WHOLE_RUN, "no errors")
+            rows[title(gate), subject(gate)] = (gate, subject(gate), gate.detail)
+        elif title(gate) not in spoiled:
+            rows[title(gate), ""] = (gate, WHOLE_RUN, "no errors")
     return list(rows.values())
 
 
 def verdict(run: Run) -> str:
-    """Why the run has its status."""
+    """Why the run has its status, and what that does not cover."""
+    services, _, unseen = untested(run)
+    parts = [_reason(run), run.bank_changes and f"the bank has changed ({run.bank_changes})"]
+    parts += [f"{some(services, 2)} replayed, not tested"] if services else []
+    parts += [f"{plural(unseen, 'case')} ran unseen"] if unseen else []
+    return "; ".join(filter(None, parts))
+
+
+def untested(run: Run) -> tuple[list[str], int, int]:
+    """The services that were replayed and not tested, in how many cases, and how many cases ran unseen."""
+    cases = [attempts(result) for result in run.results]
+    services = [{service for trial in trials for service in trial.replayed_services} for trials in cases]
+    unseen = sum(any(trial.unseen for trial in trials) for trials in cases)
+    return sorted(set().union(*services)), sum(map(bool, services)), unseen
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(one_line(name, 80) for name in names[:most]) + rest
+
+
+def _reason(run: Run) -> str:
     counts = Counter(gate.status for gate, _, _ in gate_rows(run))
     gates = plural(counts.total(), "gate")
     if run.status == "failed":
         failed = [f"{counts['failed']} of {gates} failed"] if counts["failed"] else []
-        return "; ".join(other_failures(run) + failed)
+        undecided = (
+            []
+            if failed or not counts["inconclusive"]
+            else [f"{counts['inconclusive']} of {gates} could not be decided"]
+        )
+        return "; ".join(other_failures(run) + failed or undecided)
     if not run.gates:
         return "no case was run"
     if run.status == "inconclusive":
@@ -50,20 +78,52 @@ def verdict(run: Run) -> str:
 
 
 def calls(usage: Usage) -> str:
-    """How much was live and how much replayed, with tokens, cost and latency."""
+    """How much was live and how much replayed, with tokens and cost."""
     if not usage.live + usage.replayed:
         return "none"
     parts = [f"{usage.live:,} live, {usage.replayed:,} replayed"]
-    if usage.input_tokens or usage.output_tokens:
-        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-        parts.append(f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out")
+    parts += filter(None, [tokens(usage)])
     costs = [] if not usage.live else ["cost unknown" if usage.spent is None else f"{money(usage.spent)} spent"]
     if usage.replayed and usage.cost is not None:
         costs.append(f"{money(usage.cost)} {'with the replayed calls' if usage.live else 'when recorded'}")
     parts.append(", ".join(costs) or "nothing spent")
-    if usage.latency_median is not None:
-        parts.append(f"latency {usage.latency_median:.2f} s median, {usage.latency_p95:.2f} s p95")
     return "; ".join(parts)
+
+
+def tokens(usage: Usage) -> str | None:
+    if not usage.input_tokens and not usage.output_tokens:
+        return None
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{usage.input_tokens or 0:,} tokens in{cached}, {usage.output_tokens or 0:,} out"
+
+
+def latency(usage: Usage) -> str | None:
+    if usage.latency_median is None:
+        return None
+    parts = [f"{seconds(usage.latency_median)} median, {seconds(usage.latency_p95)} p95"]
+    parts += [] if usage.first_piece_median is None else [f"first piece after {seconds(usage.first_piece_median)}"]
+    return "; ".join(parts + ["replayed calls count at their recorded time"] * bool(usage.replayed))
+
+
+def cost_change(cost: CostChange) -> str | None:
+    """A case's cost and time, before and after."""
+    parts = []
+    if cost.before is not None and cost.after is not None:
+        show = _small_money if cost.unit == "dollars" else "{:,.0f} tokens".format
+        growth = f" ({cost.after / cost.before - 1:+,.0%})" if cost.before else ""
+        parts.append(f"cost {show(cost.before)} to {show(cost.after)} a case{growth}")
+    if None not in cost.latency_p95:
+        parts.append("p95 latency {} to {}".format(*map(seconds, cost.latency_p95)))
+    return "; ".join(parts) or None
+
+
+def seconds(time: float | None) -> str:
+    return "unknown" if time is None else f"{time:,.2f} s"
+
+
+def _small_money(dollars: float) -> str:
+    """One case can cost too little for `money` to show a change."""
+    return f"${Decimal(f'{dollars:.2g}'):f}" if 0 < dollars < 0.01 else money(dollars)
 
 
 def money(dollars: float | None) -> str:
@@ -75,18 +135,47 @@ def money(dollars: float | None) -> str:
 def observations(summary: Summary) -> list[tuple[str, str]]:
     """A label and a sentence for each further thing that was measured."""
     found = []
-    if (score := summary.retrieval) and not summary.retrieval_only:
+    if trials := summary.trials:
+        shares = f"{percent(trials.always_right)} always right, {percent(trials.ever_right)} ever right"
+        asked = f"{plural(trials.questions, 'question')} asked {trials.repeats} times"
+        found.append(("Trials", f"{asked}: {shares}, {len(trials.flaky):,} flaky"))
+    if parts := answerability(summary):
+        found.append(("Declining", parts))
+    if (score := summary.retrieval) and not summary.retrieval_only and score.not_retrieved + score.misread:
         right_raw = f"; {score.right_raw:,} of them right raw" if score.right_raw else ""
-        misses = f"misses: {score.not_retrieved:,} not retrieved, {score.misread:,} misread{right_raw}"
-        found.append(("Retrieval", f"recall {percent(score.recall)}, MRR {score.mrr:.2f}; {misses}"))
+        found.append(("Misses", f"{score.not_retrieved:,} not retrieved, {score.misread:,} misread{right_raw}"))
     if cited := summary.citations:
-        shares = {"trust score": cited.trust, "verifiable answers": cited.verifiable, "cites": cited.cites}
-        shares |= {"exists": cited.exists, "canonical": cited.canonical, "supports": cited.supports}
-        said = [f"{name} {'not measured' if share is None else percent(share)}" for name, share in shares.items()]
+        rates = {"trust score": cited.trust, "verifiable answers": cited.verifiable, "cites": cited.cites}
+        rates |= {"exists": cited.exists, "canonical": cited.canonical, "supports": cited.supports}
+        said = [f"{name} {'not measured' if share is None else percent(share)}" for name, share in rates.items()]
         found.append(("Citations", f"{', '.join(said[:2])}; {', '.join(said[2:])}"))
-    if degrees := _degrees(summary.misses):
-        found.append(("How wrong", degrees))
+    if how_wrong := degrees(summary.misses):
+        found.append(("How wrong", how_wrong))
     return found
+
+
+def guessing(run: Run) -> str | None:
+    """The floor under raw accuracy, where there is a raw pass."""
+    banks = run.provenance.banks if any(summary.context == RAW for summary in run.summaries) else ()
+    rates = [(bank.name, bank.guess_rate) for bank in banks if bank.guess_rate is not None]
+    scores = [percent(rate) + (f" on {name}" if len(banks) > 1 else "") for name, rate in rates]
+    return f"always giving a type's commonest answer would score {', '.join(scores)}" if scores else None
+
+
+def answerability(summary: Summary) -> str | None:
+    """Both ways to get declining wrong, since an app can avoid either by doing the other."""
+    parts = []
+    if none := summary.by_answerability.get("unanswerable"):
+        parts.append(f"unanswerable: {none.correct:,} of {none.n:,} rightly declined, {none.wrong:,} answered")
+    if rest := summary.by_answerability.get("answerable"):
+        parts.append(f"the rest: {rest.correct:,} of {rest.n:,} right, {rest.abstained:,} declined")
+    return "; ".join(parts) or None
+
+
+def disagreements(run: Run) -> list[tuple[str, str]]:
+    """Each mode in which several models ran, and how far they differ in it."""
+    found = differing(run.results) if len({summary.model for summary in run.summaries}) > 1 else {}
+    return [(mode, f"the models differ on {plural(len(found[mode]), 'question')} ({mode})") for mode in sorted(found)]
 
 
 def headline_comparisons(run: Run) -> list[Comparison]:
@@ -100,8 +189,9 @@ def headline_comparisons(run: Run) -> list[Comparison]:
 
 def left_out(comparison: Comparison) -> dict[str, tuple[str, ...]]:
     """The questions that could not be paired, by reason."""
-    reasons = {"added": comparison.added, "removed": comparison.removed, "reworded": comparison.reworded}
+    reasons = {"added": comparison.added, "removed": comparison.removed, "re-answered": comparison.reworded}
     reasons["errored in the baseline"] = comparison.baseline_errors
+    reasons["not asked in the baseline"] = comparison.not_in_baseline
     return {reason: names for reason, names in reasons.items() if names}
 
 
@@ -117,7 +207,7 @@ def baseline_name(run: Run, baseline: Provenance) -> str:
 
 def error_groups(run: Run) -> list[tuple[str, int, Result]]:
     """Each cause of errors, commonest first, with its count and an example."""
-    errors = [result for result in run.results if result.outcome is Outcome.ERROR]
+    errors = [trial for result in run.results for trial in repeats(result) if trial.outcome is Outcome.ERROR]
     examples = {result.error: result for result in reversed(errors)}
     counts = Counter(result.error for result in errors)
     return [(cause or "unknown cause", count, examples[cause]) for cause, count in counts.most_common()]
@@ -125,13 +215,15 @@ def error_groups(run: Run) -> list[tuple[str, int, Result]]:
 
 def expected_and_given(result: Result, *, retrieval: bool = False) -> tuple[str, str]:
     """What should have come back and what did. Both are empty in a redacted run."""
+    retrieval = retrieval or result.retrieval_only
+    sources = " or ".join(result.sources) or result.source or ""
     if retrieval and result.retrieved is not None:
-        return result.source or "", ", ".join(result.retrieved) or "nothing"
-    expected = result.source or "" if retrieval else " or ".join(result.expected)
+        return sources, ", ".join(result.retrieved) or "nothing"
+    expected = sources if retrieval else "to decline" if result.unanswerable else " or ".join(result.expected)
     return expected, (result.error if result.outcome is Outcome.ERROR else result.given or result.reply) or ""
 
 
-def _degrees(misses: MissScore) -> str:
+def degrees(misses: MissScore) -> str:
     parts = []
     if misses.median_off_by is not None:
         near = f", {percent(misses.near_share, 0)} near" if misses.near_share is not None else ""

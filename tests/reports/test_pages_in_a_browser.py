@@ -8,7 +8,8 @@ from pytest_cricket.core.run import BankInfo
 from pytest_cricket.reports.html import render_html
 from pytest_cricket.reports.leaderboard.views import leaderboard_html
 from tests.support.browser import chromium
-from tests.support.runs import HOSTILE, hostile, retrieval_app, run
+from tests.support.reports import WRONG, pull_request, ranked
+from tests.support.runs import HOSTILE, hostile, results, retrieval_app, run
 from tests.support.weeks import tables_of, weekly_run
 
 PHONE = {"width": 360, "height": 740}
@@ -88,11 +89,89 @@ def test_filters_combine_on_one_case_and_can_be_cleared(visit, report):
 def test_search_needs_every_word_and_survives_a_reload(visit, report):
     page = visit(report)
     page.fill("[name=search]", "KNOW match 17?")
-    assert page.locator(".asked").all_inner_texts() == [
-        f"How many runs did the home side score in match {n}?" for n in (17, 117)
-    ]
+    assert page.locator(".asked").all_inner_texts() == ["How many runs did the home side score in match 17?"]
     page.reload()
-    assert count(page) == "2 of 120 questions, 4 cases"
+    assert count(page) == "1 of 120 questions, 2 cases"
+
+
+def test_search_finds_names_and_phrases_however_they_are_typed(visit):
+    asked = [
+        "Did I Sharma bowl?",
+        "Did RG Sharma bat in India?",
+        "Was O\u2019Brien at Ch\u00e9nnai?",
+        "Who won the toss?",
+    ]
+    asked += ["The toss: who won?", "\u8c01\u8d62\u4e86 (a+b)?"]
+    page = visit(render_html(run(results("a" * len(asked), question=asked.__getitem__))))
+    searches = {
+        "I Sharma": [0],
+        "sharm": [0, 1],
+        "o'brien CHENNAI": [2],
+        "don\u2019t b\u00f3wl": [0],
+        "won toss": [3, 4],
+    }
+    searches |= {'"won the  toss"': [3], "\u201ctoss: who\u201d": [4], '"sharm"': [], "\u8d62 (a+": [5]}
+    for search, expected in searches.items():
+        page.fill("[name=search]", search)
+        assert page.locator(".asked").all_inner_texts() == [asked[n] for n in expected], search
+
+
+def test_the_address_and_the_list_always_agree(visit, report):
+    page = visit(report)
+    page.select_option("[name=change]", "broke")
+    broke, every = "#count:text-is('9 of 120 questions, 9 cases')", "#count:text-is('120 of 120 questions, 480 cases')"
+    for step, shown in [
+        (lambda: page.click("nav >> text=Questions"), every),
+        (page.go_back, broke),
+        (page.go_back, every),
+    ]:
+        step()
+        page.wait_for_selector(shown)
+        assert page.input_value("[name=change]") == ("broke" if "change=broke" in page.url else "")
+
+
+def test_an_open_question_has_a_link_that_opens_it(visit, report):
+    page = visit(report, "#questions?search=q0110")
+    page.click(".question > summary")
+    page.wait_for_url("**#questions?search=q0110&open=q0110")
+    page.click("text=Link to this question")
+    page.reload()
+    assert page.url.endswith("#questions?open=q0110")
+    assert "match 110?" in page.inner_text(".question[open] .asked")
+
+
+def test_a_filter_that_the_run_lacks_is_said_and_not_dropped(visit, report):
+    page = visit(report, "#questions?bank=gone&colour=red")
+    assert count(page) == "No question matches."
+    assert all(
+        words in page.inner_text("#lacking") for words in ("bank \u201cgone\u201d", "no filter \u201ccolour\u201d")
+    )
+    page.select_option("[name=bank]", "")
+    assert page.is_hidden("#lacking")
+
+
+def test_the_questions_on_which_two_models_differ_show_their_replies_side_by_side(visit, report):
+    page = visit(report)
+    page.click("text=The models differ on 10 questions (retrieval)")
+    page.wait_for_selector("#count:text-is('10 of 120 questions, 20 cases')")
+    page.click(".question > summary")
+    ours, theirs = (page.locator(".case", has_text=f"{model} (retrieval)") for model in ("gpt-5", "other"))
+    assert ours.bounding_box()["y"] == theirs.bounding_box()["y"]
+
+
+def test_a_failed_gate_leads_to_the_old_reply_beside_the_new(visit):
+    page = visit(render_html(pull_request(lambda n, _: n == 5 and WRONG | ranked(5, 6, 5, 0))))
+    page.click(".gates li:has-text('failed') a")
+    page.wait_for_selector("#count:text-is('1 of 12 questions, 1 case')")
+    page.click(".question > summary")
+    assert (page.inner_text("del"), page.inner_text("ins")) == ("30", "14")
+    assert page.locator("del").bounding_box()["y"] == page.locator("ins").bounding_box()["y"]
+    assert [" ".join(row.split()) for row in page.locator(".passages li").all_inner_texts()] == [
+        "1. page6 moved from 2",
+        "2. page5 source moved from 1",
+        "3. page0 came",
+        "\u2013 page7 went, was 3",
+    ]
 
 
 def test_a_count_against_the_baseline_leads_to_its_questions(visit, report):

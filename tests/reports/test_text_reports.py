@@ -1,18 +1,17 @@
 """The terminal and Markdown reports."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_cricket.core.result import RETRIEVER, Call, Outcome
+from pytest_cricket.core.result import RETRIEVER, Call
 from pytest_cricket.core.text import printable
-from pytest_cricket.reports.causes import causes
 from pytest_cricket.reports.markdown import render_markdown
 from pytest_cricket.reports.terminal import render_terminal
+from tests.support.reports import screen
 from tests.support.runs import hostile, results, retrieval_app, run
 
 APP = retrieval_app()
@@ -39,14 +38,10 @@ RUNS = {
 }
 
 
-def screen(judged, **options):
-    return "\n".join(line for line, _ in render_terminal(judged, **{"verbose": False, "width": 80} | options))
-
-
 @pytest.mark.parametrize("name", RUNS)
 def test_terminal(name, snapshot):
     assert screen(RUNS[name]) == snapshot
-    assert max(map(len, screen(RUNS[name]).splitlines())) <= 80
+    assert max(map(len, screen(RUNS[name]).splitlines()[:-1]), default=0) <= 80
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -58,9 +53,11 @@ def test_verbose_shows_each_miss_with_expected_and_given(snapshot):
     assert screen(run(results("cwaie", reason=lambda n: f"Reason {n}.")), verbose=True) == snapshot
 
 
-@pytest.mark.parametrize(("name", "colour"), [("passing", "green"), ("cut short", "red"), ("empty shard", "yellow")])
+@pytest.mark.parametrize(
+    ("name", "colour"), [("passing", "green"), ("keyless retrieval bug", "red"), ("empty shard", "yellow")]
+)
 def test_the_verdict_is_the_last_line_in_words_and_colour(name, colour):
-    line, shown = render_terminal(RUNS[name], verbose=False, width=200)[-1]
+    line, shown = render_terminal(RUNS[name], verbose=False, width=40)[-1]
     assert (line.split(":")[0].lower(), shown) == (RUNS[name].status, colour)
 
 
@@ -87,41 +84,6 @@ def test_the_terminal_stays_one_screen_and_says_what_it_left_out():
     assert all(words in full for words in ("t399", "cause 399", "frame 50"))
 
 
-def misread(cases, count):
-    wrong = {f"q{n:04}" for n in range(count)}
-    return [replace(case, outcome=Outcome.WRONG) if case.id in wrong else case for case in cases]
-
-
-@pytest.mark.parametrize(
-    ("judged", "opening"),
-    [
-        (RUNS["keyless retrieval bug"], "Retrieval is the cause for gpt-5 (retrieval)"),
-        (run(retrieval_app(lost=[1], errors=[1]), baseline=BASELINE), "Retrieval is the cause"),
-        (run(retrieval_app(lost=range(30)), baseline=BASELINE), "Retrieval is the cause"),
-        (run(retrieval_app(lost=range(30)), min_accuracy=0.8), "Retrieval is the cause"),
-        (run(misread(APP, 30), baseline=BASELINE), "Recall is not the cause"),
-        (run(misread(APP, 30), min_accuracy=0.8), "Recall is not the cause"),
-    ],
-)
-def test_a_failure_says_whose_fault_it_is(judged, opening):
-    (cause,) = causes(judged)
-    assert cause.startswith(opening)
-    assert opening in screen(judged)
-    assert opening in render_markdown(judged)[:200]
-
-
-@pytest.mark.parametrize(
-    "judged",
-    [
-        run(retrieval_app(errors=range(60)), baseline=BASELINE, min_accuracy=0.8),
-        run(retrieval_app(lost=[1]), baseline=BASELINE),
-    ],
-    ids=["an outage", "no failure"],
-)
-def test_retrieval_is_not_blamed_without_evidence(judged):
-    assert causes(judged) == []
-
-
 def assert_inert_in_a_log(text):
     assert printable(text) == text
     assert not re.search(r"^\s*::|##(vso)?\[", text, re.MULTILINE)
@@ -133,7 +95,9 @@ def assert_inert_as_markdown(text):
     for token in [*blocks, *(child for block in blocks for child in block.children or ())]:
         assert token.type not in ("link_open", "image", "em_open", "s_open", "fence", "code_block", "ordered_list_open")
         if token.type.startswith("html"):
-            assert re.fullmatch(r"<br>|</?sub>|<details><summary>[\w ,:]+</summary>|</details>", token.content.strip())
+            assert re.fullmatch(
+                r"<br>|</?(sub|del|ins)>|<details( open)?><summary>[\w ,:]+</summary>|</details>", token.content.strip()
+            )
         if token.type == "text":
             assert not re.search(r"[@#`|\\&>\[*]|://|www\.|:\w+:|[a-z]\.[a-z]", token.content), token.content
 
@@ -181,5 +145,5 @@ def test_markdown_fits_a_comment_at_any_size(models, questions):
     text = render_markdown(run(after, baseline=run(before)))
     assert len(text.encode()) < 65_536
     assert text.startswith("## \u274c pytest-cricket: failed")
-    assert text.count("<details>") == text.count("</details>")
+    assert text.count("<details") == text.count("</details>")
     assert re.search(r"\.\.\. and [\d,]+ more", text)

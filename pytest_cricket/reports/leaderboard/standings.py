@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from pytest_cricket.core.groups import grouped
 from pytest_cricket.core.metrics import summarize
-from pytest_cricket.core.result import RAW, Result
+from pytest_cricket.core.result import RAW, Result, repeats
 from pytest_cricket.core.run import Summary
 from pytest_cricket.core.statistics import drop_p_value
 from pytest_cricket.reports.leaderboard.entries import Conditions, Entry
@@ -152,6 +153,10 @@ def _ranked(rows: Sequence[Row]) -> list[Row]:
     return ranked + [row for row in rows if not row.grounded]
 
 
+def _right(result: Result) -> float:
+    return fmean(trial.correct for trial in repeats(result))
+
+
 def _surely_better(leader: Row, other: Row) -> bool:
     """By an exact paired test on the same questions; on different ones, only if the intervals do not meet."""
     assert leader.grounded
@@ -159,5 +164,5 @@ def _surely_better(leader: Row, other: Row) -> bool:
     ahead, behind = ({result.id: result for result in _pass(row.entry, row.mode)} for row in (leader, other))
     if ahead.keys() != behind.keys():
         return leader.grounded.accuracy_interval[0] > other.grounded.accuracy_interval[1]
-    changes = [(result.cluster, behind[key].correct - result.correct) for key, result in ahead.items()]
+    changes = [(result.cluster, _right(behind[key]) - _right(result)) for key, result in ahead.items()]
     return drop_p_value(changes) <= SIGNIFICANCE / 2

@@ -129,7 +129,7 @@ def _cells(row: Row, table: Table) -> list[str]:
     return [
         "≈{} ({} to {})".format(row.rank, *row.rank_range) if row.uncertain else str(row.rank),
         name,
-        f"**{percent(score.accuracy)}** of {score.n:,}",
+        f"**{percent(score.accuracy)}** of {score.n:,}{' trials' if score.trials else ''}",
         span(score.accuracy_interval),
         percent(row.raw.accuracy if row.raw else None),
         points(score.delta),

@@ -1,141 +1,63 @@
-// The list of questions. The run's text reaches the page only as text nodes, never as markup.
+// The list of questions. The address says what it shows, as in #questions?outcome=wrong&open=q7.
 "use strict";
 
 const PAGE = 50;
-const byId = (id) => document.getElementById(id);
-const { questions, looks } = JSON.parse(byId("questions-data").textContent);
 const form = byId("filters");
-let contexts; // Parsed when first needed: they can outweigh the rest of the page.
+const selects = [...form.querySelectorAll("select")];
 let found = [];
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-// Filtering
+const inList = () => /^#questions(\?|$)/.test(location.hash);
+const address = () => new URLSearchParams(inList() ? location.hash.slice("#questions".length) : "");
 
 function searchable(question, pass) {
-  pass.searchable ??= [question.id, question.text, question.labels, question.facts.map(([, value]) => value)]
-    .concat(pass.reply, pass.facts.map(([, value]) => value), pass.traceback)
-    .flat()
-    .join("\n")
-    .toLowerCase();
+  pass.searchable ??= plain(
+    [
+      [question.id, question.text, question.labels],
+      [...question.facts, ...pass.facts].map(([, value]) => value),
+      [pass.reply, pass.before].map((parts) => [parts].flat().join("")),
+      [pass.traceback, pass.passages?.map(([, id]) => id), pass.trials?.map((each) => each.reply)],
+    ]
+      .flat(2)
+      .join("\0"),
+  );
   return pass.searchable;
 }
 
 function select(wanted) {
-  const words = wanted.search.toLowerCase().split(/\s+/).filter(Boolean);
-  const has = (item, names) => names.every((name) => !wanted[name] || wanted[name] === item[name]);
+  const terms = patterns(wanted.get("search") ?? "");
+  const filters = selects.filter(({ value }) => value).map(({ name, value }) => [name, value]);
   const matches = (question, pass) =>
-    has(pass, ["model", "mode"]) &&
-    (wanted.outcome === "missed" ? pass.outcome !== "correct" : has(pass, ["outcome"])) &&
-    (!wanted.change || pass.changes?.some((change) => ["any", change].includes(wanted.change))) &&
-    words.every((word) => searchable(question, pass).includes(word));
+    filters.every(([name, value]) => (question[name] ?? pass[name]) === value || pass.tags[name]?.includes(value)) &&
+    terms.every((term) => term.test(searchable(question, pass)));
+  // The other modes stay in view, since a miss is understood by comparing the passes.
+  const model = wanted.get("only") !== "differ" && wanted.get("model");
   return questions
-    .filter((question) => has(question, ["bank", "tier", "type"]))
     .map((question) => ({
       question,
       matching: question.passes.filter((pass) => matches(question, pass)).length,
-      // The other modes stay in view, since a miss is understood by comparing the passes.
-      passes: question.passes.filter((pass) => has(pass, ["model"])),
+      passes: question.passes.filter((pass) => !model || pass.model === model),
     }))
     .filter(({ matching }) => matching);
 }
 
-// Drawing
-
-function badge(pass, withMode) {
-  const [tone, sign, word] = looks[pass.outcome];
-  const text = [`${sign} ${word}`, ...(pass.changes ?? [])].join(" · ");
-  const classes = `badge ${tone}${pass.changes ? " changed" : ""}`;
-  return element("span", classes, withMode && element("small", "", `${pass.mode} `), text);
-}
-
-function outcomes(passes) {
-  const models = [...new Set(passes.map((pass) => pass.model))];
-  const line = (model) =>
-    element(
-      "span",
-      "",
-      models.length > 1 && element("small", "", model),
-      ...passes.filter((pass) => pass.model === model).map((pass) => badge(pass, true)),
-    );
-  return element("span", "outcomes", ...models.map(line));
-}
-
-const fact = (name, value) => element("div", "", element("dt", "", name), element("dd", "", value));
-const facts = (pairs) => pairs.map(([name, value]) => fact(name, value));
-
-function block(text) {
-  const node = element("pre", "", text);
-  node.tabIndex = 0; // So that the keyboard can scroll it.
-  return node;
-}
-
-// A <details> whose body is built when it is first opened.
-function folded(className, summary, body) {
-  const node = element("details", className, element("summary", "", ...summary));
-  node.addEventListener("toggle", () => node.append(body()), { once: true });
-  return node;
-}
-
-function context(index) {
-  contexts ??= JSON.parse(byId("contexts-data").textContent);
-  return block(contexts[index]);
-}
-
-function rerun(command) {
-  const text = block(command);
-  const button = element("button", "", "Copy");
-  button.addEventListener("click", async () => {
-    getSelection().selectAllChildren(text);
-    try {
-      await navigator.clipboard.writeText(command);
-      button.textContent = "Copied";
-    } catch {
-      button.textContent = "Selected"; // Pages served over plain HTTP have no clipboard.
+// Makes the form say what the address does, and returns what the address asks for that the run lacks.
+function fillForm(wanted) {
+  const lacking = [];
+  form.elements.search.value = wanted.get("search") ?? "";
+  for (const field of selects) {
+    const value = wanted.get(field.name) ?? "";
+    field.querySelector(".lacking")?.remove();
+    field.value = value;
+    if (field.selectedIndex < 0) {
+      field.append(Object.assign(element("option", "lacking", `${value} (not in this run)`), { value }));
+      field.value = value;
+      lacking.push(`This run has no case with ${field.name} “${value}”.`);
     }
-  });
-  return element("div", "rerun", text, button);
-}
-
-function card(pass) {
-  return element(
-    "article",
-    "case stack",
-    element("header", "", element("h3", "", `${pass.model} · ${pass.mode}`), badge(pass, false)),
-    element(
-      "dl",
-      "stack",
-      "reply" in pass && fact("Reply", pass.reply.trim() ? block(pass.reply) : element("em", "", "empty")),
-      ...facts(pass.facts),
-      pass.traceback && fact("Detail", block(pass.traceback)),
-      pass.rerun && fact("Run it again", rerun(pass.rerun)),
-    ),
-    "context" in pass && folded("context", ["Context given"], () => context(pass.context)),
-  );
-}
-
-function row({ question, passes }) {
-  const title = element(
-    "span",
-    "",
-    element("span", "asked", question.text ?? question.id),
-    element("small", "labels", question.labels),
-  );
-  return folded("question", [title, outcomes(passes)], () =>
-    element(
-      "div",
-      "opened stack",
-      question.facts.length && element("dl", "facts", ...facts(question.facts)),
-      element("div", "cases", ...passes.map(card)),
-    ),
-  );
+    field.parentElement.hidden = !value && "idle" in field.dataset;
+  }
+  const unknown = [...wanted.keys()].filter((name) => name !== "open" && !form.elements.namedItem(name));
+  return [...lacking, ...unknown.map((name) => `There is no filter “${name}”, so it is not applied.`)];
 }
 
 // Only a page of rows is in the document at first, which keeps a run of any size quick.
@@ -149,46 +71,62 @@ function showMore() {
   return rows;
 }
 
-function refresh() {
-  found = select(Object.fromEntries(new FormData(form)));
+// Returns the row that the address opens, if there is one.
+function draw() {
+  const wanted = address();
+  const problems = fillForm(wanted);
+  found = select(wanted);
+  const position = found.findIndex(({ question }) => question.key === wanted.get("open"));
+  if (position >= PAGE) found.unshift(...found.splice(position, 1));
+  if (position < 0 && wanted.get("open")) problems.push(`The question “${wanted.get("open")}” is not in this list.`);
   const cases = found.reduce((sum, { matching }) => sum + matching, 0);
   byId("count").textContent = found.length
     ? `${found.length.toLocaleString("en")} of ${counted(questions.length, "question")}, ${counted(cases, "case")}`
     : "No question matches.";
+  byId("lacking").textContent = problems.join(" ");
+  byId("lacking").hidden = !problems.length;
   byId("rows").replaceChildren();
-  showMore();
+  const opened = showMore().find((node) => node.dataset.key === wanted.get("open"));
+  if (opened) opened.open = true;
+  return opened;
 }
 
-// The filters live in the address, as in #questions?outcome=wrong, so that a view can be linked to.
-
-function readAddress() {
-  if (!location.hash.startsWith("#questions?")) return;
-  const wanted = new URLSearchParams(location.hash.slice("#questions".length));
-  for (const field of form.querySelectorAll("[name]")) {
-    field.value = wanted.get(field.name) ?? "";
-    if (field.selectedIndex < 0) field.value = "";
-  }
-  refresh();
-  byId("questions").scrollIntoView();
-  byId("questions").focus({ preventScroll: true });
+function follow() {
+  const opened = draw();
+  if (!inList()) return;
+  (opened ?? byId("questions")).scrollIntoView();
+  (opened?.firstChild ?? byId("questions")).focus({ preventScroll: true });
 }
 
-function changed() {
-  refresh();
-  const query = String(new URLSearchParams([...new FormData(form)].filter(([, value]) => value)));
-  history.replaceState(null, "", query ? `#questions?${query}` : "#questions");
+// Back undoes a change of filter, but not each letter of a search or each row that was opened.
+function record(wanted, { isStep }) {
+  const query = String(new URLSearchParams([...wanted].filter(([, value]) => value)));
+  const hash = query ? `#questions?${query}` : "#questions";
+  if (hash !== location.hash) history[isStep || !inList() ? "pushState" : "replaceState"](null, "", hash);
 }
 
-form.addEventListener("input", changed);
+form.addEventListener("input", ({ target }) => {
+  record(new FormData(form), { isStep: target.name !== "search" || !address().has("search") });
+  draw();
+});
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
-  form.reset();
-  changed();
+  record([], { isStep: true });
+  draw();
 });
 byId("more").addEventListener("click", () => showMore()[0].firstChild.focus());
+byId("rows").addEventListener(
+  "toggle",
+  ({ target }) => {
+    const wanted = address();
+    if (!target.matches(".question") || target.open === (wanted.get("open") === target.dataset.key)) return;
+    wanted.set("open", target.open ? target.dataset.key : "");
+    record(wanted, { isStep: false });
+  },
+  { capture: true },
+);
 // Following a link to the view that is already in the address fires no hashchange.
-document.addEventListener("click", ({ target }) => target.hash === location.hash && readAddress());
-addEventListener("hashchange", readAddress);
+document.addEventListener("click", ({ target }) => target.hash && target.hash === location.hash && follow());
+addEventListener("hashchange", follow);
 form.hidden = false;
-refresh();
-readAddress();
+follow();

@@ -8,6 +8,8 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.reports.leaderboard.entries import entries_of
 from pytest_cricket.reports.leaderboard.history import History
 from pytest_cricket.reports.leaderboard.standings import standings
+from tests.support.reports import WRONG, bot
+from tests.support.runs import provenance, run
 from tests.support.weeks import weekly_run
 
 #: Written by the first release. Never regenerate it: every later release must read it as it is.
@@ -58,6 +60,17 @@ def test_the_file_only_grows_and_holds_each_set_of_questions_once(path):
     add(path, weekly_run("b", "w" * 25), weekly_run("a", "c" * 25, week=4))
     assert path.read_text().startswith(before)
     assert ["entry" in json.loads(line) for line in path.read_text().splitlines()] == [False, True, True, True]
+
+
+def test_every_planned_trial_is_kept_and_no_recheck(path):
+    judged = run(
+        bot(lambda n, trial: n < 3 and trial > 1 and WRONG, repeats=3, rechecks=2), provenance=provenance(models=())
+    )
+    add(path, judged)
+    ((row,),) = (table.rows for table in standings(History(path).entries))
+    (summary,) = judged.summaries
+    assert (row.grounded.correct, row.grounded.n, row.full_bank.covered) == (30, 36, 12)
+    assert row.grounded.accuracy_interval == pytest.approx(summary.accuracy_interval)
 
 
 def test_the_file_holds_no_question_id_or_reply(path):

@@ -1,0 +1,143 @@
+"""A case beside what the baseline had for it, and the words for both."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pytest_cricket.core.question import ToolCall
+from pytest_cricket.core.result import Key, Outcome, Result, attempts, repeats
+from pytest_cricket.core.run import Change, Comparison, Earlier, Run
+
+BROKE, FIXED, LOST, FOUND = "broke", "fixed", "source lost", "source found"
+INVENTED, SHIFTED = "new hallucination", "another miss"
+
+
+@dataclass(slots=True)
+class Case:
+    result: Result
+    #: What became of its answer and its retrieval, by the word for it. The first is the one that matters most.
+    changes: dict[str, Change] = field(default_factory=dict)
+    #: By name, the scores that moved, each with the words for which way.
+    scores: dict[str, tuple[str, Change]] = field(default_factory=dict)
+    #: How the question itself differs from the baseline's.
+    edit: str | None = None
+
+    @property
+    def change(self) -> Change | None:
+        return next(iter(self.changes.values()), None)
+
+    @property
+    def earlier(self) -> Earlier | None:
+        return self.change.earlier if self.change else None
+
+    @property
+    def trial(self) -> Result:
+        """The trial to show: the one that changed, or else the first miss."""
+        if not self.result.trials:
+            return self.result
+        change = self.change
+        telling = (each for each in self.result.trials if (each.trial == change.trial if change else not each.correct))
+        return next(telling, self.result)
+
+    @property
+    def flaky(self) -> bool:
+        return len({each.correct for each in attempts(self.result)}) > 1
+
+    @property
+    def standing(self) -> str | None:
+        """Whether a break is confirmed or flaky. Without trials on either side there is nothing to say."""
+        broke = self.changes.get(BROKE)
+        return broke.standing if broke and broke.right_after else None
+
+    @property
+    def evidence(self) -> str | None:
+        """How many trials were right."""
+        if (change := self.change) and change.right_before and change.right_after:
+            return "{} of {} before, {} of {} now".format(*change.right_before, *change.right_after)
+        trials = self.result.trials
+        return f"{sum(each.correct for each in trials)} of {len(trials)} right" if trials else None
+
+    @property
+    def missed(self) -> bool:
+        return not all(each.correct for each in repeats(self.result))
+
+
+def cases_of(run: Run) -> dict[Key, Case]:
+    cases = {result.key: Case(result) for result in run.results}
+    # A comparison names a question by its id, or by its bank and id where either run has several banks.
+    named = {(name, *key[2:]): case for key, case in cases.items() for name in (key[1], f"{key[0]}:{key[1]}")}
+    for each in sorted(run.comparisons, key=lambda each: each.measure != "accuracy"):
+        for word, changes in changes_of(each).items():
+            for case, change in _paired(cases, each, changes):
+                case.changes[word] = change
+        for word, names in (("added", each.added), ("re-answered", each.reworded), ("reworded", each.rephrased)):
+            for case in filter(None, (named.get((name, each.model, each.context)) for name in names)):
+                case.edit = case.edit or word
+    for each in run.score_comparisons:
+        for word, changes in changes_of(each).items():
+            for case, change in _paired(cases, each, changes):
+                case.scores[each.measure] = (word, change)
+    return cases
+
+
+def changes_of(comparison: Comparison) -> dict[str, tuple[Change, ...]]:
+    """By the word for each kind: the worse, the better, and then any others."""
+    if comparison.measure == "accuracy":
+        return {
+            BROKE: comparison.broke,
+            FIXED: comparison.fixed,
+            INVENTED: comparison.invented,
+            SHIFTED: comparison.shifted,
+        }
+    if comparison.measure == "recall":
+        return {LOST: comparison.broke, FOUND: comparison.fixed}
+    return {f"{comparison.measure} fell": comparison.broke, f"{comparison.measure} rose": comparison.fixed}
+
+
+def outcome_word(result: Result) -> str:
+    if result.retrieval_only and result.outcome is not Outcome.ERROR:
+        return "retrieved" if result.correct else "not retrieved"
+    return result.outcome.value
+
+
+def alike_trials(result: Result) -> list[list[Result]]:
+    """A case's trials, with those together that gave one reply and outcome."""
+    alike = defaultdict(list)
+    for trial in result.trials:
+        alike[trial.outcome, trial.reply, trial.error].append(trial)
+    return list(alike.values())
+
+
+def differing(results: Iterable[Result]) -> dict[str, set[tuple[str, str]]]:
+    """For each mode that several models ran in, the questions on which their commonest outcomes differ."""
+    outcomes = defaultdict[str, dict[tuple[str, str], list[Outcome]]](lambda: defaultdict(list))
+    for result in results:
+        seen = [each.outcome for each in repeats(result)]
+        outcomes[result.context][result.bank, result.id].append(max(sorted(set(seen)), key=seen.count))
+    return {
+        mode: {question for question, theirs in questions.items() if len(set(theirs)) > 1}
+        for mode, questions in outcomes.items()
+        if any(len(theirs) > 1 for theirs in questions.values())
+    }
+
+
+def tool_calls(calls: Iterable[ToolCall]) -> str:
+    """As code would make them: `lookup(order="A1")`."""
+    return ", ".join(f"{call.get('name')}({_arguments(call.get('arguments'))})" for call in calls) or "none"
+
+
+def value(of: object) -> str:
+    return json.dumps(of, ensure_ascii=False)
+
+
+def _arguments(arguments: object) -> str:
+    if isinstance(arguments, dict):
+        return ", ".join(f"{name}={value(each)}" for name, each in arguments.items())
+    return "" if arguments is None else value(arguments)
+
+
+def _paired(cases: dict[Key, Case], of: Comparison, changes: Iterable[Change]) -> Iterator[tuple[Case, Change]]:
+    for change in changes:
+        if case := cases.get((change.bank, change.id, of.model, of.context)):
+            yield case, change

@@ -1,0 +1,171 @@
+"""What the HTML report says of one question and of one case, as the data that templates/cases.js draws."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pytest_cricket.core.metrics import usage
+from pytest_cricket.core.result import Citations, Closeness, Outcome, Result
+from pytest_cricket.core.scores.retrieval import spellings
+from pytest_cricket.core.text import plural, printable
+from pytest_cricket.reports import passages, wording
+from pytest_cricket.reports.cases import Case, alike_trials, tool_calls, value
+from pytest_cricket.reports.difference import marked
+
+Facts = Iterable[tuple[str, str | None]]
+
+
+def shown(text: str) -> str:
+    return printable(text.replace("\r\n", "\n"))
+
+
+def fields(**given: object) -> dict[str, Any]:
+    return {name: shown(each) if isinstance(each, str) else each for name, each in given.items() if each is not None}
+
+
+def of_question(result: Result) -> list[tuple[str, str]]:
+    sources = result.sources or tuple(filter(None, [result.source]))
+    facts = [
+        ("Earlier turns", "\n".join(f"{turn['role']}: {turn['content']}" for turn in result.history)),
+        ("Inputs", "\n".join(f"{name}: {value(each)}" for name, each in result.inputs.items())),
+        ("Options", "\n".join(result.options)),
+        ("Expected answer", "none: it should decline" if result.unanswerable else " or ".join(result.expected)),
+        ("Checks", "\n".join(_checks(result.checks))),
+        ("Sources" if len(sources) > 1 else "Source", "\n".join(sources)),
+    ]
+    return _known(facts)
+
+
+def of_case(case: Case) -> dict[str, Any]:
+    trial, earlier = case.trial, case.earlier
+    before: object = earlier and earlier.reply
+    reply: object = None if trial.retrieval_only else trial.reply
+    if isinstance(before, str) and isinstance(reply, str):
+        before, reply = marked(shown(before), shown(reply))
+    return fields(
+        name=wording.subject(trial),
+        outcome=trial.outcome.value,
+        remarks=[
+            shown(remark) for remark in (*case.changes, case.standing or (case.flaky and "flaky"), case.edit) if remark
+        ]
+        or None,
+        before=before,
+        reply=reply,
+        facts=_known([*_against_baseline(case), *_grading(trial), *_scores(case), *_making(case)]),
+        passages=_passages(case) or None,
+        trials=[_trials(alike) for alike in alike_trials(case.result)] if len(alike_trials(case.result)) > 1 else None,
+        traceback=trial.reason if trial.outcome is Outcome.ERROR else None,
+        reasoning=trial.reasoning,
+        rerun=case.result.rerun,
+    )
+
+
+def _known(facts: Facts) -> list[tuple[str, str]]:
+    return [(label, shown(text)) for label, text in facts if text]
+
+
+def _checks(checks: dict[str, Any]) -> Iterator[str]:
+    for name, demand in checks.items():
+        if name == "tools":
+            yield f"tools: {tool_calls(demand)}"
+        elif name == "tolerance":
+            amount, relative = demand
+            yield f"tolerance: {amount * 100:g}%" if relative else f"tolerance: {amount:g}"
+        elif isinstance(demand, list | tuple):
+            yield f"{name}: " + ", ".join(f"\u201c{each}\u201d" for each in demand)
+
+
+def _against_baseline(case: Case) -> Facts:
+    yield "In the baseline", ", ".join(change.before for change in case.changes.values())
+    yield "Trials", case.evidence
+
+
+def _grading(result: Result) -> Facts:
+    yield "Read as", result.given
+    yield "Error", result.error
+    if result.outcome is not Outcome.ERROR:
+        yield "Why" if result.partial is None else "Judge's reason", result.reason
+    yield "Completeness", "partial" if result.partial else None
+    yield "Votes", ", ".join(f"{judge}: {vote}" for judge, vote in (result.votes or {}).items())
+    yield "How near", _nearness(result.closeness) if result.closeness else None
+    yield "Cited", _cited(result.citations) if result.citations else None
+
+
+def _scores(case: Case) -> Facts:
+    said = []
+    for name, score in case.trial.scores.items():
+        _, change = case.scores.get(name, (None, None))
+        was = f" (was {change.before})" if change and change.trial == case.trial.trial else ""
+        said.append(f"{name} does not apply" if score is None else f"{name} {score:.2f}{was}")
+    yield "Scores", " · ".join(said)
+    for name, notes in case.trial.score_notes.items():
+        yield name, "\n".join(f"\u2022 {note}" for note in notes)
+
+
+def _making(case: Case) -> Facts:
+    """How the reply came about."""
+    trial, earlier = case.trial, case.earlier
+    if earlier and earlier.tool_calls is not None and earlier.tool_calls != trial.tool_calls:
+        yield "Tools before", tool_calls(earlier.tool_calls)
+    yield "Tools called", None if trial.tool_calls is None else tool_calls(trial.tool_calls)
+    if trial.rank is not None:
+        yield "Source", f"retrieved at rank {trial.rank}" if trial.rank else "not retrieved"
+    yield "Retrieved", "nothing" if trial.retrieved == () else None
+    used = usage([case.result])
+    calls = [f"{count} {how}" for count, how in ((used.live, "live"), (used.replayed, "replayed")) if count]
+    yield (
+        "Calls",
+        " · ".join(
+            filter(None, [*calls, wording.tokens(used), None if used.cost is None else wording.money(used.cost)])
+        ),
+    )
+    time = used.latency_median if trial.seconds is None else trial.seconds
+    first = (
+        "" if trial.first_piece_seconds is None else f", first piece after {wording.seconds(trial.first_piece_seconds)}"
+    )
+    yield "Time", None if time is None else wording.seconds(time) + first
+    yield "Not tested", (trial.replayed_services and f"{', '.join(trial.replayed_services)} (replayed)") or None
+    yield "Ran unseen", "the app made no call that could be seen" if trial.unseen else None
+
+
+def _passages(case: Case) -> list[list[object]]:
+    """For each its rank, its id, and the tone and words of each remark on it."""
+    trial = case.trial
+    unmoved = [passages.Move(id, rank, rank) for rank, id in enumerate(passages.ids(trial) or (), 1)]
+    sources = {*trial.sources, trial.source}
+    rows: list[list[object]] = []
+    for move in passages.moves(case.earlier, trial) or unmoved:
+        remarks = {
+            ("good", "source"): not sources.isdisjoint(spellings(move.id)),
+            ("warn", "came"): not move.before,
+            ("bad", f"went, was {move.before}"): not move.after,
+            ("warn", f"moved from {move.before}"): move.before and move.after and move.before != move.after,
+            ("warn", "other text"): move.new_text,
+        }
+        rows.append([move.after, shown(move.id), *(remark for remark, fits in remarks.items() if fits)])
+    return rows
+
+
+def _trials(alike: list[Result]) -> dict[str, Any]:
+    first = alike[0]
+    numbers = ", ".join(str(each.trial) for each in alike)
+    again = sum(each.recheck for each in alike)
+    return fields(
+        outcome=first.outcome.value,
+        which=f"trial{'s' * (len(alike) > 1)} {numbers}" + (f" ({plural(again, 'recheck')})" if again else ""),
+        reply=first.reply,
+        why=first.error or (None if first.correct else first.reason),
+    )
+
+
+def _nearness(closeness: Closeness) -> str:
+    kinds = {"a near miss": closeness.near, "a teammate": closeness.teammate, "the runner-up": closeness.runner_up}
+    distance = [] if closeness.off_by is None else [f"off by {closeness.off_by:+,}"]
+    return ", ".join(distance + [kind for kind, found in kinds.items() if found])
+
+
+def _cited(citations: Citations) -> str:
+    if not citations.cited:
+        return "nothing"
+    checks = {"exists": citations.exists, "canonical": citations.canonical, "supports": citations.supports}
+    found = (f"{name}: {'not checked' if met is None else 'yes' if met else 'no'}" for name, met in checks.items())
+    return f"{', '.join(citations.cited)} ({', '.join(found)})"

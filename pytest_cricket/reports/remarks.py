@@ -1,0 +1,40 @@
+"""What every report says beside its verdict: what failed and why, and what the verdict does not cover."""
+
+from pytest_cricket.core.groups import gated
+from pytest_cricket.core.result import repeats
+from pytest_cricket.core.run import Run
+from pytest_cricket.core.text import plural
+from pytest_cricket.reports.causes import causes
+from pytest_cricket.reports.wording import some, untested
+
+
+def findings(run: Run) -> list[str]:
+    """Why the run is red, with the critical questions first."""
+    return [*_critical(run), *causes(run)]
+
+
+def caveats(run: Run) -> list[str]:
+    """What a reader should know before trusting the verdict, whatever it is."""
+    services, replayed, unseen = untested(run)
+    said = []
+    if services:
+        said.append(
+            f"Replayed, and so not tested: {some(services)}, in {plural(replayed, 'case')}. To test a service, run "
+            "where it can be reached. If its answers depend only on the request, list it in replay-hosts."
+        )
+    if unseen:
+        said.append(
+            f"Ran unseen: in {plural(unseen, 'case')} the app made no call that could be seen, "
+            "so nothing shows what answered, or that it was a recording."
+        )
+    said += run.omissions
+    if run.skipped:
+        said.append(f"The project's tests skipped {plural(len(run.skipped), 'case')}, which the gates pass over.")
+    return [*said, *run.notes]
+
+
+def _critical(run: Run) -> list[str]:
+    judged = gated({result.key[2:] for result in run.results})
+    critical = (result for result in run.results if result.critical and result.key[2:] in judged)
+    missed = list(dict.fromkeys(result.id for result in critical if not all(t.correct for t in repeats(result))))
+    return [f"{plural(len(missed), 'critical question')} missed: {some(missed)}."] if missed else []

@@ -1,0 +1,147 @@
+// Draws one question and its cases. The run's text reaches the page only as text nodes, never as markup.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const { questions, looks } = JSON.parse(byId("questions-data").textContent);
+let contexts; // Parsed when first needed: they can outweigh the rest of the page.
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function badge(outcome, { mode, remarks = [] } = {}) {
+  const [tone, sign, word] = looks[outcome];
+  const classes = `badge ${tone}${remarks.length ? " remarked" : ""}`;
+  return element("span", classes, mode && element("small", "", `${mode} `), [`${sign} ${word}`, ...remarks].join(" · "));
+}
+
+function outcomes(passes) {
+  const models = [...new Set(passes.map((pass) => pass.model))];
+  const line = (model) =>
+    element(
+      "span",
+      "",
+      models.length > 1 && element("small", "", model),
+      ...passes.filter((pass) => pass.model === model).map((pass) => badge(pass.outcome, pass)),
+    );
+  return element("span", "outcomes", ...models.map(line));
+}
+
+const fact = (name, value) => element("div", "", element("dt", "", name), element("dd", "", value));
+const facts = (pairs = []) => pairs.map(([name, value]) => fact(name, value));
+
+function block(...parts) {
+  const node = element("pre", "", ...parts);
+  node.tabIndex = 0; // So that the keyboard can scroll it.
+  return node;
+}
+
+// A reply is text, or its parts, of which every second one is marked.
+function reply(parts, mark) {
+  const shown = [parts].flat().map((part, index) => (index % 2 ? element(mark, "", part) : part));
+  return [parts].flat().join("").trim() ? block(...shown) : element("em", "", "empty");
+}
+
+function replies({ before, reply: now }) {
+  if (before === undefined) return now !== undefined && fact("Reply", reply(now));
+  const sides = [fact("In the baseline", reply(before, "del")), now !== undefined && fact("Now", reply(now, "ins"))];
+  return element("div", "sides", ...sides);
+}
+
+// A <details> whose body is built when it is first opened.
+function folded(className, summary, body) {
+  const node = element("details", className, element("summary", "", ...summary));
+  node.addEventListener("toggle", () => node.append(body()), { once: true });
+  return node;
+}
+
+function passages(rows) {
+  const item = ([rank, id, ...remarks]) =>
+    element(
+      "li",
+      rank ? "" : "gone",
+      element("small", "", rank ? `${rank}.` : "–"),
+      element("span", "", id, ...remarks.flatMap(([tone, word]) => [" ", element("span", `badge ${tone}`, word)])),
+    );
+  return element("ul", "passages", ...rows.map(item));
+}
+
+function context(index) {
+  contexts ??= JSON.parse(byId("contexts-data").textContent);
+  return block(contexts[index]);
+}
+
+function rerun(command) {
+  const text = block(command);
+  const button = element("button", "", "Copy");
+  button.addEventListener("click", async () => {
+    getSelection().selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(command);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected"; // Pages served over plain HTTP have no clipboard.
+    }
+  });
+  return element("div", "rerun", text, button);
+}
+
+function trials(kinds) {
+  const kind = (each) =>
+    element(
+      "div",
+      "trial",
+      element("p", "", badge(each.outcome), " ", element("small", "", each.which)),
+      "reply" in each && reply(each.reply),
+      each.why && element("small", "", each.why),
+    );
+  return element("div", "stack", ...kinds.map(kind));
+}
+
+function card(pass) {
+  return element(
+    "article",
+    "case stack",
+    element("header", "", element("h3", "", pass.name), badge(pass.outcome, { remarks: pass.remarks })),
+    element(
+      "dl",
+      "stack",
+      replies(pass),
+      ...facts(pass.facts),
+      pass.passages && fact("Passages", passages(pass.passages)),
+      pass.traceback && fact("Detail", block(pass.traceback)),
+      pass.trials && fact("Every trial", trials(pass.trials)),
+      pass.rerun && fact("Run it again", rerun(pass.rerun)),
+    ),
+    pass.reasoning && folded("reasoning", ["Reasoning, which is not graded"], () => block(pass.reasoning)),
+    "context" in pass && folded("context", ["Context given"], () => context(pass.context)),
+  );
+}
+
+// One model's modes stand side by side. With several models, each mode has a row in which they do.
+function cards(passes) {
+  const several = passes.some((pass) => pass.model !== passes[0].model);
+  const modes = [...new Set(passes.map((pass) => pass.mode))];
+  const rows = several ? modes.map((mode) => passes.filter((pass) => pass.mode === mode)) : [passes];
+  return rows.map((row) => element("div", "cases", ...row.map(card)));
+}
+
+function row({ question, passes }) {
+  const title = element(
+    "span",
+    "",
+    element("span", "asked", question.text ?? question.id),
+    element("small", "labels", question.labels),
+  );
+  const node = folded("question", [title, outcomes(passes)], () => {
+    const link = element("a", "note", "Link to this question");
+    link.href = `#questions?${new URLSearchParams({ open: question.key })}`;
+    const about = question.facts.length && element("dl", "facts", ...facts(question.facts));
+    return element("div", "opened stack", about, ...cards(passes), element("p", "", link));
+  });
+  node.dataset.key = question.key;
+  return node;
+}

@@ -1,0 +1,131 @@
+"""What every report must say, in whatever form."""
+
+import csv
+import io
+from dataclasses import replace
+
+import pytest
+
+from pytest_cricket.core.redaction import redact
+from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.run import BankInfo, Threshold
+from pytest_cricket.reports.csv_report import render_csv
+from pytest_cricket.reports.markdown import render_markdown
+from tests.support.reports import (
+    DECLINED,
+    WRONG,
+    bot,
+    everything,
+    page_questions,
+    pull_request,
+    ranked,
+    screen,
+    summaries,
+)
+from tests.support.runs import provenance, results, run
+
+
+def rows(judged):
+    return list(csv.DictReader(io.StringIO(render_csv(judged).removeprefix("\ufeff"))))
+
+
+def says(judged, *phrases):
+    for text in summaries(judged):
+        for phrase in phrases:
+            assert phrase in text
+
+
+def test_what_was_not_tested_is_in_the_verdict_of_a_green_run():
+    judged = run(
+        bot(lambda n, trial: trial == 2 and {"replayed_services": ("qdrant:6333",), "unseen": n < 2}, repeats=2)
+    )
+    says(judged, "qdrant:6333 replayed, not tested; 2 cases ran unseen", "so not tested: qdrant:6333, in 12 cases")
+    assert screen(judged).splitlines()[-1].startswith("PASSED")
+    assert (rows(judged)[1]["replayed_services"], rows(judged)[1]["unseen"]) == ("qdrant:6333", "True")
+
+
+def test_the_verdict_says_what_changed_in_the_bank():
+    judged = run(bot()[:8], baseline=run(bot()), max_drop=0)
+    says(judged, "could not be decided; the bank has changed (4 removed)")
+    assert "4 removed" in screen(judged).splitlines()[-1]
+
+
+def test_a_model_may_be_named_retriever():
+    says(run(results("ccw", model="retriever", retrieval_only=False)), "Accuracy", "66.7%")
+
+
+def test_a_score_that_no_report_knows_has_its_mean_its_change_and_its_notes():
+    def scored(value):
+        return lambda n, _: {
+            "scores": {"manners": value if n < 6 else 1.0},
+            "score_notes": {"manners": ("No please.",)},
+        }
+
+    floor = Threshold(name="min-score", score="manners", limit=0.9)
+    judged = run(bot(scored(0.5)), floor, baseline=run(bot(scored(1.0))))
+    says(judged, "manners", "75.0%", "-25.0")
+    assert all("manners: No please." in text for text in summaries(judged)[:2])
+    assert ["manners", "\u2022 No please."] in page_questions(judged)[0]["passes"][0]["facts"]
+    assert (rows(judged)[0]["score:manners"], rows(judged)[0]["score_notes"]) == ("0.5", "manners: No please.")
+
+
+def test_trials_give_their_shares_and_the_differing_replies():
+    judged = run(bot(lambda n, trial: (n == 0 or (n, trial) == (1, 2)) and WRONG, repeats=3))
+    says(judged, "88.9%", "83.3%", "91.7%")
+    for text in summaries(judged)[:2]:
+        flaky = text[text.index("Flaky: 1 question") :]
+        assert all(words in flaky for words in ("q01", "2 of 3 right", "take 14 days", "take 30 days"))
+    assert [each["which"] for each in page_questions(judged)[1]["passes"][0]["trials"]] == ["trials 1, 3", "trial 2"]
+    assert [row["outcome"] for row in rows(judged) if row["id"] == "q01"] == ["correct", "wrong", "correct"]
+
+
+def test_a_confirmed_break_is_told_from_a_flaky_miss(snapshot):
+    judged = pull_request(lambda n, trial: {0: WRONG | ranked(0, 1, 0, 7), 1: trial < 3 and DECLINED}.get(n))
+    assert screen(judged) == snapshot
+    assert render_markdown(judged) == snapshot
+    case = page_questions(judged)[0]["passes"][0]
+    assert (case["remarks"], case["before"][1::2], case["reply"][1::2]) == (["broke", "confirmed"], ["30"], ["14"])
+    assert ["Trials", "5 of 5 before, 0 of 12 now"] in case["facts"]
+    assert rows(judged)[0]["change"] == "broke | confirmed"
+
+
+def test_a_critical_miss_is_named_first():
+    judged = pull_request(lambda n, _: {"critical": n == 9} | (WRONG if n in (2, 9) else {}))
+    terminal, markdown, page = summaries(judged)
+    assert all(text.index("q09") < text.index("q02") for text in (terminal, markdown))
+    assert page.index("1 critical question missed: q09") < page.index("Retrieval is not the cause")
+    assert page_questions(judged)[0]["id"] == "q09"
+
+
+def test_unanswerable_questions_stand_apart():
+    judged = run(bot(lambda n, _: n < 4 and {"unanswerable": True, "outcome": Outcome.WRONG if n else Outcome.CORRECT}))
+    terminal, markdown, page = summaries(judged)
+    assert all("1 of 4 rightly declined, 3 answered; the rest: 8 of 8 right" in text for text in (terminal, markdown))
+    assert "25.0% 1 of 4 3 100.0% 8 of 8 0" in page
+
+
+def test_time_is_said_to_be_that_of_the_recording():
+    says(run(bot(lambda n, _: {"first_piece_seconds": 0.25})), "0.50 s", "0.25 s", "record")
+
+
+@pytest.mark.parametrize(("mode", "shown"), [("raw", True), ("app", False)])
+def test_the_guessing_floor_stands_beside_raw_accuracy(mode, shown):
+    origin = provenance(banks=(BankInfo(name="quiz", hash="b", questions=3, guess_rate=0.226),))
+    for text in summaries(run(results("ccw", context=mode), provenance=origin)):
+        assert ("commonest answer would score 22.6%" in text) is shown
+
+
+def test_two_models_are_said_to_differ():
+    says(run(results("ccwa") + results("cwww", model="other")), "models differ on 2 questions (bank)")
+
+
+def test_redaction_keeps_both_replies_and_all_else_out():
+    private = {"inputs": {"tenant": "Refunds"}, "reasoning": "Refunds", "score_notes": {"checks": ("Refunds",)}}
+    private |= {"tool_calls": ({"name": "Refunds"},), "history": ({"role": "user", "content": "Refunds"},)}
+    before, after = bot(lambda n, _: private, repeats=2), bot(lambda n, _: private | WRONG | ranked(n, 1), repeats=2)
+    origin = provenance(redacted=True)
+    baseline = run([redact(case) for case in before], provenance=origin)
+    judged = run([redact(case) for case in after], baseline=baseline, provenance=origin)
+    assert "2 of 2 before, 0 of 2 now" in everything(judged)
+    assert not any(word in everything(judged) for word in ("Refunds", "page1", "q01", "30 days"))
+    assert "Refunds" in everything(replace(judged, results=tuple(after)))

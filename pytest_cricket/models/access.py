@@ -1,46 +1,99 @@
-"""Where a provider's model is served, and which key may be sent there."""
+"""Where a provider's model is served, and which key and headers may be sent there."""
 
 import os
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.text import digest
 from pytest_cricket.models.services import Service
-from pytest_cricket.replay.secrets import real_key
+from pytest_cricket.replay.credentials import HIDDEN, in_header, is_credential_header
+from pytest_cricket.replay.secrets import MARK, Secrets, real_key
 from pytest_cricket.settings.models import NamedModel
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+_CHOOSES_MODEL = re.compile("model|deployment", re.IGNORECASE)
+_DEPLOYMENT = re.compile("/deployments/([^/?]+)")
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    url: str
+    url: str = field(repr=False)
+    #: The address of a call, safe to print and to store: it has no password, query or variable's value.
+    shown: str
     #: The variable that the key came from, and the key. Both are None for a server that needs none.
     variable: str | None = None
     key: str | None = field(default=None, repr=False)
     #: A variable that a live call needs and that is not set.
     missing: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: The values of the variables in the address and the headers.
+    values: Collection[str] = field(default=(), repr=False)
+
+    @property
+    def credentials(self) -> list[str]:
+        return [*filter(None, [self.key]), *header_credentials(self.headers)]
 
 
 def find_access(name: str, service: Service, config: NamedModel) -> Access:
-    template = config.base_url or ""
-    if unset := [variable for variable in _VARIABLE.findall(template) if not real_key(variable)]:
-        return Access(service.url, missing=unset[0])  # A replay needs no address.
-    configured = _VARIABLE.sub(lambda found: real_key(found[1]) or "", template)
-    url = configured or os.environ.get(service.url_variable, "").strip() or service.url
+    table, template = f"[tool.cricket.models.{name}]", config.base_url or ""
+    address = template or os.environ.get(service.url_variable, "").strip() or service.url
+    shown = re.sub("//[^/]*@", "//", address).partition("?")[0].rstrip("/") + service.wire.path
+    values = {each: real_key(each) for each in VARIABLE.findall(" ".join([template, *config.headers.values()]))}
+    if unset := [variable for variable, value in values.items() if not value]:
+        return Access(service.url, shown, missing=" and ".join(unset))  # A replay needs no address.
+    url, headers = expand(address), {header: expand(value) for header, value in config.headers.items()}
     if not (origin := _origin(url)):
-        where = f"'base-url' in [tool.cricket.models.{name}]" if configured else service.url_variable
+        where = f"'base-url' in {table}" if template else service.url_variable
         raise UsageError(f"{where} is not an address such as https://host:8080/v1.")
+    for header, value in headers.items():
+        _check_characters(f"The header {header!r} in {table}", header + value)
     # A provider's key is never sent to an address from the settings unless they name the key too.
-    foreign = configured and origin != _origin(service.url)
-    variables = (config.key_env,) if config.key_env else () if foreign else service.key_variables
+    in_headers = [header for header in headers if header.lower() in ("authorization", "api-key", "x-api-key")]
+    withheld = in_headers or (template and origin != _origin(service.url))
+    variables = (config.key_env,) if config.key_env else () if withheld else service.key_variables
+    found = [*filter(None, values.values())]
     for variable in variables:
         if key := real_key(variable):
-            if not (key.isascii() and key.isprintable()):
-                raise UsageError(f"{variable} holds a character that no key has, such as a curly quote. Copy it again.")
-            return Access(url, variable, key)
-    return Access(url, missing=next(iter(variables), None))
+            _check_characters(variable, key)
+            return Access(url, shown, variable, key, headers=headers, values=found)
+    return Access(url, shown, missing=next(iter(variables), None), headers=headers, values=found)
+
+
+def expand(template: str) -> str:
+    return VARIABLE.sub(lambda found: real_key(found[1]) or found[0], template)
+
+
+def header_credentials(headers: Mapping[str, str]) -> list[str]:
+    return [each for name, value in headers.items() if is_credential_header(name) for each in in_header(value)]
+
+
+def hide(text: str, values: Collection[str], secrets: Secrets) -> str:
+    return MARK.sub(HIDDEN, secrets.conceal(text, values))
+
+
+def header_details(headers: Mapping[str, str]) -> list[str]:
+    """For `Request.stricter`: any header but a credential may change the answer.
+
+    A replay has no variables, so their values count only where they say which model answers.
+    """
+    return [
+        f"header {name.lower()}: {digest(expand(value) if _CHOOSES_MODEL.search(name + value) else value, length=8)}"
+        for name, value in sorted(headers.items())
+        if not is_credential_header(name)
+    ]
+
+
+def deployment_details(url: str) -> list[str]:
+    """For `Request.stricter`: Azure's older addresses say which model answers."""
+    return [f"deployment: {digest(expand(name), length=8)}" for name in _DEPLOYMENT.findall(url)]
+
+
+def _check_characters(what: str, value: str) -> None:
+    if not (value.isascii() and value.isprintable()):
+        raise UsageError(f"{what} holds a character that no key has, such as a curly quote. Copy it again.")
 
 
 def _origin(url: str) -> tuple[str, str, int | None] | None:

@@ -1,6 +1,6 @@
 """Replies that were made elsewhere, as `answers:FILE`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,6 +34,9 @@ class AnswersFile(Source):
         modes = self.answers.modes
         absent = modes and mode not in modes
         return f"{self.name} has no rows in mode {mode!r}, only {', '.join(modes)}." if absent else None
+
+    def warnings(self, questions: Iterable[Question]) -> Iterator[str]:
+        return iter(self.answers.warnings)
 
     def _find(self, question: Question, mode: str) -> Reply:
         if reply := self.answers.find(question, mode):

@@ -12,7 +12,7 @@ from pytest_cricket.models.function import Function, import_function
 from pytest_cricket.models.pacing import Lane, Pacing
 from pytest_cricket.models.provider import Provider
 from pytest_cricket.models.retrying import Retrier
-from pytest_cricket.models.services import SERVICES, infer_service
+from pytest_cricket.models.services import CURRENT_MODELS, SERVICES, infer_service
 from pytest_cricket.models.source import Source as Source
 from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.settings.models import NamedModel
@@ -20,7 +20,6 @@ from pytest_cricket.settings.schema import Settings
 
 S = TypeVar("S", bound=Source)
 _PREFIXES = (*SERVICES, "app", "answers")
-_EXAMPLES = ("gpt-5", "claude-sonnet-5", "gemini-3.1-flash-lite", "sonar-pro")
 App = Function
 
 
@@ -77,7 +76,7 @@ class Catalog:
                 "To grade with your own code, define a cricket_judge fixture."
             )
         if provider not in SERVICES:
-            raise UsageError(f"{spec!r} is not a provider's model, such as {_EXAMPLES[0]}.")
+            raise UsageError(f"{spec!r} is not a provider's model, such as {CURRENT_MODELS[0]}.")
         retrier = Retrier(self._pacer, Lane(spec, config.concurrency, config.rpm, config.budget), settings.retries)
         return self._open(Provider(spec, role, SERVICES[provider], model, config, settings, self._cassettes, retrier))
 
@@ -103,7 +102,7 @@ class Catalog:
             return config, service.name, text
         if config.base_url:
             return config, "openai-chat", text
-        known = [*self._settings.models, *_EXAMPLES, "rules" if role == "judge" else "none"]
+        known = [*self._settings.models, *CURRENT_MODELS, "rules" if role == "judge" else "none"]
         hint = (
             suggestion(prefix, _PREFIXES) if target else suggestion(text, [*known, *self._cassettes.recorded_models()])
         )

@@ -31,8 +31,8 @@ class Function(Source):
     traits = Traits(user_code=True)
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
-        work = partial(self.function, prompt)
-        return Step(partial(self.user_code.call, APP, self.lane, self.timeout, work, to_reply), opaque=True)
+        work, read = partial(self.function, prompt), partial(to_reply, wants_structure=question.kind == "json")
+        return Step(partial(self.user_code.call, APP, self.lane, self.timeout, work, read), opaque=True)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
         return ModelInfo(name=self.name, provider=APP)

@@ -1,26 +1,29 @@
 """A hosted or local model: replay its cassette if there is one, else call it and record."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from typing import Any, Literal, TypeVar
+from functools import partial
+from typing import Literal, NoReturn, TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.exchange import APP, SEARCH, Prompt, Reply, pieces
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import RAW, Call
+from pytest_cricket.core.result import RAW
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Need, Step
 from pytest_cricket.core.text import digest, encodable, one_line
-from pytest_cricket.models import oldpricing as pricing
-from pytest_cricket.models.access import find_access
+from pytest_cricket.models import pricing, usage
+from pytest_cricket.models.access import find_access, hide
+from pytest_cricket.models.bodies import Requests
+from pytest_cricket.models.faults import fault, is_filtered
 from pytest_cricket.models.retrying import UNREACHABLE, Bill, Retrier, Transient
-from pytest_cricket.models.sdk import Connection
-from pytest_cricket.models.services import Service, always_searches, naming_fields
+from pytest_cricket.models.sdk import Connection, Received
+from pytest_cricket.models.services import Service, always_searches, check_untruncated, needs_breakpoint, retirement
 from pytest_cricket.models.source import Source, Traits
-from pytest_cricket.models.wires import Body, Tokens
-from pytest_cricket.replay.cassettes import Cassettes, Request, Response, canonical, placeholder
+from pytest_cricket.models.streams import parsed
+from pytest_cricket.models.wires.wire import Body, CutOff, Message, Paused
+from pytest_cricket.replay.cassettes import Cassettes, Miss, Request, Response, canonical
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
 from pytest_cricket.settings.models import NamedModel
@@ -31,16 +34,13 @@ JUDGES_FOLDER = "_judges"
 #: For estimates, until a real reply has been seen.
 ASSUMED_OUTPUT_TOKENS = 150
 _GIVE_UP_AFTER = 20
+_MOST_PAUSES = 5
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 class NeedsNetwork(BaseException):
-    """Raised in place of a call when the ledger is offline. No `except Exception` in between may swallow it."""
-
     def __init__(self, provider: "Provider", request: Request, input_tokens: int) -> None:
-        self.provider = provider
-        self.request = request
-        self.input_tokens = input_tokens
+        self.provider, self.request, self.input_tokens = provider, request, input_tokens
 
 
 @dataclass(eq=False)
@@ -58,33 +58,36 @@ class Provider(Source):
 
     def __post_init__(self) -> None:
         service, config = self.service, self.config
+        self._access = find_access(self.name, service, config)
+        self.cassettes.secrets.learn(*self._access.credentials)
         self.payee = self
-        self.budgeted = self.settings.budget is not None or config.budget is not None
-        recorded_as = self.name if config.model else self.model
-        self.folder = (f"{JUDGES_FOLDER}/" if self.role == "judge" else "") + folder_name(recorded_as)
-        self.hash = digest(service.wire.path, self.model, canonical(config.params))
-        access = find_access(self.name, service, config)
         #: The variable to set, if the key is missing.
-        self.missing_key = access.missing
-        self._connection = Connection(self.name, service, access, config.timeout or self.settings.timeout)
+        self.missing_key = self._access.missing
+        self.budgeted = self.settings.budget is not None or config.budget is not None
+        recorded_as = folder_name(self.name if config.model else self.model)
+        self.folder = f"{JUDGES_FOLDER}/{recorded_as}" if self.role == "judge" else recorded_as
+        self._requests = Requests(service, self.model, config, self.folder, self._access.shown)
+        self.hash = digest(service.wire.path, self.model, canonical(config.params), *self._requests.header_details)
+        self._connection = Connection(service.wire, self._access, config.timeout or self.settings.timeout)
+        self._breakpoint = needs_breakpoint(self.model)
         self._unreachable = 0
 
-    def prepare(self, prompt: Prompt, question: Question | None = None) -> Step[Reply]:
-        label, search = current_ledger().label, prompt.mode == SEARCH
-        return self._prepare(prompt.system, *pieces(prompt), search, label, lambda reply: reply)
+    def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
+        message = Message(encodable(prompt.system), *pieces(prompt), prompt.history, prompt.mode == SEARCH)
+        return self._prepare(message, current_ledger().label, lambda reply: reply)
 
     def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]:
         """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""
-        return self._prepare(system, "", user, False, label, read)
+        return self._prepare(Message(encodable(system), "", encodable(user)), label, read)
 
     def __call__(self, prompt: Prompt) -> Reply:
-        return self.prepare(prompt).run()
+        return self.prepare(prompt, Question("", "")).run()
 
-    def complete(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> T:
-        return self.prepare_completion(system, user, label=label, read=read).run()
+    def searches_in(self, mode: str) -> bool:
+        return bool(self.info([mode]).searched)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
-        searched = tuple(filter(self.searches_in, modes))
+        searched = tuple(mode for mode in modes if mode == SEARCH or always_searches(self.model))
         return ModelInfo(name=self.name, provider=self.service.name, searched=searched, hash=self.hash)
 
     def default_modes(self, grounded: str | None) -> Sequence[str]:
@@ -104,141 +107,135 @@ class Provider(Source):
                 "[tool.cricket.models.NAME] with price = { input = 1.0, output = 4.0 }, in dollars a million tokens."
             )
 
-    def searches_in(self, mode: str) -> bool:
-        return mode == SEARCH or always_searches(self.model)
-
-    def price(self, input_tokens: int, output_tokens: int = ASSUMED_OUTPUT_TOKENS) -> float | None:
-        return self._cost(Tokens(input_tokens, output_tokens))
+    def price(self, input_tokens: int) -> float | None:
+        tokens = pricing.Tokens(input_tokens, ASSUMED_OUTPUT_TOKENS)
+        return pricing.cost({}, tokens, self._access.url, [self.model], self.config.price)
 
     def no_key(self) -> UsageError:
-        recorded = self.cassettes.recorded_models()
         if self.role == "judge":
             need = f"The judge {self.name} grades free text and needs {self.missing_key}, which is not set."
             return UsageError(f"{need} Set it, name another judge, or grade with no key: --cricket-judge=rules.")
         message = f"{self.name} needs {self.missing_key}, which is not set."
-        if self.cassettes.mode in ("missing", "none") and not self.cassettes.holds_any(self.folder):
+        if self.cassettes.mode in ("missing", "none") and not self._is_recorded():
+            recorded = self.cassettes.recorded_models()
             others = f"Recorded there: {', '.join(recorded)}." if recorded else "No model is recorded there."
             message += f" It has no cassettes in {self.cassettes.root} either. {others}"
         return UsageError(message)
 
+    def warm_up(self) -> None:
+        if not (self.missing_key or self.settings.dry_run or self.cassettes.mode == "none" or self._is_recorded()):
+            with suppress(Exception):  # The first call meets the same fault, and reports it.
+                self._connection.warm_up()
+
     def close(self) -> None:
         self._connection.close()
 
-    def _prepare(
-        self, system: str, shared: str, rest: str, search: bool, label: str, read: Callable[[Reply], T]
-    ) -> Step[T]:
-        system, rest = encodable(system), encodable(rest)
-        unshared = self._body(system, placeholder(shared), rest, search)
-        stored = canonical(unshared)
-        key = digest("POST", self.service.wire.path, stored)
-        request = Request(folder=self.folder, label=label, key=key, uri=self._connection.url, body=stored)
-        if recorded := self.cassettes.play(request):
-            return Step(lambda: read(self._replay(request, recorded)))
-        input_tokens = (len(system) + len(shared) + len(rest)) // 3  # Dense figures make short tokens.
-        need = Need(self, input_tokens, lambda: self.cassettes.miss(request, self.missing_key).detail)
-        return Step(partial(self._ask, request, unshared, shared, input_tokens, read), (need,))
+    def _is_recorded(self) -> bool:
+        return self.cassettes.mode in ("missing", "none") and self.cassettes.holds_any(self.folder)
 
-    def _ask(self, request: Request, unshared: Body, shared: str, input_tokens: int, read: Callable[[Reply], T]) -> T:
-        if recorded := self.cassettes.play(request):
-            return read(self._replay(request, recorded))
-        if getattr(current_ledger(), "offline", False):
-            raise NeedsNetwork(self, request, input_tokens)
-        if self.missing_key or self.cassettes.mode == "none":
-            replaying = self.cassettes.mode in ("missing", "none") and self.cassettes.holds_any(self.folder)
-            raise self.cassettes.miss(request, self.missing_key) if replaying or not self.missing_key else self.no_key()
-        self.cassettes.prepare(self.folder, shared)
-        estimate = (self.price(input_tokens) or 0) if self.budgeted else 0
-        body = _in_pieces(unshared, shared)
+    def _prepare(self, message: Message, label: str, read: Callable[[Reply], T]) -> Step[T]:
+        # The same reply gets the same verdict in every trial.
+        request = self._requests.stored(message, label, 1 if self.role == "judge" else current_ledger().trial)
         try:
-            return self.retrier.call(lambda bill: self._attempt(request, body, read, bill, estimate), estimate)
+            recorded = self.cassettes.decide(request, self.missing_key)
+        except CaseError as damaged:
+            return Step(partial(_raise, damaged))
+        if isinstance(recorded, Response):
+            return Step(partial(self._ask, message, request, read, recorded), opaque=b'"pause_turn"' in recorded.body)
+        need = Need(self, message.estimated_tokens, lambda: self.cassettes.miss(request, self.missing_key).detail)
+        return Step(partial(self._ask, message, request, read, None), (need,))
+
+    def _ask(self, message: Message, request: Request, read: Callable[[Reply], T], recorded: Response | None) -> T:
+        for _ in range(_MOST_PAUSES + 1):
+            decided = recorded or self.cassettes.decide(request, self.missing_key)
+            if not isinstance(decided, Response) and getattr(current_ledger(), "offline", False):
+                raise NeedsNetwork(self, request, message.estimated_tokens)
+            if isinstance(decided, Miss):
+                raise self.no_key() if self.missing_key and not self._is_recorded() else decided.error()
+            answer = self._replay(decided, read) if decided else self._call(message, request, read)
+            if isinstance(answer, CutOff):
+                raise answer
+            if not isinstance(answer, Paused):
+                return answer
+            message = replace(message, so_far=[*message.so_far, *answer.content])
+            request, recorded = self._requests.stored(message, request.label, request.trial), None
+        raise CaseError("the model did not finish", f"It paused its turn {_MOST_PAUSES + 1} times.")
+
+    def _replay(self, recorded: Response, read: Callable[[Reply], T], live: bool = False) -> T | CutOff | Paused:
+        body = parsed(recorded.body)
+        try:
+            reading = self._read(body)
+        except (*_MALFORMED, Transient) as error:
+            raise self.cassettes.damaged(recorded.cassette or "", "holds no usable reply") from error
+        self._note(usage.count(body), recorded, live=live)
+        return read(reading) if isinstance(reading, Reply) else reading
+
+    def _call(self, message: Message, request: Request, read: Callable[[Reply], T]) -> T | CutOff | Paused:
+        self.cassettes.prepare(self.folder, message.shared)
+        estimate = (self.price(message.estimated_tokens) or 0) if self.budgeted else 0
+        try:
+            return self.retrier.call(partial(self._attempt, message, request, read, estimate), estimate)
         except CaseError as error:
             self._unreachable = self._unreachable + 1 if error.cause == UNREACHABLE else 0
             if self._unreachable >= _GIVE_UP_AFTER:
                 raise RunStopped(f"{self.name} cannot be reached: {error.detail}") from None
             raise
 
-    def _body(self, system: str, shared: str, rest: str, search: bool) -> Body:
-        wire = self.service.wire
-        tools = wire.search if search and not always_searches(self.model) else {}
-        body = {**naming_fields(self.service, self.model), **wire.write(system, shared, rest), **tools}
-        params = self.config.params
-        if "tools" in tools and "tools" in params and "web_search" not in canonical(params["tools"]):
-            params = {**params, "tools": [*params["tools"], *tools["tools"]]}
-        return {**body, **params}
-
-    def _replay(self, request: Request, recorded: Response) -> Reply:
-        try:
-            body = json.loads(recorded.body)
-            reply, tokens = self.service.wire.read(body), self.service.wire.tokens(body)
-        except _MALFORMED as error:
-            raise self.cassettes.damaged(request, "holds no reply") from error
-        current_ledger().calls.append(self._call(body, tokens, recorded, live=False, cassette=request.name))
-        return reply
-
     def _attempt(
-        self, request: Request, sent: list[bytes], read: Callable[[Reply], T], bill: Bill, estimate: float
-    ) -> T:
-        content, seconds = self._connection.post(sent)
-        text, ledger, unusable = self._connection.scrub(content.decode(errors="replace")), current_ledger(), None
-        try:
-            body = json.loads(text)
-            tokens = self.service.wire.tokens(body)
-            reply = self.service.wire.read(body)
-        except _MALFORMED:
-            bill.cost = estimate or None  # It may have been billed.
-            raise Transient("malformed response", f"{self._connection.url} sent: {one_line(text)}") from None
-        except CaseError as error:
-            unusable = error
-        self._unreachable = 0
-        cost = self._stated_cost(body) or self._cost(tokens)
-        bill.cost = estimate if cost is None else cost
+        self, message: Message, request: Request, read: Callable[[Reply], T], estimate: float, bill: Bill
+    ) -> T | CutOff | Paused:
+        status, _, text, seconds = self._post(message)
+        self._unreachable, ledger = 0, current_ledger()
+        body = parsed(text)
+        used = usage.measure(body if isinstance(body, dict) else {}, self._access.url, self.model, self.config.price)
+        cost = used.cost if status < 300 else 0.0
+        bill.cost = estimate if cost is None else cost  # Even a reply that cannot be used may have been billed.
         facts = {"seconds": round(seconds, 3), "cost": cost, "bank": ledger.bank}
-        response = Response(body=text.encode(), facts={**facts, "for": ledger.model} if self.role == "judge" else facts)
-        ledger.calls.append(self._call(body, tokens, response, live=True, cassette=None))
-        if unusable:
-            raise unusable
-        answer = read(reply)
+        facts |= {"for": ledger.model} if self.role == "judge" else {}
+        facts |= {"answer": "refused"} if status >= 300 else {}
+        response = Response(status=status, reason="OK" if status < 300 else "", body=text.encode(), facts=facts)
+        try:
+            try:
+                reading = self._read(body)
+            except _MALFORMED:
+                raise Transient("malformed response", f"{self._access.shown} sent: {one_line(text)}") from None
+            check_untruncated(body, used.input_tokens, message.characters)
+            answer = read(reading) if isinstance(reading, Reply) else reading
+        except CaseError:
+            if used.input_tokens is not None:
+                self._note(used, response, live=True)
+            raise
         kept = self.cassettes.keep(request, response)
-        if self.cassettes.mode != "off":
-            ledger.calls[-1] = replace(ledger.calls[-1], cassette=request.name)
-        return answer if kept is response else read(self.service.wire.read(json.loads(kept.body)))
+        if kept.body != response.body:
+            return self._replay(replace(kept, facts=facts), read, live=True)
+        self._note(used, kept, live=True)
+        return answer
 
-    def _cost(self, tokens: Tokens) -> float | None:
-        return pricing.cost(tokens, self.model, self.service.priced_as, self.config.price)
+    def _post(self, message: Message) -> Received:
+        """A success, or the refusal of a content filter."""
+        access, secrets, marked = self._access, self.cassettes.secrets, self._breakpoint
+        received = self._connection.post(self._requests.sent(message, breakpoint=marked))
+        status, headers, text, _ = received
+        if status < 300:
+            return received._replace(text=hide(text, access.credentials, secrets))
+        if marked and status == 400 and "prompt_cache_breakpoint" in text:  # Not every host of the model knows it.
+            self._breakpoint = False
+            return self._post(message)
+        text = hide(text, [*access.credentials, *access.values], secrets)
+        if is_filtered(parsed(text)):
+            return received._replace(text=text)
+        raise fault(status, headers, secrets.scrub(text), self.name, access, self.config.params, retirement(self.model))
 
-    def _stated_cost(self, body: Body) -> float | None:
-        """Perplexity's responses say what they cost, searches included."""
-        stated: Any = (body.get("usage") or {}).get("cost")
-        total = stated.get("total_cost") if isinstance(stated, dict) and not self.config.price else None
-        return float(total) if isinstance(total, int | float) else None
+    def _read(self, body: Body) -> Reply | CutOff | Paused:
+        return Reply("", refused=True, tool_calls=()) if is_filtered(body) else self.service.wire.read(body)
 
-    def _call(self, body: Body, tokens: Tokens, response: Response, *, live: bool, cassette: str | None) -> Call:
-        return Call(
-            role=self.role,
-            live=live,
-            seconds=response.facts.get("seconds"),
-            input_tokens=tokens.input,
-            output_tokens=tokens.output,
-            cached_tokens=tokens.cache_read,
-            cost=response.facts.get("cost"),
-            version=str(body["model"]) if body.get("model") else None,
-            cassette=cassette,
-        )
-
-
-def _in_pieces(body: Body, shared: str) -> list[bytes]:
-    """A request's JSON with its shared text put back. Every call in flight sends the same copy of that text."""
-    encoded, stand_in = _encode(body), placeholder(shared)
-    if stand_in == shared:
-        return [encoded]
-    before, _, after = encoded.partition(stand_in.encode())
-    return [before, _encode_shared(shared), after]
+    def _note(self, used: usage.Usage, response: Response, *, live: bool) -> None:
+        ledger, facts = current_ledger(), response.facts
+        used = replace(used, cost=facts.get("cost"))
+        ledger.calls.append(used.as_call(self.role, live, facts.get("seconds"), response.cassette))
+        if self.role == "model":
+            ledger.add_seconds(facts.get("seconds"))
 
 
-def _encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, default=str).encode()
-
-
-@lru_cache(maxsize=16)
-def _encode_shared(text: str) -> bytes:
-    return _encode(text)[1:-1]
+def _raise(error: Exception) -> NoReturn:
+    raise error

@@ -1,10 +1,10 @@
 """Making one HTTP call succeed: a deadline, retries with backoff, and a turn from the pacer for each attempt."""
 
 import random
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from time import sleep, time
+from typing import TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.models.pacing import Lane, Pacing, Spent
@@ -21,10 +21,11 @@ _jitter = random.Random()
 class Transient(CaseError):
     """A failure that another attempt may cure."""
 
-    def __init__(self, cause: str, detail: str = "", *, status: int = 0, headers: Mapping[str, str] | None = None):
+    def __init__(self, cause: str, detail: str = "", *, throttles: bool = False, retry_after: float | None = None):
         super().__init__(cause, detail)
-        self.status = status
-        self.retry_after = _retry_after(headers or {})
+        #: It says that too much is being asked at once, so it holds back the model's other calls as well.
+        self.throttles = throttles
+        self.retry_after = retry_after
 
 
 @dataclass(slots=True)
@@ -58,24 +59,24 @@ class Retrier:
                 wait = _wait(fault, failures)
             finally:
                 release(Spent(bill.cost, throttled))
-            time.sleep(wait)
+            sleep(wait)
 
     def _throttle(self, fault: Transient) -> float | None:
         if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
             stop = RunStopped(f"{self.lane.name} asks for a wait of {fault.retry_after:.0f} s. Run again after that.")
             self.pacer.stop(stop)
             raise stop
-        return (fault.retry_after or 0) if fault.status == 429 else None
+        return (fault.retry_after or 0) if fault.throttles else None
 
 
 def _wait(fault: Transient, failures: int) -> float:
     if fault.retry_after is not None:
         return fault.retry_after + _jitter.uniform(0, 0.05 * failures)
-    doublings = failures if fault.status == 429 else failures - 1
+    doublings = failures if fault.throttles else failures - 1
     return min(_LONGEST_WAIT, _FIRST_WAIT * 2.0**doublings) * _jitter.uniform(0.5, 1)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     from email.utils import parsedate_to_datetime
 
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
@@ -83,31 +84,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         if value.replace(".", "", 1).isdecimal():
             return float(value) * unit
     try:
-        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time())
     except ValueError:
         return None
-
-
-def read_by(deadline: float, response: Any) -> bytes:
-    """Read an httpx response. Its own time-out starts again with every byte, so a dripping server would never end."""
-    import httpx2
-
-    chunks = []
-    try:
-        for chunk in response.iter_bytes():
-            chunks.append(chunk)
-            if time.monotonic() > deadline:
-                raise httpx2.ReadTimeout("the reply is still arriving")
-    finally:
-        response.close()
-    return b"".join(chunks)
-
-
-def transport_fault(error: BaseException, where: str, timeout: float) -> Transient:
-    import httpx2
-
-    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return Transient(UNREACHABLE, f"{where}: {error}")
-    if isinstance(error, httpx2.TimeoutException):
-        return Transient("timed out", f"{where} did not answer in {timeout:g} s. See --cricket-timeout.")
-    return Transient("connection lost", f"{where}: {type(error).__name__}")

@@ -1,68 +1,54 @@
 """Sending a request through its provider's SDK, which is imported only when a call is really made."""
 
-import json
-import re
+import inspect
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
-from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.core.text import one_line
 from pytest_cricket.models.access import Access
-from pytest_cricket.models.retrying import Transient, read_by, transport_fault
-from pytest_cricket.models.services import Service
-from pytest_cricket.replay.secrets import hide, hide_query_fields
-from pytest_cricket.replay.tapes import unrecorded
+from pytest_cricket.models.transport import HOOKS, own_call, transport_fault
+from pytest_cricket.models.wires.wire import Wire
 
-_SPENT = re.compile(
-    "insufficient_quota|credit.balance|billing_(error|not_active|hard_limit)|spend_limit|usage limits|PerDay"
-)
-_BAD_KEY = re.compile("API_KEY_INVALID|API key not valid|valid API key|invalid_api_key")
-_BAD_MODEL = re.compile(r"model_not_found|invalid.model|unknown model|model\W.{0,80}(does not exist|not found)", re.I)
-_BAD_PARAMETER = re.compile("(unsupported|unknown)_(parameter|value)|Extra inputs are not permitted")
+
+class Received(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    text: str
+    seconds: float
 
 
 @dataclass
 class Connection:
-    name: str
-    service: Service
+    wire: Wire
     access: Access
     timeout: float
     _idle: list[Any] = field(default_factory=list, repr=False)
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
-    @cached_property
-    def url(self) -> str:
-        """Safe to print and to store."""
-        base = re.sub("//[^/]*@", "//", self.access.url).partition("?")[0].rstrip("/")
-        return self.scrub(base + self.service.wire.path)
-
-    def scrub(self, text: str) -> str:
-        return hide(text, [self.access.key or ""])
-
-    def post(self, pieces: list[bytes]) -> tuple[bytes, float]:
-        """The body of a successful response, and the seconds that it took."""
+    def post(self, pieces: list[bytes]) -> Received:
+        """The response, whatever its status. Raises Transient if none comes."""
         client = self._take_client()
-        import httpx2
-
-        sdk, started = import_module(self.service.wire.sdk), time.monotonic()
-        # Without a length, pieces would go chunked, which not every server takes.
-        length = {"headers": {"Content-Length": str(sum(map(len, pieces)))}}
-        sent = {"content": pieces, "options": length} if len(pieces) > 1 else {"content": pieces[0]}
+        sdk, http, started = self._sdk, self._http, time.monotonic()
         try:
-            with unrecorded():
-                response = client.post(self.service.wire.path, **sent, cast_to=httpx2.Response, stream=True)
-                return read_by(started + self.timeout, response), time.monotonic() - started
+            with own_call(self.timeout):
+                response = client.post(self.wire.path, **self._arguments(pieces), cast_to=http.Response)
         except sdk.APIStatusError as error:
-            raise self._refusal(error.response) from None
-        except (sdk.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
-            raise transport_fault(cause, self.url, self.timeout) from None
+            response = error.response
+        except (sdk.APIConnectionError, http.HTTPError, OSError) as error:
+            cause = (error.__cause__ or error) if isinstance(error, sdk.APIConnectionError) else error
+            raise transport_fault(cause, self.access.shown, self.timeout) from None
         finally:
             self._idle.append(client)
+        text = response.content.decode(errors="replace")
+        return Received(response.status_code, response.headers, text, time.monotonic() - started)
+
+    def warm_up(self) -> None:
+        self._idle.append(self._take_client())
 
     def close(self) -> None:
         while self._idle:
@@ -73,48 +59,56 @@ class Connection:
         with self._building:
             return self._idle.pop() if self._idle else self._build_client()
 
-    @cached_property
-    def _trusted_certificates(self) -> Any:
-        import httpx2
-
-        return httpx2.create_ssl_context()
-
     def _build_client(self) -> Any:
-        sdk = import_module(self.service.wire.sdk)
+        sdk, access = self._sdk, self.access
+        base, _, query = access.url.partition("?")
         options = {
-            "auth_token" if self.access.variable == "ANTHROPIC_AUTH_TOKEN" else "api_key": self.access.key or "none",
-            "base_url": self.access.url,
+            "base_url": base,
+            "default_query": dict(parse_qsl(query, keep_blank_values=True)),
             "timeout": self.timeout,
             "max_retries": 0,
-            "http_client": sdk.DefaultHttpxClient(verify=self._trusted_certificates),
+            "http_client": sdk.DefaultHttpxClient(verify=self._trusted_certificates, event_hooks=HOOKS),
         }
-        if self.service.wire.sdk == "anthropic":
-            return sdk.Anthropic(**options)
-        # The SDK would send the OpenAI account's ids to any host.
-        foreign = {"OpenAI-Organization": sdk.omit, "OpenAI-Project": sdk.omit}
-        return sdk.OpenAI(**options, default_headers=None if self.access.variable == "OPENAI_API_KEY" else foreign)
+        if self.wire.sdk == "openai":
+            return sdk.OpenAI(api_key=access.key or "none", **options)
+        is_token = access.variable == "ANTHROPIC_AUTH_TOKEN"
+        given, other = ("auth_token", "api_key") if is_token else ("api_key", "auth_token")
+        client = sdk.Anthropic(**{given: access.key or "none"}, **options)
+        setattr(client, other, None)  # Older releases take it from the environment, and would send it to any host.
+        return client
 
-    def _refusal(self, response: Any) -> Exception:
-        status, text = response.status_code, self.scrub(response.text)
-        said = f"HTTP {status}: {one_line(hide_query_fields(_message(text)), 300)}"
-        if status == 402 or (status < 500 and _SPENT.search(text)):
-            return RunStopped(f"The quota or credit for {self.name} is spent. {said}")
-        if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
-            key = f"the key in {self.access.variable}" if self.access.variable else "a call with no key (set 'key-env')"
-            return UsageError(f"{self.url} refused {key} for {self.name}. {said}")
-        if status == 404 or (status == 400 and _BAD_MODEL.search(text)):
-            return UsageError(f"{self.url} does not serve {self.name}. Check the model's name and the URL. {said}")
-        if status == 400 and _BAD_PARAMETER.search(text):
-            return UsageError(f"{self.name} does not accept its params. {said}")
-        if status >= 500 or status in (408, 409, 429):
-            return Transient(f"HTTP {status}", said, status=status, headers=response.headers)
-        return CaseError(f"HTTP {status}", said)
+    def _arguments(self, pieces: list[bytes]) -> dict[str, Any]:
+        if not self._takes_pieces:
+            return {"body": b"".join(pieces), "options": {"headers": self._headers}}
+        # Without a length, pieces would go chunked, which not every server takes.
+        headers = {**self._headers, "Content-Length": str(sum(map(len, pieces)))}
+        return {"content": pieces if len(pieces) > 1 else pieces[0], "options": {"headers": headers}}
 
+    @cached_property
+    def _headers(self) -> dict[str, Any]:
+        """Without the OpenAI account's ids, unless its key is used, and without a stand-in key beside a real one."""
+        access = self.access
+        unwanted = [] if access.variable == "OPENAI_API_KEY" else ["OpenAI-Organization", "OpenAI-Project"]
+        if access.credentials and not access.key:
+            unwanted += ["X-Api-Key", "Authorization"]
+        spelled = {name.lower(): name for name in ("X-Api-Key", "Authorization", *unwanted)}
+        configured = {spelled.get(name.lower(), name): value for name, value in access.headers.items()}
+        return dict.fromkeys(unwanted, self._sdk.omit) | configured
 
-def _message(text: str) -> str:
-    try:
-        body = json.loads(text)
-        error = (body[0] if isinstance(body, list) else body)["error"]
-        return str(error["message"] if isinstance(error, dict) else error)
-    except (ValueError, LookupError, TypeError):
-        return text
+    @cached_property
+    def _sdk(self) -> Any:
+        return import_module(self.wire.sdk)
+
+    @cached_property
+    def _http(self) -> Any:
+        """httpx2, or httpx under an older SDK."""
+        (client,) = (kind for kind in self._sdk.DefaultHttpxClient.__mro__ if kind.__name__ == "Client")
+        return import_module(client.__module__.partition(".")[0])
+
+    @cached_property
+    def _takes_pieces(self) -> bool:
+        return "content" in inspect.signature(self._sdk.Client.post).parameters
+
+    @cached_property
+    def _trusted_certificates(self) -> Any:
+        return self._http.create_ssl_context()

@@ -1,6 +1,6 @@
 """The one protocol of whatever answers: providers, endpoints, functions, fixtures and answer files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_cricket.core.exchange import APP, Prompt, Reply
@@ -52,6 +52,10 @@ class Source:
 
     def problems(self) -> Iterator[str]:
         """What would spoil the run, as far as can be told before any call. A payee's key is checked elsewhere."""
+        return iter(())
+
+    def warnings(self, questions: Iterable[Question]) -> Iterator[str]:
+        """What a run of these questions should say about it, though it can go on."""
         return iter(())
 
     def warm_up(self) -> None:

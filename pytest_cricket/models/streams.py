@@ -19,10 +19,15 @@ class Event(NamedTuple):
 
     def json(self) -> Any:
         """Its object or array, or None if it holds neither."""
-        try:
-            return json.loads(self.text) if self.text.lstrip().startswith(("{", "[")) else None
-        except (ValueError, RecursionError):
-            return None
+        return parsed(self.text) if self.text.lstrip().startswith(("{", "[")) else None
+
+
+def parsed(text: str | bytes) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def server_sent_events(body: bytes) -> Iterator[Event]:
@@ -43,4 +48,5 @@ def server_sent_events(body: bytes) -> Iterator[Event]:
 def json_lines(body: bytes) -> Iterator[Event]:
     for line in _LINE.finditer(body):
         if line[1].strip():
-            yield Event("", line[1].decode("utf-8-sig", errors="replace"), line.end())
+            text = line[1].decode("utf-8-sig", errors="replace")
+            yield Event("", text, line.end(), whole=bool(line[2]) or parsed(text) is not None)

@@ -1,14 +1,14 @@
 """What a model API's response says that it used, whoever made the call and whether or not it was streamed."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
+from pytest_cricket.core.result import Call
 from pytest_cricket.models import pricing
-from pytest_cricket.models.streams import json_lines, server_sent_events
+from pytest_cricket.models.streams import json_lines, parsed, server_sent_events
 from pytest_cricket.settings.models import NamedModel, Price
 
 # Each API's names for the same thing.
@@ -24,7 +24,7 @@ _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_detail
 _MODEL_IN_PATH = re.compile(r"/(?:models?|deployments)/([^/:?]+)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Usage:
     """These are fields of a Call. What the response does not say is None, never zero."""
 
@@ -34,6 +34,11 @@ class Usage:
     cached_tokens: int | None = None
     cost: float | None = None
     version: str | None = None
+
+    def as_call(
+        self, role: Literal["model", "judge", "app"], live: bool, seconds: float | None, cassette: str | None
+    ) -> Call:
+        return Call(role=role, live=live, seconds=seconds, cassette=cassette, **vars(self))
 
 
 def meter(models: Mapping[str, NamedModel]) -> Callable[[str, bytes | str | None, bytes], Usage]:
@@ -93,9 +98,7 @@ def merged(documents: Iterable[Any]) -> dict[str, Any]:
 
 
 def _documents(content: bytes | str) -> list[Any]:
-    try:
-        whole = json.loads(content)
-    except (ValueError, RecursionError):
+    if (whole := parsed(content)) is None:
         stream = content.encode(errors="replace") if isinstance(content, str) else content
         return [event.json() for event in list(server_sent_events(stream)) or json_lines(stream)]
     return whole if isinstance(whole, list) else [whole]

@@ -21,6 +21,7 @@ class NamedModel(Table):
     model: str | None = None
     base_url: Url | None = None
     key_env: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
     params: dict[str, Any] = Field(default_factory=dict)
     concurrency: Size | None = None
     rpm: Positive | None = None
@@ -30,15 +31,16 @@ class NamedModel(Table):
     # An app behind an HTTP endpoint.
     url: Url | None = None
     method: Literal["GET", "POST", "PUT"] = "POST"
-    headers: dict[str, str] = Field(default_factory=dict)
     request: dict[str, Any] | None = None
     answer: str | None = None
     sources: str | None = None
+    tool_calls: str | None = None
+    usage: str | None = None
     replay: bool = False
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        for_endpoints = {"method", "headers", "request", "answer", "sources", "replay"}
+        for_endpoints = {"method", "request", "answer", "sources", "tool_calls", "usage", "replay"}
         misplaced = self.model_fields_set & ({"model", "base_url", "key_env", "params"} if self.url else for_endpoints)
         if misplaced:
             key = min(misplaced).replace("_", "-")

@@ -1,11 +1,14 @@
 """A provider that misbehaves."""
 
 import itertools
+import json
 import threading
 
 import pytest
 
-from pytest_cricket.models import retrying
+from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
+from pytest_cricket.models import faults, retrying
+from pytest_cricket.models.access import Access
 from pytest_cricket.models.pacing import Lane, Pacer, Spent, wait_for
 from tests.support.project import reader, sums
 from tests.support.provider import KEY, Raw
@@ -18,6 +21,8 @@ FAULTS = {
     "dropped": Raw(fault="drop"),
     "hang": Raw(fault="hang"),
     "drip": Raw(fault="drip"),
+    "dripped headers": Raw(fault="drip headers"),
+    "dripped error": Raw(500, fault="drip"),
     "half a body": Raw(fault="half"),
     "html": Raw(body=b"<html>Sign in</html>", headers={"Content-Type": "text/html"}),
     "half of the JSON": Raw(body=b'{"output": [{"ty'),
@@ -25,30 +30,31 @@ FAULTS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def _short_waits(monkeypatch):
-    monkeypatch.setattr(retrying, "_FIRST_WAIT", 0.001)
-
-
-def timeout_for(fault):
-    return f"--cricket-timeout={0.4 if fault in ('hang', 'drip') else 60}"
+@pytest.fixture
+def impatient(ask, fault):
+    ask.configure(f"timeout = {0.4 if fault.startswith(('hang', 'drip')) else 60}")
+    return lambda: ask("claude-sonnet-5" if fault == "529" else "gpt-5")
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_retries_give_the_healthy_score(project, server, fault):
-    project.bank(sums(1))
-    server.reply = lambda seen: reader(seen) if seen.repeat else FAULTS[fault]
-    model = "--cricket-model=claude-sonnet-5" if fault == "529" else MODEL
-    ran = project.run(model, timeout_for(fault))
-    assert (ran.code, ran.outcomes, len(project.cassettes)) == (0, ["correct", "wrong"], 2)
+def test_a_retry_gets_the_healthy_reply(ask, server, impatient, fault):
+    server.reply = lambda seen: "Four." if seen.repeat else FAULTS[fault]
+    assert (impatient().text, len(ask.stored)) == ("Four.", 1)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_that_lasts_is_an_error_and_is_not_recorded(project, server, fault):
-    project.bank(sums(1))
+def test_a_fault_that_lasts_is_an_error_and_is_not_recorded(ask, server, impatient, fault):
     server.reply = lambda seen: FAULTS[fault]
-    ran = project.run(MODEL, timeout_for(fault), "--cricket-retries=1")
-    assert (ran.code, ran.outcomes, project.cassettes, len(server.seen)) == (1, ["error"] * 2, [], 4)
+    with pytest.raises(CaseError, match="timed out" if fault.startswith(("hang", "drip")) else "tried 2 times"):
+        impatient()
+    assert (ask.stored, len(server.seen)) == ([], 2)
+
+
+def test_such_an_error_fails_the_run(project, server):
+    project.bank(sums(1))
+    server.reply = lambda seen: Raw(500)
+    ran = project.run(MODEL, "--cricket-retries=1")
+    assert (ran.code, ran.outcomes, project.cassettes) == (1, ["error"] * 2, [])
 
 
 def test_retry_after_is_honoured(project, server):
@@ -71,7 +77,12 @@ def test_it_slows_down_to_what_the_server_bears(project, server):
     ("status", "error", "code", "message"),
     [
         (401, {"message": f"Incorrect API key: {KEY}"}, 4, "refused the key in OPENAI_API_KEY"),
-        (404, {"message": "gone", "code": "model_not_found"}, 4, "does not serve gpt-5"),
+        (
+            404,
+            {"message": "gone", "code": "model_not_found"},
+            4,
+            "does not serve gpt-5. OpenAI retired gpt-5 on 11 December 2026",
+        ),
         (400, {"message": "temperature", "code": "unsupported_parameter"}, 4, "does not accept its params"),
         (429, {"message": "quota", "code": "insufficient_quota"}, 2, "quota or credit for gpt-5 is spent"),
     ],
@@ -84,6 +95,25 @@ def test_a_final_refusal_stops_the_run_with_one_message(project, server, status,
     assert len(server.seen) <= 2
     assert KEY not in ran.output + str(ran.report)
     assert "Traceback" not in ran.output
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "headers", "kind"),
+    [
+        (402, {"message": "in-flight budget"}, {"retry-after": "2"}, retrying.Transient),
+        (402, {"message": "Insufficient credits"}, {}, RunStopped),
+        (403, {"message": "Budget limit exceeded"}, {}, RunStopped),
+        (403, {"message": "Forbidden"}, {}, UsageError),
+        (400, {"message": "top_k: must be at least 0"}, {}, UsageError),
+        (400, {"message": "top_k and the prompt exceed the context limit"}, {}, CaseError),
+        (400, {"message": "Too big.", "param": "input", "code": "string_above_max_length"}, {}, CaseError),
+        (400, {"message": "Too big.", "param": "max_tokens", "code": "context_length_exceeded"}, {}, CaseError),
+        (400, "nothing in particular", {}, CaseError),
+    ],
+)
+def test_only_what_would_fail_every_call_stops_the_run(status, error, headers, kind):
+    text = json.dumps({"error": error})
+    assert type(faults.fault(status, headers, text, "m", Access("", ""), ["top_k"], "")) is kind
 
 
 def test_a_server_that_is_not_there_stops_the_run(project, server):

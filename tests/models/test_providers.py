@@ -52,12 +52,13 @@ def test_openai_is_told_not_to_store(project, server):
 
 
 @pytest.mark.parametrize("model", FORMATS)
-def test_a_reply_cut_off_by_the_token_limit_is_an_error_and_is_not_recorded(project, server, model):
+def test_a_reply_cut_off_by_the_token_limit_stays_an_error_and_is_paid_for_once(project, server, model):
     project.bank(sums(1))
     server.reply = lambda seen: Raw(body=wire_body(seen.path, '{"number": 0}', cut_off=True))
-    ran = project.run(f"--cricket-model={model}", "--cricket-context=raw")
-    assert (ran.code, ran.results[0]["error"], project.cassettes) == (1, "cut off by the token limit", [])
-    assert (len(server.seen), ran.report["usage"]["output_tokens"]) == (1, 10)
+    for _ in range(2):
+        ran = project.run(f"--cricket-model={model}", "--cricket-context=raw")
+        assert (ran.code, ran.results[0]["error"]) == (1, "cut off by the token limit")
+        assert (len(server.seen), ran.report["usage"]["output_tokens"]) == (1, 10)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_sonar_is_marked_as_searching_even_raw_and_states_its_own_cost(project, 
     project.bank(sums(1))
     server.reply = lambda seen: Raw(body={**wire_body(seen.path, "{}"), "usage": {"cost": {"total_cost": 0.25}}})
     ran = project.run("--cricket-model=sonar-pro")
-    assert (server.seen[0].body["model"], server.seen[0].body["preset"]) == ("perplexity/sonar", "fast")
+    assert (server.seen[0].body["effort"], "model" in server.seen[0].body) == ("fast", False)
     assert (ran.report["provenance"]["models"][0]["searched"], ran.report["usage"]["cost"]) == (["raw", "bank"], 0.5)
 
 

@@ -1,9 +1,11 @@
 """A loopback server that speaks the three wire formats, and misbehaves when told to."""
 
 import gzip
+import itertools
 import json
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -28,7 +30,8 @@ class Seen:
 
     @property
     def prompt(self):
-        content = self.body.get("input") or self.body["messages"][-1]["content"]
+        turns = self.body.get("input") or self.body["messages"]
+        content = turns if isinstance(turns, str) else turns[-1]["content"]
         return content if isinstance(content, str) else "".join(block["text"] for block in content)
 
     @property
@@ -41,9 +44,11 @@ class Raw:
     """A response given exactly, in place of a model's reply."""
 
     status: int = 200
+    #: Bytes, an iterator of bytes to stream, or anything else as JSON.
     body: object = field(default_factory=lambda: {"error": {"message": "it went wrong"}})
     headers: dict = field(default_factory=dict)
-    #: "drop" closes without a word, "half" sends half of the body, "hang" never answers, "drip" never finishes.
+    #: "drop" closes without a word, "half" sends half of the body, "hang" never answers, "drip" never finishes
+    #: its body, and "drip headers" never its headers.
     fault: str | None = None
 
 
@@ -153,6 +158,11 @@ class _Handler(BaseHTTPRequestHandler):
             provider.closing.wait()
         if reply.fault in ("drop", "hang") or provider.closing.is_set():
             return
+        if reply.fault == "drip headers":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            return self._drip(provider)
+        if isinstance(reply.body, Iterator):
+            return self._stream(reply)
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         headers = {"Content-Type": "application/json", "Set-Cookie": "session=loopback-cookie", **reply.headers}
         if "gzip" in self.headers.get("Accept-Encoding", "") and not reply.fault:
@@ -162,8 +172,24 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if reply.fault else body)
-        while reply.fault == "drip" and not provider.closing.wait(0.02):
+        if reply.fault == "drip":
+            self._drip(provider)
+
+    def _drip(self, provider):
+        while not provider.closing.wait(0.02):
             self.wfile.write(b" ")
+
+    def _stream(self, reply):
+        self.send_response(reply.status)
+        for name, value in {
+            "Content-Type": "text/event-stream",
+            "Transfer-Encoding": "chunked",
+            **reply.headers,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in [*reply.body] if reply.fault else itertools.chain(reply.body, [b""]):
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
 
     def log_message(self, *_):
         pass

@@ -1,0 +1,82 @@
+"""What a provider's error means: try again, fail this case, or stop the run."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
+from pytest_cricket.core.text import one_line
+from pytest_cricket.models.access import Access
+from pytest_cricket.models.retrying import Transient, retry_after
+from pytest_cricket.models.streams import parsed
+
+_SPENT = re.compile(
+    "insufficient_quota|credit.balance|billing_(error|not_active|hard_limit)|spend_limit|usage limits|PerDay"
+    "|(Budget|Key) limit exceeded|budget_exceeded"
+)
+_BAD_KEY = re.compile("API_KEY_INVALID|API key not valid|valid API key|invalid_api_key")
+_BAD_MODEL = re.compile(
+    r"model_(not_found|decommissioned)|invalid.model|unknown model|not a valid model|model identifier is invalid"
+    r"|model\W.{0,80}(does not exist|not found|has been (deprecated|retired|shut down))",
+    re.IGNORECASE,
+)
+_BAD_PARAMETER = re.compile(
+    "(unsupported|unknown|unrecognized)[_ ](parameter|value|name|field|request.argument)|extra inputs are not"
+    "|not support",
+    re.IGNORECASE,
+)
+# These depend on the question, so the next one may well succeed.
+_ABOUT_THE_PROMPT = re.compile(
+    r"context.(length|window|limit|size)|too (long|many tokens)|^(messages|input|prompt)\b|\broles?\b", re.IGNORECASE
+)
+_FILTERS = ("content_filter", "content_policy_violation")
+_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9]+(?:\.[0-9]+)?)s"')
+
+
+def is_filtered(body: Any) -> bool:
+    """Whether a content filter stopped the prompt: Azure's 400, or OpenRouter's 403. That is a refusal to answer."""
+    error = _error(body) if isinstance(body, dict) and "error" in body else {}
+    noted = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    return error.get("code") in _FILTERS or noted.get("error_type") in _FILTERS or "flagged_input" in noted
+
+
+def fault(
+    status: int, headers: Mapping[str, str], text: str, name: str, access: Access, params: Collection[str], retired: str
+) -> Exception:
+    """`retired` is what to say of the model if the provider does not have it."""
+    error = _error(parsed(text))
+    message = str(error.get("message") or text)
+    upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+    said = f"HTTP {status}: {one_line(f'{message}: {upstream}' if upstream else message, 300)}"
+    wait = retry_after(headers)
+    if wait is None and (delay := _RETRY_DELAY.search(text)):
+        wait = float(delay[1])
+    if status == 402 and wait is not None:  # OpenRouter limits what the calls in flight may cost.
+        return Transient("HTTP 402", said, throttles=True, retry_after=wait)
+    if status == 402 or (status < 500 and _SPENT.search(text)):
+        return RunStopped(f"The quota or credit for {name} is spent. {said}")
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
+        key = f"the key in {access.variable}" if access.variable else "a call with no key (set 'key-env')"
+        return UsageError(f"{access.shown} refused {key} for {name}. {said}")
+    if status in (404, 410) or (status == 400 and _BAD_MODEL.search(text)):
+        advice = retired or "Check the model's name and the URL."
+        return UsageError(f"{access.shown} does not serve {name}. {advice} {said}")
+    if status in (400, 422) and _about_a_parameter(error, message, text, params):
+        return UsageError(f"{name} does not accept its params. {said}")
+    if status >= 500 or status in (408, 409, 429):
+        return Transient(f"HTTP {status}", said, throttles=status == 429, retry_after=wait)
+    return CaseError(f"HTTP {status}", said)
+
+
+def _about_a_parameter(error: Mapping[str, Any], message: str, text: str, params: Collection[str]) -> bool:
+    named = str(error.get("param") or "")
+    if any(map(_ABOUT_THE_PROMPT.search, (message, named, str(error.get("code"))))):
+        return False
+    mentioned = set(re.findall(r"\w+", message)).intersection(params)
+    return bool(named or mentioned or _BAD_PARAMETER.search(text))
+
+
+def _error(body: Any) -> Mapping[str, Any]:
+    body = body[0] if isinstance(body, list) and body else body  # Gemini's comes in a list.
+    error = body.get("error", body) if isinstance(body, dict) else None
+    return error if isinstance(error, dict) else {"message": error}

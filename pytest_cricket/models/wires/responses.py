@@ -1,0 +1,52 @@
+"""OpenAI's Responses API, which Perplexity's Agent API follows."""
+
+from pytest_cricket.core.exchange import Reply
+from pytest_cricket.models.wires.wire import (
+    Body,
+    CutOff,
+    Message,
+    Wire,
+    marked_urls,
+    openai_content,
+    reply,
+    search_failed,
+)
+
+
+def _write(message: Message) -> Body:
+    content = openai_content(message, "input_text")
+    alone = isinstance(content, str) and not message.history
+    given = content if alone else [*message.history, {"role": "user", "content": content}]
+    return {"input": given, "store": False, **({"instructions": message.system} if message.system else {})}
+
+
+def _read(body: Body) -> Reply | CutOff:
+    if (body.get("incomplete_details") or {}).get("reason") == "content_filter":
+        return Reply("", refused=True, tool_calls=())
+    if body.get("status") == "incomplete":
+        return CutOff("max_output_tokens")
+    if body.get("status") not in (None, "completed"):
+        raise LookupError(f"status {body['status']}")
+    items: dict[str, list[Body]] = {}
+    for item in body["output"]:
+        # Commentary is what a model says on its way to the answer.
+        items.setdefault("reasoning" if item.get("phase") == "commentary" else item["type"], []).append(item)
+    searches = [call for call in items.get("web_search_call", ()) if (call.get("action") or {}).get("url") is None]
+    if searches and searches[-1].get("status") == "failed":
+        raise search_failed("failed")
+    parts = [part for item in items.get("message", ()) for part in item["content"]]
+    refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
+    text = "".join([part["text"] for part in parts if part["type"] == "output_text"] + refusals)
+    noted = [note["url"] for part in parts for note in part.get("annotations") or () if note.get("url")]
+    pages = [page for item in items.get("search_results", ()) for page in item["results"]]
+    found = {str(page.get("id", place)): page["url"] for place, page in enumerate(pages, 1) if page.get("url")}
+    thoughts = (
+        part.get("text") or ""
+        for item in items.get("reasoning", ())
+        for part in item.get("content") or item.get("summary") or ()
+    )
+    calls = items.get("function_call", []) + items.get("mcp_call", [])
+    return reply(text, noted or marked_urls(text, found), thoughts, calls, refused=bool(refusals))
+
+
+RESPONSES = Wire("openai", "/responses", _write, _read, {"tools": [{"type": "web_search"}]})

@@ -1,0 +1,95 @@
+"""What the wire formats have in common."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pytest_cricket.core.errors import CaseError
+from pytest_cricket.core.exchange import Reply
+from pytest_cricket.core.question import Turn
+from pytest_cricket.models.reasoning import split_reasoning
+from pytest_cricket.models.retrying import Transient
+from pytest_cricket.models.tool_calls import to_tool_calls
+
+Body = dict[str, Any]
+_TRACKING = re.compile(r"(?<=[?&])utm_source=(?:openai|chatgpt\.com)(?:&|(?=#)|$)")
+_MARKER = re.compile(r"\[(?:web:)?([0-9]{1,4}(?:, ?(?:web:)?[0-9]{1,4})*)\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """What a model is asked, before it is put in any format."""
+
+    system: str
+    #: The opening that every question shares, and the rest of the user's message.
+    shared: str
+    rest: str
+    history: Sequence[Turn] = ()
+    search: bool = False
+    #: Mark the end of `shared` for OpenAI's cache.
+    breakpoint: bool = False
+    #: What the model wrote before it paused.
+    so_far: Sequence[Body] = ()
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, [self.system, self.shared, self.rest, *(turn["content"] for turn in self.history)]))
+
+    @property
+    def estimated_tokens(self) -> int:
+        return self.characters // 3  # Dense figures make short tokens.
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    """The model goes on if it is sent what it has written."""
+
+    content: Sequence[Body]
+
+
+class CutOff(CaseError):
+    """Asking again would be paid for and end the same way, so this error is recorded like a reply."""
+
+    def __init__(self, parameter: str) -> None:
+        remedy = "If the limit is the server's, raise it there and record again with --cricket-record=all."
+        super().__init__("cut off by the token limit", f"Raise {parameter} in the model's params. {remedy}")
+
+
+@dataclass(frozen=True, slots=True)
+class Wire:
+    sdk: Literal["openai", "anthropic"]
+    path: str
+    write: Callable[[Message], Body]
+    #: Raises CaseError for an unusable reply, and LookupError or TypeError for a body that is not this format.
+    read: Callable[[Body], Reply | CutOff | Paused]
+    #: What a request adds to turn on the provider's web search.
+    search: Mapping[str, Any]
+
+
+def openai_content(message: Message, part: str) -> str | list[Body]:
+    if not (message.breakpoint and message.shared):
+        return message.shared + message.rest
+    opening = {"type": part, "text": message.shared, "prompt_cache_breakpoint": {"mode": "explicit"}}
+    return [opening, {"type": part, "text": message.rest}]
+
+
+def reply(text: str, urls: Iterable[str], thoughts: Iterable[str], calls: Sequence[Body], *, refused: bool) -> Reply:
+    text, reasoning = split_reasoning(text, *thoughts)
+    cited = tuple(dict.fromkeys(map(_untracked, urls))) or None
+    return Reply(text, cited, refused, tool_calls=to_tool_calls(calls), reasoning=reasoning)
+
+
+def marked_urls(text: str, results: Mapping[str, str]) -> list[str]:
+    """Perplexity lists all that it found, by number. Only what the text points to, as [7], is cited."""
+    markers = _MARKER.findall(split_reasoning(text)[0]) if results else []
+    return [results[number] for number in re.findall("[0-9]+", " ".join(markers)) if number in results]
+
+
+def search_failed(why: str) -> Transient:
+    return Transient("the web search failed", f"The provider says: {why}.")
+
+
+def _untracked(url: str) -> str:
+    bare = _TRACKING.sub("", url)
+    return url if bare == url else re.sub("[?&](?=#|$)", "", bare)

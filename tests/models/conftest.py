@@ -1,0 +1,50 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from pytest_cricket.core.exchange import Prompt
+from pytest_cricket.core.question import Question
+from pytest_cricket.models import retrying
+from pytest_cricket.models.catalog import Catalog
+from pytest_cricket.models.pacing import Lane, Pacer
+from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.settings.loading import load_settings
+
+
+class Asker:
+    """Asks one source one question, as a run of its own would, without the cost of starting pytest."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.ledger = None
+
+    def configure(self, text):
+        (self.folder / "pyproject.toml").write_text(f"[tool.cricket]\nretries = 1\n{text}\n")
+
+    def __call__(self, spec, prompt=None, *, kind="text", trial=1, record="missing", **fields):
+        settings = load_settings({"record": record}, cwd=self.folder)
+        cassettes = Cassettes(self.folder / "cassettes", record)
+        catalog = Catalog(settings, cassettes, Pacer(Lane("the run")), None, lambda *_: False, 1)
+        prompt = prompt or Prompt(**{"question": "What is 2 plus 2?", **fields})
+        with ExitStack() as stack:
+            stack.enter_context(closing(catalog))
+            self.ledger = stack.enter_context(using(Ledger("q", trial=trial)))
+            return catalog.model(spec).prepare(prompt, Question("q", prompt.question, kind=kind)).run()
+
+    @property
+    def stored(self):
+        """The text of each cassette."""
+        return [path.read_text() for path in sorted(self.folder.glob("cassettes/*/*.json"))]
+
+
+@pytest.fixture
+def ask(tmp_path):
+    asker = Asker(tmp_path)
+    asker.configure("")
+    return asker
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(retrying, "_FIRST_WAIT", 0.001)

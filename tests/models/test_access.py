@@ -1,0 +1,104 @@
+"""Reaching a model: addresses, keys and headers, and what of them is matched and stored."""
+
+import pytest
+
+from pytest_cricket.core.errors import CaseError, UsageError
+from tests.support.provider import KEY, Raw
+
+SECRET = "s3cr3t-0123456789"
+
+
+@pytest.fixture
+def table(ask, server, monkeypatch):
+    def write(lines, path="/v1"):
+        ask.configure(f'[tool.cricket.models.own]\nbase-url = "{server.url}{path}"\n{lines}')
+
+    monkeypatch.setenv("GATE", SECRET)
+    return write
+
+
+@pytest.mark.parametrize(("provider", "path"), [("openai-chat", "/chat/completions"), ("anthropic", "/v1/messages")])
+def test_an_address_keeps_its_query_and_a_key_may_go_in_any_header(ask, server, table, provider, path):
+    table(
+        f'provider = "{provider}"\nheaders = {{ api-key = "${{GATE}}", X-Team = "qa" }}', "/d/?api-version=2024-10-21"
+    )
+    ask("own")
+    (seen,) = server.seen
+    assert (seen.path, seen.headers["api-key"], seen.headers["x-team"]) == (
+        f"/d{path}?api-version=2024-10-21",
+        SECRET,
+        "qa",
+    )
+    assert not {"authorization", "x-api-key"} & seen.headers.keys()
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_an_authorization_header_replaces_the_sdks_own(ask, server, table, provider):
+    table(f'provider = "{provider}"\nheaders = {{ authorization = "Bearer ${{GATE}}" }}')
+    ask("own")
+    assert (server.seen[0].headers["authorization"], "x-api-key" in server.seen[0].headers) == (
+        f"Bearer {SECRET}",
+        False,
+    )
+
+
+def test_no_credential_in_the_environment_goes_to_another_host(ask, server, table, monkeypatch):
+    for name in ("ANTHROPIC_AUTH_TOKEN", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    for provider in ("anthropic", "openai"):
+        table(f'provider = "{provider}"\nkey-env = "GATE"')
+        ask("own")
+        assert (SECRET in str(server.seen[-1].headers), KEY in str(server.seen[-1].headers)) == (True, False)
+
+
+def test_a_variable_in_the_address_is_never_stored_or_shown(ask, server, table):
+    table("", "/${GATE}/v1")
+    ask("own")
+    assert (server.seen[0].path, SECRET in ask.stored[0]) == (f"/{SECRET}/v1/chat/completions", False)
+    server.reply = lambda seen: Raw(404, f"Cannot POST {seen.path}".encode())
+    with pytest.raises(UsageError, match="Cannot POST") as refused:
+        ask("own", record="off")
+    assert SECRET not in str(refused.value)
+
+
+def test_a_headers_key_is_not_echoed(ask, server, table, monkeypatch):
+    table('headers = { X-Gate = "${GATE}" }')
+    server.reply = lambda seen: Raw(500, {"error": {"message": f"I got {seen.headers['x-gate']}"}})
+    with pytest.raises(CaseError, match="I got") as failed:
+        ask("own")
+    monkeypatch.setenv("GATE", f"{SECRET}\nmore")
+    with pytest.raises(UsageError, match="'X-Gate'") as refused:
+        ask("own")
+    assert SECRET not in f"{failed.value} {refused.value}"
+
+
+@pytest.mark.parametrize(
+    ("lines", "path"),
+    [
+        ('headers = {{ azureml-model-deployment = "{}" }}', "/v1"),
+        ('headers = {{ X-Route = "${{MODEL_KEY}}" }}', "/v1"),
+        ("", "/openai/deployments/{}"),
+    ],
+)
+def test_whatever_chooses_the_model_is_matched(ask, server, table, monkeypatch, lines, path):
+    for model in ("large", "small", "large"):
+        monkeypatch.setenv("MODEL_KEY", model)
+        table(lines.format(model), path.format(model))
+        ask("own")
+    assert len(server.seen) == 2
+
+
+def test_a_new_key_replays_and_so_does_none(ask, server, table, monkeypatch):
+    table('headers = { api-key = "${GATE}", X-Team = "${GATE}" }')
+    ask("own")
+    monkeypatch.setenv("GATE", "another-0123456789")
+    ask("own")
+    monkeypatch.delenv("GATE")
+    assert (ask("own").text, len(server.seen)) == ('{"number": 5}', 1)
+
+
+def test_reordered_properties_of_a_schema_are_another_request(ask, server, table):
+    for properties in ("a = {}, b = {}", "b = {}, a = {}", "a = {}, b = {}", "b = {}, a = {}"):
+        table(f"params = {{ response_format = {{ properties = {{ {properties} }} }} }}")
+        ask("own")
+    assert [list(seen.body["response_format"]["properties"]) for seen in server.seen] == [["a", "b"], ["b", "a"]]

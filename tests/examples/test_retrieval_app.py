@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLE = Path(__file__).parents[1] / "examples/retrieval_app"
+EXAMPLE = Path(__file__).parents[2] / "examples/retrieval_app"
 
 
 @pytest.fixture

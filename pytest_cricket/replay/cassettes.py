@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 from pytest_cricket.core.errors import CaseError, UsageError
@@ -19,11 +20,14 @@ from pytest_cricket.replay.names import Named, read_name, slug
 from pytest_cricket.replay.secrets import Secrets
 
 MISS = "cassette miss"
+APP_FOLDER = "_app"
 SHARED_FOLDER = "_shared"
 #: A text that every request holds is stored once if it is at least this long. Changing this orphans cassettes.
 SHARED_FROM = 4096
 #: A miss is compared with no more recordings than this, so that many misses take linear time.
 _COMPARED = 12
+#: Of what is sent to a service, such as a whole index, only this much is stored. All of it is matched.
+_LONGEST_UPLOAD = 4096
 
 canonical: Callable[[object], str] = json.JSONEncoder(sort_keys=True, default=str).encode
 
@@ -46,37 +50,38 @@ class Cassettes:
         self.root = root
         self.mode = mode
         self.secrets = Secrets(root)
-        self._record_command = record_command
+        self.record_command = record_command
         self._prepared: set[str] = set()
         self._written: set[str] = set()
         self._listings: dict[str, dict[tuple[str, ...], list[Named]]] = {}
         self._explanations = Explanations()
 
     def decide(
-        self, request: Request, missing_key: str | None = None, *, stateful: bool = False, reachable: bool = True
+        self,
+        request: Request,
+        missing_key: str | None = None,
+        *,
+        stateful: bool = False,
+        reachable: bool = True,
+        usable: Callable[[Response], bool] = bool,
     ) -> Response | Miss | None:
         """The recording to replay, or None to make the call, or a Miss. It has no side effect.
 
         A `stateful` server's answer depends on more than the request, so it is replayed only if it cannot be asked.
         """
-        callable_now = reachable and not missing_key and self.mode != "none"
-        if stateful and callable_now:
+        can_call = reachable and not missing_key and self.mode != "none"
+        if stateful and can_call:
             return None
-        if recorded := self.play(request):
-            return recorded
         # What an app does once, on first use, was recorded for whichever case came first that time.
-        if request.folder.startswith("_app") and not (callable_now and request.owner):
-            for other in self._made_by_others(request, stateful):
-                if recorded := self.play(other):
-                    return recorded
-        return None if callable_now else Miss(partial(self.miss, request, missing_key))
+        borrows = request.folder == APP_FOLDER and not (can_call and request.owner)
+        for candidate in chain([request], self._made_by_others(request, stateful) if borrows else ()):
+            if (recorded := self.play(candidate)) and usable(recorded):
+                return recorded
+        return None if can_call else Miss(partial(self.miss, request, missing_key))
 
     def play(self, request: Request) -> Response | None:
-        if recorded := self._play(request):
-            return recorded
-        if request.released and request.trial == 1 and (recorded := self._play(request.released, released=True)):
-            return recorded
-        return None
+        released = request.released if request.trial == 1 else None
+        return self._play(request) or (self._play(released, released=True) if released else None)
 
     def replays(self, name: str) -> bool:
         """Whether this run may use the file of that name, if there is one."""
@@ -106,16 +111,16 @@ class Cassettes:
         """Store a reply. If another worker or run stored one first, that one is returned: it is what will replay."""
         if self.mode == "off":
             return response
-        name = request.name
-        if not self.write(name, encode(*self._without_secrets(request, response)), overwrite=overwrite):
+        name, released = request.name, request.released
+        if not self.write(name, encode(*self._for_storing(request, response)), overwrite=overwrite):
             return self._play(request) or response
-        if (self.mode == "all" or overwrite) and request.released and request.released.name != name:
-            with contextlib.suppress(OSError, CaseError):
-                if request.trial == 1 and self._load(request.released, released=True):
-                    (self.root / request.released.name).unlink()
+        if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
+            with contextlib.suppress(OSError, CaseError):  # It would go on answering for every variant of this call.
+                if self._load(released, released=True):
+                    (self.root / released.name).unlink()
         return replace(response, cassette=name)
 
-    def write(self, name: str, content: str, *, overwrite: bool = False) -> bool:
+    def write(self, name: str, content: str | bytes, *, overwrite: bool = False) -> bool:
         """False if the file was there and stays."""
         fresh = not self.replays(name)
         written = write_atomically(self.root / name, content, replace=fresh or overwrite)
@@ -140,11 +145,11 @@ class Cassettes:
 
     def unrecorded(self, why: str, needs: str | None) -> CaseError:
         remedy = f"To record it, set {needs} and run" if needs else "To record it, run"
-        return CaseError(MISS, f"{why}\n{remedy}: {self._record_command}")
+        return CaseError(MISS, f"{why}\n{remedy}: {self.record_command}")
 
     def damaged(self, request: Request | str, fault: str) -> CaseError:
         name = request if isinstance(request, str) else request.name
-        remedy = f"Restore it from version control, or delete it and run: {self._record_command}"
+        remedy = f"Restore it from version control, or delete it and run: {self.record_command}"
         return CaseError("damaged cassette", f"{self.root / name} {fault}. {remedy}")
 
     def _play(self, request: Request, *, released: bool = False) -> Response | None:
@@ -167,14 +172,16 @@ class Cassettes:
             raise UsageError(f"{name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
         if released and "details" in facts:
             return None
-        if (body != request.body and not facts.get("scrubbed")) or (response.status >= 400 and "answer" not in facts):
+        if (body != request.body and not facts.get("abridged")) or (response.status >= 400 and "details" not in facts):
             raise self.damaged(name, "is damaged")
         return response
 
-    def _without_secrets(self, request: Request, response: Response) -> tuple[Request, Response]:
+    def _for_storing(self, request: Request, response: Response) -> tuple[Request, Response]:
         secrets = self.secrets
         body = request.body and secrets.conceal(request.body)
-        facts = response.facts if body == request.body else {**response.facts, "scrubbed": True}
+        if body and response.facts.get("stateful") and len(body) > _LONGEST_UPLOAD:
+            body = f"{body[:_LONGEST_UPLOAD]}... #{digest(body)}"
+        facts = response.facts if body == request.body else {**response.facts, "abridged": True}
         received = secrets.conceal(response.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         return replace(request, uri=secrets.scrub(request.uri), body=body), replace(
             response, body=received, facts=facts
@@ -210,9 +217,6 @@ class Cassettes:
                         listing.setdefault(by, []).append(named)
             self._listings[folder] = listing
         return self._listings[folder]
-
-    def of_other_owners(self, request: Request) -> list[Request]:
-        return list(self._made_by_others(request, True))
 
 
 def schema_order(body: object) -> tuple[str, ...]:

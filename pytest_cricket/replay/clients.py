@@ -4,11 +4,16 @@ vcrpy's own `use_cassette` patches globally for one cassette, and its requests a
 for a moment, so threaded calls land in the wrong cassette or escape. These patches stay for the whole run.
 """
 
+import copy
 import io
+import json
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any
 
-from pytest_cricket.replay.recorder import Exchange, Recorder
+from pytest_cricket.replay.codec import Response
+from pytest_cricket.replay.recorder import Recorder
+from pytest_cricket.replay.sent import Sent
 
 Patch = Callable[[Any, str, Any], None]
 _FRAMING = ("content-length", "transfer-encoding")
@@ -18,43 +23,76 @@ def patch_httpx(recorder: Recorder, patch: Patch, httpx: Any) -> None:
     """Serves httpx and httpx2 alike."""
     real, real_async = httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request
 
-    def handle(transport: Any, request: Any) -> Any:
-        if not (exchange := recorder.exchange(str(request.url))):
-            return real(transport, request)
-        from vcr.stubs.httpx_stubs import vcr_handle_request
+    def with_body(request: Any, body: bytes | None) -> Any:
+        if body is None:
+            return request
+        headers = [(name, value) for name, value in request.headers.multi_items() if name not in _FRAMING]
+        return httpx.Request(request.method, request.url, headers=headers, content=body, extensions=request.extensions)
 
-        send = vcr_handle_request(_Decoding(exchange), real, httpx)
-        with exchange:
-            response = send(transport, request)
-        return send(transport, request) if exchange.superseded else response
+    def rebuilt(found: Response) -> Any:
+        headers = [(name.encode(), value.encode()) for name, value in _pairs(found)]
+        reason = {"reason_phrase": found.reason.encode()}
+        return httpx.Response(found.status, headers=headers, stream=httpx.ByteStream(found.body), extensions=reason)
+
+    def handle(transport: Any, request: Any) -> Any:
+        if not (exchange := recorder.exchange(str(request.url), request.headers)):
+            return real(transport, request)
+
+        def fetch(body: bytes | None) -> Response:
+            live = real(transport, with_body(request, body))
+            try:
+                return _received(live.status_code, live.reason_phrase, live.headers.multi_items(), live.read())
+            finally:
+                live.close()
+
+        return rebuilt(exchange.send(Sent.of(request.method, request.url, request.headers, request.read()), fetch))
 
     async def handle_async(transport: Any, request: Any) -> Any:
-        if not (exchange := recorder.exchange(str(request.url))):
+        if not (exchange := recorder.exchange(str(request.url), request.headers)):
             return await real_async(transport, request)
-        from vcr.stubs.httpx_stubs import vcr_handle_async_request
 
-        send = vcr_handle_async_request(_Decoding(exchange), real_async, httpx)
-        with exchange:
-            response = await send(transport, request)
-        return await send(transport, request) if exchange.superseded else response
+        async def fetch(body: bytes | None) -> Response:
+            live = await real_async(transport, with_body(request, body))
+            try:
+                return _received(live.status_code, live.reason_phrase, live.headers.multi_items(), await live.aread())
+            finally:
+                await live.aclose()
+
+        sent = Sent.of(request.method, request.url, request.headers, await request.aread())
+        return rebuilt(await exchange.send_async(sent, fetch))
 
     patch(httpx.HTTPTransport, "handle_request", handle)
     patch(httpx.AsyncHTTPTransport, "handle_async_request", handle_async)
 
 
 def patch_aiohttp(recorder: Recorder, patch: Patch, aiohttp: Any) -> None:
+    """vcrpy's stub works out what aiohttp will send, and can build its response. It is told that it holds nothing."""
     real = aiohttp.ClientSession._request
 
     async def request(session: Any, method: str, url: Any, **options: Any) -> Any:
         url = session._build_url(url)
-        if not (exchange := recorder.exchange(str(url))):
+        if not (exchange := recorder.exchange(str(url), session._prepare_headers(options.get("headers")))):
             return await real(session, method, url, **options)
-        from vcr.stubs.aiohttp_stubs import vcr_request
+        from vcr.stubs.aiohttp_stubs import build_response, vcr_request
 
-        send = vcr_request(_Decoded(exchange), real)
-        with exchange:
-            response = await send(session, method, url, **options)
-        return await send(session, method, url, **options) if exchange.superseded else response
+        seen: list[Any] = []
+
+        async def send(*_: object, **options: Any) -> Any:
+            async def fetch(body: bytes | None) -> Response:
+                field = "json" if options.get("data") is None else "data"
+                other = {} if body is None else {field: json.loads(body) if field == "json" else body}
+                async with await real(session, method, url, **options | other) as live:
+                    return _received(live.status, live.reason or "", live.headers.items(), await live.read())
+
+            (asked,) = seen
+            found = await exchange.send_async(Sent.of(method, asked.uri, asked.headers, asked.body_bytes), fetch)
+            status = {"code": found.status, "message": found.reason}
+            return build_response(
+                asked, {"status": status, "headers": found.headers, "body": {"string": found.body}}, []
+            )
+
+        empty = SimpleNamespace(can_play_response_for=seen.append, write_protected=False, filter_request=lambda _: None)
+        return await vcr_request(empty, send)(session, method, url, **options)
 
     patch(aiohttp.ClientSession, "_request", request)
 
@@ -63,26 +101,28 @@ def patch_requests(recorder: Recorder, patch: Patch, requests: Any) -> None:
     real = requests.adapters.HTTPAdapter.send
 
     def send(adapter: Any, request: Any, *arguments: Any, **options: Any) -> Any:
-        if not (exchange := recorder.exchange(request.url)):
+        if not (exchange := recorder.exchange(request.url, request.headers)):
             return real(adapter, request, *arguments, **options)
         from urllib3 import HTTPResponse
 
         request.body = _whole(request.body)
         original = None
 
-        def fetch() -> dict[str, Any]:
+        def fetch(body: bytes | None) -> Response:
             nonlocal original
-            live = real(adapter, request, *arguments, **options)
+            asked = request.copy()
+            if body is not None:
+                asked.body, asked.headers["Content-Length"] = body, str(len(body))
+            live = real(adapter, asked, *arguments, **options)
             original = getattr(live.raw, "_original_response", None)  # Where a session finds its cookies.
-            headers = ((name, value) for name, value in live.headers.items() if name.lower() != "content-encoding")
-            return _received(live.status_code, live.reason, headers, live.content)
+            return _received(live.status_code, live.reason or "", live.headers.items(), live.content)
 
-        found = _pass_through(exchange, request.method, request.url, request.body, request.headers, fetch)
+        found = exchange.send(Sent.of(request.method, request.url, request.headers, request.body), fetch)
         raw = HTTPResponse(
-            body=io.BytesIO(found["body"]["string"]),
-            headers={name: ", ".join(values) for name, values in found["headers"].items()},
-            status=found["status"]["code"],
-            reason=found["status"]["message"],
+            body=io.BytesIO(found.body),
+            headers={name: ", ".join(values) for name, values in found.headers.items()},
+            status=found.status,
+            reason=found.reason,
             preload_content=False,
             original_response=original,
         )
@@ -95,17 +135,23 @@ def patch_urllib(recorder: Recorder, patch: Patch, urllib_request: Any) -> None:
     real = urllib_request.AbstractHTTPHandler.do_open
 
     def do_open(handler: Any, connection: Any, request: Any, **options: Any) -> Any:
-        if not (exchange := recorder.exchange(request.full_url)):
+        headers = dict(request.header_items())
+        if not (exchange := recorder.exchange(request.full_url, headers)):
             return real(handler, connection, request, **options)
 
-        def fetch() -> dict[str, Any]:
-            with real(handler, connection, request, **options) as live:
-                return _received(live.status, live.reason, live.headers.items(), live.read())
+        def fetch(body: bytes | None) -> Response:
+            asked = request
+            if body is not None:
+                asked = copy.deepcopy(request)
+                asked.data = body
+                asked.add_unredirected_header("Content-length", str(len(body)))
+            with real(handler, connection, asked, **options) as live:
+                return _received(live.status, live.reason, live.headers.items(), live.read(), decoded=False)
 
-        if (body := _whole(request.data)) is not request.data:
-            request.data = body
+        if (data := _whole(request.data)) is not request.data:
+            request.data = data
         method = request.get_method()
-        found = _pass_through(exchange, method, request.full_url, body, dict(request.header_items()), fetch)
+        found = exchange.send(Sent.of(method, request.full_url, headers, data), fetch)
         return _urllib_response(found, method, request.full_url)
 
     patch(urllib_request.AbstractHTTPHandler, "do_open", do_open)
@@ -120,43 +166,6 @@ PATCHERS: dict[str, Callable[[Recorder, Patch, Any], None]] = {
 }
 
 
-class _Decoded:
-    """An exchange for a client that hands over bodies already decompressed."""
-
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange = exchange
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._exchange, name)
-
-    def append(self, sent: object, received: dict[str, Any]) -> None:
-        headers = {name: values for name, values in received["headers"].items() if name.lower() != "content-encoding"}
-        self._exchange.append(sent, {**received, "headers": headers})
-
-
-class _Decoding(_Decoded):
-    """An exchange for a client that hands over bodies as they came. Compressed, they could hide a secret."""
-
-    def append(self, sent: object, received: dict[str, Any]) -> None:
-        from vcr.filters import decode_response
-
-        self._exchange.append(sent, decode_response(received) if received["body"]["string"] else received)
-
-
-def _pass_through(
-    exchange: Exchange, method: str, url: str, body: object, headers: object, fetch: Callable[[], dict[str, Any]]
-) -> dict[str, Any]:
-    from vcr.request import Request
-
-    sent = Request(method, url, body, headers)
-    with exchange:
-        if exchange.can_play_response_for(sent):
-            return exchange.play_response(sent)
-        received = fetch()
-        exchange.append(sent, received)
-    return exchange.play_response(sent) if exchange.superseded else received
-
-
 def _whole(body: Any) -> Any:
     """A file or an iterator can be read only once, and both the cassette and the server need it."""
     if body is None or isinstance(body, str | bytes | bytearray):
@@ -165,22 +174,27 @@ def _whole(body: Any) -> Any:
     return b"".join(chunk.encode() if isinstance(chunk, str) else chunk for chunk in chunks)
 
 
-def _received(status: int, reason: str, headers: Iterable[tuple[str, str]], body: bytes) -> dict[str, Any]:
+def _received(
+    status: int, reason: str, headers: Iterable[tuple[str, str]], body: bytes, *, decoded: bool = True
+) -> Response:
     grouped: dict[str, list[str]] = {}
     for name, value in headers:
-        if name.lower() not in _FRAMING:
+        if (name := name.lower()) not in _FRAMING and not (decoded and name == "content-encoding"):
             grouped.setdefault(name, []).append(value)
-    return {"status": {"code": status, "message": reason}, "headers": grouped, "body": {"string": body}}
+    return Response(status=status, reason=reason, headers=grouped, body=body)
 
 
-def _urllib_response(found: dict[str, Any], method: str, url: str) -> Any:
+def _pairs(found: Response) -> list[tuple[str, str]]:
+    return [(name, value) for name, values in found.headers.items() for value in values]
+
+
+def _urllib_response(found: Response, method: str, url: str) -> Any:
     from http.client import HTTPResponse
-    from types import SimpleNamespace
 
-    body = found["body"]["string"]
+    body = found.body
     lines = [
-        f"HTTP/1.1 {found['status']['code']} {found['status']['message']}",
-        *(f"{name}: {value}" for name, values in found["headers"].items() for value in values),
+        f"HTTP/1.1 {found.status} {found.reason}",
+        *(f"{name}: {value}" for name, value in _pairs(found)),
         f"Content-Length: {len(body)}\r\n\r\n",
     ]
     stream = io.BufferedReader(io.BytesIO("\r\n".join(lines).encode("latin-1", "replace") + body))

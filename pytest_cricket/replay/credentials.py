@@ -1,5 +1,7 @@
 """Telling a credential by its name or its shape. Nothing here knows any value."""
 
+import base64
+import contextlib
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -64,9 +66,6 @@ def in_header(value: str) -> Iterator[str]:
     scheme, _, credential = value.strip().rpartition(" ")
     yield credential
     if scheme.lower() == "basic":
-        import base64
-        import contextlib
-
         with contextlib.suppress(ValueError):
             yield base64.b64decode(credential).decode().partition(":")[2]
 

@@ -1,26 +1,32 @@
 """Putting the recorder in place for a run, and taking it away again."""
 
+import re
 import socket
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from functools import partial
-from importlib.machinery import ModuleSpec
 from threading import Thread
 from types import ModuleType
 from typing import Any
 
+from wrapt.importer import ImportHookFinder, register_post_import_hook
+
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.replay.clients import PATCHERS, Patch
+from pytest_cricket.replay import children, clients
+from pytest_cricket.replay.clients import Patch
 from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.tapes import on_this_tape
+from pytest_cricket.replay.tapes import current_tape, on_this_tape
 
 
 @contextmanager
 def intercepting(recorder: Recorder) -> Iterator[None]:
-    """Patch each HTTP library when it is imported, so that a run pays for none that it does not use."""
+    """Patch each library when it is imported, so that a run pays for none that it does not use."""
+    patchers = {name: partial(patcher, recorder) for name, patcher in clients.PATCHERS.items()}
+    sender = children.Sender(recorder, intercepting)
+    patchers |= {name: partial(patcher, sender) for name, patcher in children.PATCHERS.items()}
     with ExitStack() as undo:
 
         def patch(owner: Any, name: str, replacement: Any) -> None:
@@ -30,42 +36,21 @@ def intercepting(recorder: Recorder) -> Iterator[None]:
                 undo.callback(delattr, owner, name)
             setattr(owner, name, replacement)
 
-        finder = _AfterImport({name: partial(patcher, recorder, patch) for name, patcher in PATCHERS.items()})
-        sys.meta_path.insert(0, finder)
-        undo.callback(finder.withdraw)
-        for name in PATCHERS.keys() & sys.modules.keys():
-            finder.hooks[name](sys.modules[name])
+        def on_import(module: ModuleType) -> None:
+            if patcher := patchers.get(module.__name__):
+                patcher(patch, module)
+
+        undo.callback(patchers.clear)  # A hook cannot be taken back.
+        for name in list(patchers):
+            register_post_import_hook(on_import, name)
+        # wrapt adds its finder only once, and pytester removes it after each run in its own process.
+        if not any(isinstance(finder, ImportHookFinder) for finder in sys.meta_path):
+            sys.meta_path.insert(0, ImportHookFinder())
         _follow_threads(patch)
+        _notice_own_servers(recorder, patch)
         if recorder.cassettes.mode == "none":
             _guard_sockets(recorder, patch)
         yield
-
-
-class _AfterImport:
-    """Runs a hook as the last step of a module's import, before any other thread can use the module."""
-
-    def __init__(self, hooks: dict[str, Callable[[ModuleType], None]]) -> None:
-        self.hooks = hooks
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name not in self.hooks:
-            return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
-        if spec and spec.loader:
-            real = spec.loader.exec_module
-
-            def exec_module(module: ModuleType) -> None:
-                real(module)
-                self.hooks[name](module)
-
-            spec.loader = copy(spec.loader)  # One loader may serve many modules.
-            vars(spec.loader)["exec_module"] = exec_module
-        return spec
-
-    def withdraw(self) -> None:
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
 
 
 def _follow_threads(patch: Patch) -> None:
@@ -73,7 +58,11 @@ def _follow_threads(patch: Patch) -> None:
     real_start, real_submit = Thread.start, ThreadPoolExecutor.submit
 
     def start(thread: Thread) -> None:
-        vars(thread)["run"] = on_this_tape(thread.run)
+        if tape := current_tape.get(None):
+            # What a case leaves stuck must not hold up the exit. An executor's other threads are still joined.
+            if tape.role or sys._getframe(1).f_globals["__name__"] == ThreadPoolExecutor.__module__:
+                thread.daemon = True
+            vars(thread)["run"] = on_this_tape(thread.run)
         real_start(thread)
 
     def submit(pool: ThreadPoolExecutor, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
@@ -83,13 +72,32 @@ def _follow_threads(patch: Patch) -> None:
     patch(ThreadPoolExecutor, "submit", submit)
 
 
+def _notice_own_servers(recorder: Recorder, patch: Patch) -> None:
+    """A server that the project's code starts is under test, even if its paths are those of a model."""
+    real_bind, real_open = socket.socket.bind, subprocess.Popen.__init__
+    ports = recorder.servers.own_ports
+
+    def bind(server: socket.socket, address: Any) -> None:
+        real_bind(server, address)
+        if isinstance(address, tuple) and recorder.open_tapes():
+            ports.add(server.getsockname()[1])
+
+    def open_process(process: Any, args: Any, *arguments: Any, **options: Any) -> None:
+        if recorder.open_tapes():
+            ports.update(map(int, re.findall(r"\b[0-9]{4,5}\b", str(args))))
+        real_open(process, args, *arguments, **options)
+
+    patch(socket.socket, "bind", bind)
+    patch(subprocess.Popen, "__init__", open_process)
+
+
 def _guard_sockets(recorder: Recorder, patch: Patch) -> None:
     """Stop whatever gets past the patched libraries, such as http.client or a database driver."""
     exempt_addresses: set[tuple[str, int]] = set()
     real_lookup = socket.getaddrinfo
 
     def check(host: str, port: int | None) -> None:
-        tapes = recorder.suspects()
+        tapes = recorder.open_tapes()
         if tapes and not recorder.is_live(host, port) and (host, port) not in exempt_addresses:
             fault = CaseError(
                 "network blocked",

@@ -1,86 +1,59 @@
-"""Keeping keys out of cassettes, and standing in for them on replay."""
+"""How version 0.1.0 matched an app's call. Its cassettes are found by this rule, so it must never change."""
 
-import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
 
-from pytest_cricket.files import write_atomically
+from pytest_cricket.core.text import digest
+from pytest_cricket.replay.cassettes import APP_FOLDER, Request, canonical
+from pytest_cricket.replay.credentials import HIDDEN, can_hide
+from pytest_cricket.replay.secrets import Secrets
+from pytest_cricket.replay.sent import Sent, without
 
-HIDDEN = "cricket-hidden-secret"
-#: Holds an empty file named after each variable that the app's recorded calls took a key from.
-KEYS_FOLDER = "_app/keys"
-
-_PLACEHOLDER = "cricket-placeholder-for-"
 _VARIABLE = re.compile(r"(?:[A-Z0-9_]*_)?(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)
 _FIELD = r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session)[-_]?token|client[-_]?secret|password"
 _JSON_FIELD = re.compile(rf'("(?:{_FIELD})"\s*:\s*")(?:[^"\\]|\\.)*', re.IGNORECASE)
 _QUERY_FIELD = re.compile(rf"((?:^|[?&])(?:{_FIELD}|sig|[a-z-]*signature)=)[^&\s]*", re.IGNORECASE)
-# These may as well say what is asked for, so they are hidden from the reader but still matched on.
-_DOUBTFUL_QUERY_FIELD = re.compile(r"((?:^|[?&])(?:key|token)=)([^&\s]*)", re.IGNORECASE)
-# Under a vaguer name, only a value that looks random is a credential: a tokenizer has a `token` too.
-_ISSUED = re.compile(
-    rf"""(?:"|^|&)(?:{_FIELD}|token|jwt|(?:\w+_)?secret(?:[-_]?(?:access[-_]?)?key)?)(?:"\s*:\s*"|=)"""
-    r"((?=[\w.+/=~%-]*[0-9])[\w.+/=~%-]{16,})",
-    re.IGNORECASE,
-)
+_DOUBTFUL_QUERY_FIELD = re.compile(r"((?:^|[?&])(?:key|token)=)[^&\s]*", re.IGNORECASE)
 _CREDENTIAL_HEADER = re.compile("authorization|key|token|secret", re.IGNORECASE)
-# Hiding a value as short or as plain as `postgres` would rewrite ordinary text.
-_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,15}")
+_ISSUED = re.compile(r"(?=.*[0-9])[\w.+/=~%-]{16,}")
 
 
-def real_key(variable: str) -> str | None:
-    value = os.environ.get(variable, "").strip()
-    return value if value and not value.startswith(_PLACEHOLDER) else None
-
-
-def secret_variables(also: Iterable[str]) -> dict[str, str]:
-    named = {*also, *filter(_VARIABLE.fullmatch, os.environ)}
-    return {name: value for name in named if (value := os.environ.get(name))}
-
-
-def header_secrets(headers: Mapping[str, str]) -> list[str]:
-    return [str(value).rpartition(" ")[2] for name, value in headers.items() if _CREDENTIAL_HEADER.search(name)]
-
-
-def carried(variables: Mapping[str, str], in_headers: Collection[str], text: str) -> list[str]:
-    """The variables whose values a request holds."""
-    return sorted(
-        name for name, key in variables.items() if key in in_headers or (key in text and not _ORDINARY.fullmatch(key))
+def released_request(sent: Sent, secrets: Secrets, ignored: Collection[str]) -> Request:
+    hidden = _hidden_values(sent.headers, secrets)
+    path, query = _hide(sent.parts.path, hidden), _fields(sent.parts.query, hidden, ignored)
+    is_form = "urlencoded" in sent.content_type
+    if sent.json is not None:
+        body = _JSON_FIELD.sub(rf"\g<1>{HIDDEN}", _hide(canonical(without(sent.json, ignored)), hidden))
+    else:
+        body = _fields(sent.text, hidden, ignored) if is_form else _hide(sent.text, hidden)
+    stored = _DOUBTFUL_QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", body) if is_form else body
+    return Request(
+        folder=APP_FOLDER,
+        label=f"{sent.method} {path}",
+        key=digest(sent.method, path, query, body if sent.body else None),
+        method=sent.method,
+        uri=path,
+        body=stored if sent.body else None,
     )
 
 
-def issued_secrets(body: str, location: str) -> frozenset[str]:
-    """The credentials that a response hands out. The app will send them back, hidden if it got them from a replay."""
-    return frozenset([*_ISSUED.findall(body), *(value for _, value in _DOUBTFUL_QUERY_FIELD.findall(location))])
+def _hidden_values(headers: Mapping[str, str], secrets: Secrets) -> list[str]:
+    values = {
+        *(value for name, value in secrets.variables.items() if name in secrets.declared or _VARIABLE.fullmatch(name)),
+        *(value.rpartition(" ")[2] for name, value in headers.items() if _CREDENTIAL_HEADER.search(name)),
+        *filter(_ISSUED.fullmatch, secrets.issued),
+    }
+    return sorted(filter(can_hide, values), key=len, reverse=True)
 
 
-def hide(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if not _ORDINARY.fullmatch(secret):
-            text = text.replace(secret, HIDDEN)
+def _hide(text: str, values: Iterable[str]) -> str:
+    for value in values:
+        text = text.replace(value, HIDDEN)
     return text
 
 
-def hide_json_fields(text: str) -> str:
-    return _JSON_FIELD.sub(rf"\g<1>{HIDDEN}", text)
-
-
-def hide_query_fields(text: str, *, doubtful: bool = True) -> str:
-    text = _QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", text)
-    return _DOUBTFUL_QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", text) if doubtful else text
-
-
-def remember_variables(cassettes: Path, names: Iterable[str]) -> None:
-    for name in names:
-        if _VARIABLE.fullmatch(name) and not (cassettes / KEYS_FOLDER / name).exists():
-            write_atomically(cassettes / KEYS_FOLDER / name, "")
-
-
-def placeholders(cassettes: Path, also: Iterable[str]) -> dict[str, str]:
-    """A stand-in for each key that the recorded app used and that is not set now.
-
-    Only those: an app that picks its provider by which key is set must pick the same one on replay.
-    """
-    remembered = (path.name for path in (cassettes / KEYS_FOLDER).glob("*") if _VARIABLE.fullmatch(path.name))
-    return {name: _PLACEHOLDER + name for name in (*remembered, *also) if not os.environ.get(name)}
+def _fields(query: str, hidden: Iterable[str], ignored: Collection[str]) -> str:
+    pairs = parse_qsl(query, keep_blank_values=True, errors="backslashreplace")
+    kept = [(name, _hide(value, hidden)) for name, value in pairs if name not in ignored]
+    return _QUERY_FIELD.sub(rf"\g<1>{HIDDEN}", urlencode(sorted(kept, key=lambda pair: pair[0])))

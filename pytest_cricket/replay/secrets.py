@@ -9,17 +9,14 @@ import json
 import os
 import re
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from pytest_cricket.files import write_atomically
 from pytest_cricket.replay.credentials import HIDDEN, can_hide, hide_by_shape, is_key_variable, secrets_in_address
-from pytest_cricket.replay.released import header_secrets as header_secrets
-from pytest_cricket.replay.released import hide as hide
-from pytest_cricket.replay.released import hide_query_fields as hide_query_fields
-from pytest_cricket.replay.released import secret_variables as secret_variables
 
 #: Holds a file for each variable that the app's recorded calls took a key from: empty, or with its value's mark.
 KEYS_FOLDER = "_app/keys"
@@ -61,6 +58,10 @@ class Secrets:
         self._remembered: dict[str, str] = {}
         self._variable_count = -1
 
+    @property
+    def keys(self) -> dict[str, str]:
+        return {name: value for name, value in self.variables.items() if value not in self._public}
+
     def declare(self, variables: Iterable[str]) -> None:
         self.declared = self.declared.union(variables)
         self._variable_count = -1
@@ -68,7 +69,7 @@ class Secrets:
     def read_environment(self) -> None:
         variables, in_addresses = {}, set[str]()
         for name in list(os.environ):
-            if (value := os.environ.get(name, "").strip()) and value not in self._public:
+            if value := os.environ.get(name, "").strip():
                 if name in self.declared or is_key_variable(name):
                     variables[name] = value
                 in_addresses.update(secrets_in_address(name, value))
@@ -90,18 +91,18 @@ class Secrets:
         """Note what a server handed out, and return its mark. What may be data is hidden in the app's requests only."""
         if surely or (len(value) >= 16 and re.search("[0-9]", value)):
             self.learn(value)
-        with self._lock:
-            # A new token on every run must not make a new request of each one that carries it.
-            self.issued = {value: HIDDEN if surely else _fingerprinted(value), **self.issued}
+        if value not in self.issued:
+            with self._lock:
+                # A new token on every run must not make a new request of each one that carries it.
+                self.issued = {value: HIDDEN if surely else _fingerprinted(value), **self.issued}
         return self.issued[value]
 
     def make_public(self, value: str) -> None:
         """A variable such as MODEL_KEY turns out to hold a model's name."""
-        if value in self.variables.values() and value == real_key(self._holder(value)):
+        if value in self.keys.values() and not value.startswith(_PLACEHOLDER):
             with self._lock:
                 self._public.add(value)
                 self._respell()
-            self.read_environment()
 
     def mark(self, value: str) -> str:
         if value.startswith(_PLACEHOLDER):
@@ -145,13 +146,6 @@ class Secrets:
                 write_atomically(self._keys / name, "", replace=False)
                 self._remembered[name] = ""
 
-    def __reduce__(self) -> tuple[object, ...]:
-        state: Mapping[str, object] = {name: value for name, value in vars(self).items() if name != "_lock"}
-        return Secrets, (self._keys,), state
-
-    def _holder(self, value: str) -> str:
-        return next(name for name, held in self.variables.items() if held == value)
-
     def _recorded_mark(self, name: str) -> str | None:
         if name not in self._remembered and (self._keys / name).is_file():
             self._remembered[name] = (self._keys / name).read_text("latin-1").strip()
@@ -179,3 +173,21 @@ def _fingerprinted(value: str) -> str:
     """Short and slow, so that it is of little use for guessing a password."""
     stretched = hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), HIDDEN.encode(), 5000)
     return f"{HIDDEN}-{stretched[:4].hex()}"
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    for secret in _spellings(frozenset(secrets)):
+        text = text.replace(secret, HIDDEN)
+    return text
+
+
+def hide_query_fields(text: str) -> str:
+    return hide_by_shape(text)
+
+
+def secret_variables(also: Iterable[str]) -> dict[str, str]:
+    return {name: value for name in {*also, *filter(is_key_variable, os.environ)} if (value := os.environ.get(name))}
+
+
+def header_secrets(headers: Any) -> list[str]:
+    return [str(value).rpartition(" ")[2] for name, value in headers.items() if re.search("auth|key|token", name)]

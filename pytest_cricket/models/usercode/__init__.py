@@ -1,0 +1,194 @@
+"""Calling a user's app, retriever or judge: under a time-out, with its HTTP calls recorded.
+
+Unless concurrency is set, the code runs on the main thread, one call at a time, as any test's code would. An SQLite
+connection or a client that is not thread-safe then needs no care.
+"""
+
+import contextvars
+import inspect
+import queue
+import threading
+import traceback
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
+from pytest_cricket.models.pacing import Lane, Pacing, Spent
+from pytest_cricket.models.usercode.alarm import TimedOut, alarm, has_alarm
+from pytest_cricket.models.usercode.spending import pace_for
+from pytest_cricket.replay.exchange import APP_CALL_FAILED
+from pytest_cricket.replay.recorder import Recorder
+from pytest_cricket.replay.tapes import Tape, current_tape
+
+if TYPE_CHECKING:
+    from pytest_cricket.models.usercode.loop import Loop
+
+T = TypeVar("T")
+_PLUMBING = ("pytest_cricket.", "concurrent.futures.", "contextlib", "threading")
+#: How often code is started in all, if each time another case's code blocks the event loop under it.
+_MOST_STARTS = 4
+
+
+class _Stranded(CaseError):
+    """The code timed out through no fault of its own."""
+
+
+class UserCode:
+    def __init__(self, recorder: Recorder, pacing: Pacing, limits: Lane | None = None) -> None:
+        """`limits` are the whole run's."""
+        self._recorder = recorder
+        self._pacing = pacing
+        self._limits = limits or Lane("the run")
+        self._for_main: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
+        self._main = threading.current_thread()
+        self._lock = threading.Lock()
+        #: All but the last are blocked, or once were.
+        self._loops: list[Loop] = []
+        self._needs_loop = True
+        self._closed = False
+        recorder.pace = self.await_turn = pace_for(pacing, self._limits)
+
+    def call(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
+        """Run `work`, await it if need be, and `read` what it returns. Any failure becomes the case's error."""
+        if tape := _calling_tape():  # A fixture that wraps an app already has the turn and the clock.
+            return read(self._resolve(work(), tape, []))
+        release = self._pacing.enter(lane)
+        try:
+            attempt = partial(self._attempt, role, lane, timeout, work, read)
+            job: Callable[[], T] = partial(contextvars.copy_context().run, _restarting, attempt)
+            return job() if lane.concurrency else self._on_main(job)
+        finally:
+            release(Spent())
+
+    def off_the_clock(self) -> AbstractContextManager[None]:
+        """For a model that user code asks: it has its own time-out, retries and pace, and counts its own time."""
+        return tape.clock.stopped() if (tape := _calling_tape()) else nullcontext()
+
+    def serve_until(self, awaited: Future[Any]) -> None:
+        """On the main thread: run the user code that other threads ask for, until `awaited` is done."""
+        awaited.add_done_callback(lambda _: self._for_main.put(None))
+        while not awaited.done():
+            if asked := self._for_main.get():
+                settle(*asked)
+
+    def close(self) -> None:
+        """The main thread will serve no more."""
+        with self._lock:
+            self._closed = True
+        while not self._for_main.empty():
+            if asked := self._for_main.get():
+                asked[0].set_exception(RunStopped("the run has ended"))
+
+    def shut_down(self) -> None:
+        self.close()
+        while self._loops:
+            self._loops.pop().stop()
+
+    def _on_main(self, job: Callable[[], T]) -> T:
+        if threading.current_thread() is self._main:
+            return job()
+        done: Future[T] = Future()
+        with self._lock:
+            if self._closed:
+                raise RunStopped("the run has ended")
+            self._for_main.put((done, job))
+        return done.result()
+
+    def _attempt(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
+        loops: list[Loop] = []
+        try:
+            with self._recorder.tape(role=role) as tape:
+                tape.pace, calls_before = pace_for(self._pacing, self._limits, lane), len(tape.ledger.calls)
+                # Where no alarm can interrupt the main thread, as on Windows, it hands the work on and waits.
+                run = _here if not lane.concurrency and has_alarm(threading.current_thread()) else _on_own_thread
+                value = run(lambda: read(self._resolve(work(), tape, loops)), tape, timeout)
+        except KeyboardInterrupt:
+            tape.abandon()
+            raise
+        except (CaseError, UsageError, RunStopped):
+            raise
+        except TimedOut as error:
+            tape.abandon()
+            why = str(error) or f"No answer in {timeout:g} s. See --cricket-timeout."
+            kind = _Stranded if self._leave_blocked(loops) not in (None, tape) else CaseError
+            raise kind(f"the {role} timed out", f"{why}\n{format_traceback(error)}".rstrip()) from None
+        except BaseException as error:
+            # An SDK wraps a cassette miss in its own connection error, which would hide the remedy.
+            for fault in list(tape.faults.values()):
+                if not isinstance(fault, CaseError) or fault.cause != APP_CALL_FAILED:
+                    raise fault from None
+            raise CaseError(f"the {role} raised {type(error).__name__}", format_traceback(error)) from None
+        tape.check()
+        if not tape.grades:
+            tape.ledger.add_seconds(tape.clock.elapsed() + tape.clock.replayed)
+        if role == "app" and self._recorder.cassettes.mode == "none":
+            tape.ledger.unseen = not tape.saw_calls and len(tape.ledger.calls) == calls_before
+        return value
+
+    def _resolve(self, returned: Any, tape: Tape, used: list["Loop"]) -> Any:
+        if not inspect.isawaitable(returned) and not isinstance(returned, AsyncIterator):
+            return returned
+        with tape.clock.stopped(), self._lock:
+            if self._needs_loop:
+                from pytest_cricket.models.usercode.loop import Loop
+
+                self._loops.append(Loop())
+                self._needs_loop = False
+            used.append(self._loops[-1])
+        return used[-1].resolve(returned, tape)
+
+    def _leave_blocked(self, used: list["Loop"]) -> Tape | None:
+        """If the loop that timed-out code was on is blocked, later code gets another. Returns who blocks it."""
+        culprit = used[-1].blocked_by() if used else None
+        with self._lock:
+            self._needs_loop |= bool(culprit) and self._loops[-1:] == used[-1:]
+        return culprit
+
+
+def _restarting(attempt: Callable[[], T]) -> T:
+    for _ in range(_MOST_STARTS - 1):
+        with suppress(_Stranded):
+            return attempt()
+    return attempt()
+
+
+def _calling_tape() -> Tape | None:
+    tape = current_tape.get(None)
+    return tape if tape and tape.role else None
+
+
+def _here(job: Callable[[], T], tape: Tape, timeout: float) -> T:
+    with alarm(tape.clock, timeout):
+        return job()
+
+
+def _on_own_thread(job: Callable[[], T], tape: Tape, timeout: float) -> T:
+    done: Future[T] = Future()
+    threading.Thread(target=contextvars.copy_context().run, args=(settle, done, job), daemon=True).start()
+    while not wait([done], max(0.01, timeout - tape.clock.elapsed())).done:
+        if tape.clock.elapsed() >= timeout:  # A thread cannot be stopped, so it is left behind.
+            raise TimedOut
+    return done.result()
+
+
+def settle(future: Future[T], job: Callable[[], T]) -> None:
+    try:
+        future.set_result(job())
+    except KeyboardInterrupt:
+        future.set_exception(RunStopped("interrupted"))
+        raise
+    except BaseException as error:
+        future.set_exception(error)
+
+
+def format_traceback(error: BaseException) -> str:
+    """From the user's first frame on."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_PLUMBING):
+        frames = frames.tb_next
+    if isinstance(error, TimedOut):
+        return "".join(traceback.format_tb(frames)).rstrip()
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()

@@ -1,0 +1,116 @@
+"""Which servers may be replayed: only those whose answer depends on nothing but the request.
+
+That holds for a model. It does not hold for a vector store, a search service or the app under test, whose state is
+the very thing that a change may break.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from urllib.parse import SplitResult
+
+from pytest_cricket.replay.sent import Sent
+
+_WRITES_TEXT = re.compile(
+    r"/(?:completions|responses|v1/messages|converse(?:-stream)?|model/.+/invoke(?:-with-response-stream)?)/?$"
+    r"|:(?:stream)?(?:generateContent|rawPredict)$",
+    re.IGNORECASE,
+)
+# Apps have such paths too, but are not told a model.
+_MAY_WRITE_TEXT = re.compile(r"(?<!threads)/(?:api|v[0-9]|anthropic)/(?:messages|chat|generate)/?$")
+_OTHER_MODEL = re.compile(
+    r"/(?:\w*embeddings|embed|re-?rank(?:ing)?|moderations|count_tokens|(?:de)?tokenize|feature-extraction"
+    r"|audio/(?:speech|transcriptions|translations)|images/generations)/?$"
+    r"|/models/[^/]+:(?:\w*embedContents?|countTokens|predict)$",
+    re.IGNORECASE,
+)
+#: With one of these, the model reads from a store or a server that the request only names.
+_READS_A_STORE = re.compile(
+    r'"(?:vector_store_ids|data_sources|file_?search_?store_?names|mcp_servers|server_url)"', re.I
+)
+_READS = re.compile(r"search|quer|retriev|scroll|count|recommend|fetch|get|list|ask|answer|chat|graphql|token|login")
+_PROVIDER_HOST = re.compile(
+    r"(?:^|\.)(?:(?:openai|anthropic|googleapis|groq|cohere|deepseek|deepinfra|voyageai|nvidia)\.com"
+    r"|(?:openrouter|mistral|perplexity|together|fireworks|cerebras|sambanova|cohere|x|portkey|helicone|github)\.ai"
+    r"|together\.xyz|huggingface\.(?:co|cloud)|(?:openai|ai|cognitiveservices|ml)\.azure\.com"
+    r"|bedrock[\w-]*\.[\w-]+\.(?:amazonaws\.com|api\.aws))$"
+)
+_PROVIDER_ADDRESSES = (
+    *(
+        f"{name}_BASE_URL"
+        for name in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE_GEMINI", "PERPLEXITY", "GROQ", "OLLAMA")
+    ),
+    *("OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "OLLAMA_HOST", "LITELLM_PROXY_API_BASE"),
+)
+_OLLAMA_PORT = 11434
+_THIS_COMPUTER = re.compile(r"localhost|127\.[0-9.]+|::1|0\.0\.0\.0")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Server:
+    """What is on the other end of one call."""
+
+    name: str
+    #: It is paid for by the token, and any refusal is a failure.
+    model: bool
+    #: Its answer depends on more than the request, so it is called whenever it can be.
+    stateful: bool
+    #: A replay of it may hide a change, and so is named beside the verdict.
+    doubtful: bool
+    #: The code under test started it.
+    own: bool
+
+
+class Servers:
+    def __init__(self, live_hosts: Sequence[str], replay_hosts: Sequence[str]) -> None:
+        self.live_hosts = live_hosts
+        self.replay_hosts = replay_hosts
+        #: The ports that user code has bound, or named to a process that it started.
+        self.own_ports: set[int] = set()
+        #: The services that have answered in this run. If one is now unreachable, it has failed.
+        self.reached: set[str] = set()
+        #: The services that were sent a write which is not recorded, and that write's error.
+        self.diverged: dict[str, str] = {}
+
+    def is_live(self, host: str, port: int | None) -> bool:
+        return _listed(host, port, self.live_hosts)
+
+    def of(self, sent: Sent) -> Server:
+        host, port = address(sent.parts)
+        path, posted = sent.parts.path, sent.method == "POST"
+        writes = posted and bool(_WRITES_TEXT.search(path) or (_MAY_WRITE_TEXT.search(path) and "model" in sent.fields))
+        model = writes or (posted and bool(_OTHER_MODEL.search(path)))
+        listed = _listed(host, port, self.replay_hosts)
+        # An app may be served at the same path as a model.
+        vouched_for = listed or (model and _is_provider(host, port))
+        own = port in self.own_ports and bool(_THIS_COMPUTER.fullmatch(host))
+        reads_a_store = writes and bool(_READS_A_STORE.search(sent.text))
+        stateful = not listed and (not model or reads_a_store or (own and not vouched_for))
+        name = host if port in (80, 443) else f"{host}:{port}"
+        doubtful = stateful or (writes and not vouched_for)
+        return Server(name=name, model=model, stateful=stateful, doubtful=doubtful, own=own)
+
+
+def address(url: SplitResult) -> tuple[str, int]:
+    return url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+
+
+def may_write(sent: Sent) -> bool:
+    if sent.method == "POST":
+        return not _READS.search("/".join(sent.parts.path.lower().rstrip("/").split("/")[-1:]))
+    return sent.method not in ("GET", "HEAD", "OPTIONS")
+
+
+def _listed(host: str, port: int | None, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(name, pattern.lower()) for pattern in patterns for name in (host, f"{host}:{port}"))
+
+
+def _is_provider(host: str, port: int) -> bool:
+    if port == _OLLAMA_PORT or _PROVIDER_HOST.search(host):
+        return True
+    netloc = re.compile(
+        rf"(?:^|//|@)\[?{re.escape(host)}\]?{f'(?::{port})?' if port in (80, 443) else f':{port}'}(?:/|$)"
+    )
+    return any(netloc.search(os.environ.get(name, "").strip().lower()) for name in _PROVIDER_ADDRESSES)

@@ -15,6 +15,7 @@ from pytest_cricket.core.text import printable, suggestion
 
 COMMANDS = {
     "init": "set up a project with settings, a starter bank and a workflow",
+    "draft": "draft a bank from documents or from a table",
     "generate": "make a question bank from Cricsheet scorecards",
     "validate": "check banks and describe them",
     "compare": "compare two runs, or two models, question by question",

@@ -10,7 +10,15 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import read_text, write_atomically
 
 _SHIPPED = Path(__file__).parent.parent / "shipped"
+_WORKFLOW, _RENEWAL = ".github/workflows/cricket.yml", ".github/workflows/cricket-renew.yml"
 _RECORDING = "cassettes/smollm2"
+_NEXT = """
+Then, for your own app:
+  1. Draft questions from its documents: pytest-cricket draft DOCS -o banks/mine.csv --model MODEL
+  2. Name that bank and your app in pyproject.toml, or plug the app in in conftest.py.
+  3. Make a baseline on a good commit: pytest --cricket --cricket-repeats=5 --cricket-json=main.json
+  4. Test a change: pytest --cricket --cricket-baseline=main.json --cricket-max-broken=0
+The workflow does 3 and 4 on GitHub."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +33,12 @@ def run(arguments: argparse.Namespace) -> int:
         "banks/quickstart.jsonl": bank,
         "banks/README.md": _SHIPPED / "credit.md",
         "conftest.py": _SHIPPED / "conftest.txt",
-        ".github/workflows/cricket.yml": _SHIPPED / "workflow.yml",
+        _WORKFLOW: _SHIPPED / "workflow.yml",
     }
     for name, source in copies.items():
         report[name] = "created" if _copy(source, folder / name) else "kept"
+    if report[_WORKFLOW] == "created":  # It calls that workflow, which the project's own may not allow.
+        report[_RENEWAL] = "created" if _copy(_SHIPPED / "renew.yml", folder / _RENEWAL) else "kept"
     # The recording lies beside the banks, in a checkout and in a wheel alike.
     cassettes = sorted((bank.parent.parent / _RECORDING).glob("*.json"))
     copied = [_copy(cassette, folder / _RECORDING / cassette.name) for cassette in cassettes]
@@ -38,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         show("\nYour own [tool.cricket] stands. Run it with: pytest --cricket")
     else:
         show("\nReplay the recorded quickstart, with no key: pytest --cricket")
-        show("Then name your own bank and model in pyproject.toml, or plug in your app in conftest.py.")
+        show(_NEXT)
     return 0
 
 

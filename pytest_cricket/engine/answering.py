@@ -1,167 +1,209 @@
-"""One case from start to finish: find its context, ask, and grade the reply."""
+"""One case from start to finish: find its context, ask, grade the reply and score it.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+The work is a generator that pauses before each step that would call something. So whoever drives it can replay a case
+on the spot, hand the rest to a thread, or note what the call would cost and go no further.
+"""
+
+from collections.abc import Generator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from pytest_cricket.banks.answers import Answers
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import BANK, Passage, Prompt, Reply, Verdict
+from pytest_cricket.core.exchange import BANK, Passage, Prompt, Reply
 from pytest_cricket.core.prompts import build_prompt, join_passages
-from pytest_cricket.core.result import Citations, Outcome, Result
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.cases import Case
-from pytest_cricket.engine.toolkit import Toolkit
-from pytest_cricket.judges.citations import score_citations, spellings
-from pytest_cricket.judges.closeness import closeness
-from pytest_cricket.judges.grading import grade, holds_reply_form
-from pytest_cricket.models.catalog import App
-from pytest_cricket.models.provider import Provider
-from pytest_cricket.models.replies import to_passages, to_reply, to_verdict
+from pytest_cricket.engine.fixtures import Fixtures, OwnScorer, own_verdict, retrieve
+from pytest_cricket.engine.resources import Resources
+from pytest_cricket.judges.outcome import prepare_grade
+from pytest_cricket.models.function import Function
+from pytest_cricket.models.replies import to_passages
 from pytest_cricket.replay.ledger import Ledger, using
 
 T = TypeVar("T")
+Steps = Generator[Step[Any], None, T]
 
 
 @dataclass(frozen=True, slots=True)
-class Fixtures:
-    """The project's own model, retriever and judge, where it has them."""
-
-    model: Callable[..., Any] | None = None
-    retriever: Callable[..., Any] | None = None
-    judge: Callable[..., Any] | None = None
-
-
-class Answered(NamedTuple):
+class Answered:
     result: Result
-    #: The text that `result.context_text` is the key of.
-    context: str | None = None
+    #: Each context, under the key that a result's `context_text` holds.
+    texts: dict[str, str] = field(default_factory=dict)
+    rechecks: tuple[Result, ...] = ()
 
 
-def answer(case: Case, fixtures: Fixtures, toolkit: Toolkit, *, offline: bool = False) -> Answered:
-    """A failure keeps what was found before it, so retrieval is measured even when no model can be asked."""
-    found: dict[str, Any] = {}
-    context = None
-    if toolkit.settings.cite and not case.subject.retrieves_only:
-        found["citations"] = Citations()
-    with using(_ledger(case, offline)) as ledger:
+def take(step: Step[T]) -> Steps[T]:
+    if not step.instant:
+        yield step
+    return step.run()
+
+
+def finish(steps: Steps[T]) -> T:
+    while True:
         try:
-            passages = context_for(case, fixtures, toolkit)
-            if case.uses_retriever:
-                found |= _ranking(case, passages)
-            if case.subject.retrieves_only:
-                context = join_passages(passages, labelled=True)
-                found["outcome"] = _retrieval_outcome(found.get("rank"))
-            else:
-                prompt = prompt_for(case, passages, toolkit)
-                context = prompt.context
-                reply = _ask(case, prompt, fixtures, toolkit)
-                found |= _read_off(case, reply, passages, toolkit)
-                found |= _grade(case, reply, fixtures, toolkit)
-        except CaseError as error:
-            found |= {"outcome": Outcome.ERROR, "error": error.cause, "reason": error.detail or None}
-    key = _text_key(context) if context else None
-    return Answered(case.result(**found, context_text=key, calls=tuple(ledger.calls)), context)
+            next(steps)
+        except StopIteration as done:
+            return done.value  # type: ignore[no-any-return]
 
 
-def context_for(case: Case, fixtures: Fixtures, toolkit: Toolkit) -> Sequence[Passage]:
+def under(ledger: Ledger, steps: Steps[T]) -> Steps[T]:
+    """The ledger is put in place for each stretch, since the next may run on another thread."""
+    while True:
+        with using(ledger):
+            try:
+                step = next(steps)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+        yield step
+
+
+def ledger_of(case: Case) -> Ledger:
+    question = case.question
+    extra = [digest(dict(question.inputs), question.history)] if question.inputs or question.history else []
+    asked = ("".join([question.question, *extra]), case.mode.partition(":")[0])
+    return Ledger(case.label, case.selection.bank.name, case.subject.name, asked, trial=case.trial)
+
+
+def answering(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Answered]:
+    ledger, attempt = ledger_of(case), _Attempt(case, fixtures, resources)
+    yield from under(ledger, attempt.steps())
+    in_setup = resources.recorder.setup_services if case.subject.is_user_code or case.uses_retriever else ()
+    texts = {_text_key(attempt.context): attempt.context} if attempt.context else {}
+    result = case.result(
+        **attempt.found,
+        context_text=next(iter(texts), None),
+        calls=tuple(ledger.calls),
+        seconds=ledger.seconds,
+        first_piece_seconds=ledger.first_piece_seconds,
+        replayed_services=tuple(sorted({*ledger.replayed_services, *in_setup})),
+        unseen=ledger.unseen,
+    )
+    return Answered(result, texts)
+
+
+def ask(case: Case, asked: Prompt | Question | str, fixtures: Fixtures, resources: Resources) -> Reply:
+    """Ask the model that the SPEC names, on behalf of a test or of a fixture that wraps it."""
+    if (source := case.subject.source) is None:
+        raise CaseError("no model", "This run only retrieves. Name a model with --cricket-model.")
+    if isinstance(asked, Question):
+        case = replace(case, question=asked)
+        asked = _prompt(case, finish(_context(case, fixtures, resources)), resources)
+    with nullcontext() if source.traits.user_code else resources.user_code.off_the_clock():
+        return source.prepare(Prompt(question=asked) if isinstance(asked, str) else asked, case.question).run()
+
+
+def _context(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Sequence[Passage]]:
     question = case.question
     if case.uses_retriever and fixtures.retriever:
-        return _call_fixture("retriever", partial(fixtures.retriever, question.question), to_passages, toolkit)
+        return (yield from take(retrieve(fixtures.retriever, question, resources)))
     if case.mode == BANK and question.context is not None:
         return [Passage(question.context, question.source)]
-    if case.mode.startswith("file:") and not isinstance(case.subject.source, Answers):
-        return toolkit.file_context(case.mode)
-    return []
-
-
-def prompt_for(case: Case, passages: Sequence[Passage], toolkit: Toolkit) -> Prompt:
-    settings = toolkit.settings
-    as_json = case.question.kind != "text" and case.subject.replies_in_json(settings)
-    shared = case.mode.startswith("file:")
-    return build_prompt(
-        toolkit.template, case.question, case.mode, passages, as_json=as_json, cite=settings.cite, shared=shared
+    return (
+        resources.file_context(case.mode) if case.mode.startswith("file:") and case.subject.traits.takes_context else []
     )
 
 
-def ask_source(case: Case, prompt: Prompt, toolkit: Toolkit) -> Reply:
-    """Ask the model that the SPEC names, whether or not a fixture wraps it."""
-    source = case.subject.source
-    if source is None:
-        raise CaseError("no model", "This run only retrieves. Name a model with --cricket-model.")
-    if isinstance(source, App):
-        return toolkit.user_code.call("app", source.lane, source.timeout, partial(source.function, prompt), to_reply)
-    if not isinstance(source, Answers):
-        with toolkit.user_code.off_the_clock():
-            return source(prompt)
-    if reply := source.find(case.question, case.mode):
-        return reply
-    raise CaseError("no reply in the answers file", "No row with a reply has this question's id or text.")
+def _prompt(case: Case, passages: Sequence[Passage], resources: Resources) -> Prompt:
+    settings, shared = resources.settings, case.mode.startswith("file:")
+    as_json = not case.in_prose(settings)
+    return build_prompt(
+        resources.template, case.question, case.mode, passages, as_json=as_json, cite=settings.cite, shared=shared
+    )
 
 
-def _ledger(case: Case, offline: bool) -> Ledger:
-    asked = case.question.question, case.mode.partition(":")[0]
-    return Ledger(case.label, case.asked.bank.name, case.subject.name, asked, offline)
+def grading(case: Case, reply: Reply, fixtures: Fixtures, resources: Resources) -> Steps[dict[str, Any]]:
+    judge = partial(own_verdict, fixtures.judge, resources) if fixtures.judge else resources.judge.prepare
+    in_prose = case.in_prose(resources.settings)
+    return (yield from take(prepare_grade(case.question, reply, in_prose=in_prose, judge=judge)))
 
 
-def _ask(case: Case, prompt: Prompt, fixtures: Fixtures, toolkit: Toolkit) -> Reply:
-    if case.subject.through_fixture and fixtures.model:
-        return _call_fixture("app", partial(fixtures.model, prompt), to_reply, toolkit)
-    return ask_source(case, prompt, toolkit)
+class _Attempt:
+    """A failure keeps what was found before it, so retrieval is measured even when no model can be asked."""
 
+    def __init__(self, case: Case, fixtures: Fixtures, resources: Resources) -> None:
+        self._case, self._fixtures, self._resources = case, fixtures, resources
+        self._passages: Sequence[Passage] = ()
+        self._retrieved: Sequence[Passage] | None = None
+        self._reply: Reply | None = None
+        self._error: CaseError | None = None
+        #: Fields of the result.
+        self.found: dict[str, Any] = {"outcome": None, "scores": {}, "score_notes": {}}
+        self.context: str | None = None
 
-def _call_fixture(role: str, work: Callable[[], Any], read: Callable[[Any], T], toolkit: Toolkit) -> T:
-    return toolkit.user_code.call(role, toolkit.fixture_lane(role), toolkit.settings.timeout, work, read)
+    def steps(self) -> Steps[None]:
+        try:
+            yield from self._answer()
+        except CaseError as error:
+            self._error = error
+        breaches = yield from self._score()
+        found = self.found
+        if self._case.subject.source is None and not self._error:
+            self._judge_retrieval()
+        if self._error:
+            found |= {"outcome": Outcome.ERROR, "error": self._error.cause, "reason": self._error.detail or None}
+        elif breaches:
+            found |= {"outcome": Outcome.WRONG, "reason": " ".join(breaches), "partial": None}
+        elif found["outcome"] is None:
+            found["outcome"] = Outcome.CORRECT
 
+    def _answer(self) -> Steps[None]:
+        case, resources, source = self._case, self._resources, self._case.subject.source
+        self._passages = yield from _context(case, self._fixtures, resources)
+        self._retrieved = self._passages if case.uses_retriever else None
+        if source is None:
+            self.context = join_passages(self._passages, labelled=True)
+            return
+        prompt = _prompt(case, self._passages, resources)
+        self.context = prompt.context
+        if case.subject.through_fixture and self._fixtures.model:
+            lane, timeout = resources.fixture_lane("app"), resources.settings.timeout
+            source = Function(source.name, self._fixtures.model, lane, timeout, resources.user_code)
+        reply = self._reply = yield from take(source.prepare(prompt, case.question))
+        calls = None if reply.tool_calls is None else tuple(reply.tool_calls)
+        self.found |= {"reply": reply.text, "reasoning": reply.reasoning, "tool_calls": calls}
+        if reply.sources is not None and self._retrieved is None and case.subject.traits.retrieves:
+            self._retrieved = to_passages(reply.sources, strings_are_ids=True)
+            if not self._passages:
+                self._passages = self._retrieved
+                self.context = join_passages([each for each in self._retrieved if each.text], labelled=True)
+        self.found |= yield from grading(case, reply, self._fixtures, resources)
 
-def _read_off(case: Case, reply: Reply, passages: Sequence[Passage], toolkit: Toolkit) -> dict[str, Any]:
-    """What a reply shows without being graded."""
-    found: dict[str, Any] = {"reply": reply.text}
-    if reply.sources is not None and not case.uses_retriever and not isinstance(case.subject.source, Provider):
-        found |= _ranking(case, to_passages(reply.sources, strings_are_ids=True))
-    if toolkit.settings.cite:
-        found["citations"] = score_citations(case.question, reply, passages, case.asked.pages)
-    return found
+    def _score(self) -> Steps[list[str]]:
+        case, resources, found = self._case, self._resources, self.found
+        evidence = Evidence(
+            question=case.question,
+            reply=self._reply,
+            outcome=found["outcome"],
+            passages=self._passages,
+            retrieved=self._retrieved,
+            pages=case.selection.pages,
+            mode=case.mode,
+        )
+        own = (OwnScorer(name, function, resources) for name, function in self._fixtures.scorers.items())
+        breaches = []
+        for scorer in (*resources.scorers(retrieval_only=case.subject.source is None), *own):
+            try:
+                measured = yield from take(scorer.prepare(evidence))
+            except CaseError as error:
+                self._error = self._error or error
+                continue
+            found |= measured.fields
+            found["scores"] |= measured.scores
+            found["score_notes"] |= measured.notes
+            breaches += [measured.breach] if measured.breach else []
+        return breaches
 
-
-def _ranking(case: Case, passages: Sequence[Passage]) -> dict[str, Any]:
-    ids = tuple(passage.id for passage in passages if passage.id is not None)
-    if passages and not ids:
-        return {}
-    source = case.question.source
-    places = (place for place, page in enumerate(ids, 1) if source in spellings(page))
-    return {"retrieved": ids, "rank": None if source is None else next(places, 0)}
-
-
-def _retrieval_outcome(rank: int | None) -> Outcome:
-    if rank is None:
-        raise CaseError("passages have no ids", "To measure recall, return Passage(text, id) from the retriever.")
-    return Outcome.CORRECT if rank else Outcome.WRONG
-
-
-def _grade(case: Case, reply: Reply, fixtures: Fixtures, toolkit: Toolkit) -> dict[str, Any]:
-    question, text = case.question, reply.text
-    if reply.refused:
-        return {"outcome": Outcome.ABSTAINED, "reason": "the model refused"}
-    if not text.strip():
-        return {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
-    if not case.may_need_judge(toolkit.settings) or holds_reply_form(question, text):
-        graded = grade(question, text)
-        found: dict[str, Any] = {"outcome": graded.outcome, "given": graded.given, "reason": graded.reason}
-    else:
-        verdict = _judge(case, text, fixtures, toolkit)
-        found = {"outcome": verdict.outcome, "reason": verdict.reason, "partial": verdict.partial}
-        found["votes"] = verdict.votes
-    if found["outcome"] is Outcome.WRONG and question.kind != "text":
-        found["closeness"] = closeness(question, found.get("given") or text)
-    return found
-
-
-def _judge(case: Case, text: str, fixtures: Fixtures, toolkit: Toolkit) -> Verdict:
-    if fixtures.judge:
-        return _call_fixture("judge", partial(fixtures.judge, case.question, text), to_verdict, toolkit)
-    return toolkit.judge(case.question, text)
+    def _judge_retrieval(self) -> None:
+        if (rank := self.found.get("rank")) is None:
+            remedy = "To measure recall, return Passage(text, id) from the retriever."
+            self._error = CaseError("passages have no ids", remedy)
+        self.found["outcome"] = Outcome.CORRECT if rank else Outcome.WRONG
 
 
 @lru_cache(maxsize=16)

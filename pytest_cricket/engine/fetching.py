@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from functools import partial
 
+from pytest_cricket.core.redaction import alias
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.engine.answering import Answered, Fixtures, answer
-from pytest_cricket.engine.cases import Case, Key
-from pytest_cricket.engine.toolkit import Toolkit
-from pytest_cricket.models.endpoint import Endpoint
-from pytest_cricket.models.provider import NeedsNetwork
+from pytest_cricket.engine.answering import Answered, Steps, answering, finish
+from pytest_cricket.engine.cases import Case, CaseId
+from pytest_cricket.engine.fixtures import Fixtures
+from pytest_cricket.engine.follow_ups import following_up
+from pytest_cricket.engine.resources import Resources
+from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.models.usercode import settle
 
 #: How long an interrupted run waits for calls that are already paid for.
@@ -19,14 +21,14 @@ GRACE_SECONDS = 10
 
 
 class Fetcher:
-    def __init__(self, toolkit: Toolkit, known: Mapping[Key, Answered]) -> None:
-        self._toolkit = toolkit
-        self._concurrency = toolkit.settings.total_concurrency
-        self._answers: dict[Key, Answered | Future[Answered]] = dict(known)
+    def __init__(self, resources: Resources, replayed: Mapping[CaseId, Answered], board: Board) -> None:
+        self._resources = resources
+        self._replayed = replayed
+        self._board = board
+        self._concurrency = resources.settings.total_concurrency
+        self._answers: dict[CaseId, Answered | Future[Answered]] = {}
         self._jobs: queue.SimpleQueue[tuple[Future[Answered], Callable[[], Answered]] | None] = queue.SimpleQueue()
         self._threads = 0
-        #: Whether the next case is likely to be recorded.
-        self._replaying = True
         self._taken = 0
 
     @property
@@ -35,16 +37,16 @@ class Fetcher:
         return min(2 + 6 * self._taken, 16 * self._concurrency)
 
     def start(self, case: Case, fixtures: Fixtures) -> None:
-        if case.key in self._answers:
+        if case.id in self._answers:
             return
-        if self._replaying and is_static(case, fixtures):
-            try:  # A replay takes less time than handing it to a thread.
-                self._answers[case.key] = answer(case, fixtures, self._toolkit, offline=True)
-                return
-            except NeedsNetwork:
-                self._replaying = False
-        future = self._answers[case.key] = Future()
-        self._jobs.put((future, partial(answer, case, fixtures, self._toolkit)))
+        steps = self._steps(case, fixtures)
+        try:  # A replay takes less time than handing it to a thread.
+            next(steps)
+        except StopIteration as done:
+            self._answers[case.id] = done.value
+            return
+        future = self._answers[case.id] = Future()
+        self._jobs.put((future, partial(finish, steps)))
         if self._threads < self._concurrency:
             self._threads += 1
             # Daemons, because an executor's threads would hold up the exit for as long as a call hangs.
@@ -52,21 +54,19 @@ class Fetcher:
 
     def take(self, case: Case) -> Answered:
         """Wait for a case that was started. Raises what stopped the run, if that came first."""
-        answered = self._answers[case.key]
+        answered = self._answers[case.id]
         if isinstance(answered, Future):
             if not answered.done():
-                self._toolkit.user_code.serve_until(answered)
-            answered = answered.result()
-            self._replaying = not any(call.live for call in answered.result.calls)
+                self._resources.user_code.serve_until(answered)
+            answered = self._answers[case.id] = answered.result()
         self._taken += 1
-        self._answers[case.key] = answered
         return answered
 
     def forget_error(self, case: Case) -> None:
         """Let a case that failed be attempted again."""
-        answered = self._answers.get(case.key)
+        answered = self._answers.get(case.id)
         if isinstance(answered, Answered) and answered.result.outcome is Outcome.ERROR:
-            del self._answers[case.key]
+            del self._answers[case.id]
 
     def close(self) -> list[Answered]:
         """Drop what has not begun, and let calls in flight land. Returns the answers that no test came to take."""
@@ -74,17 +74,19 @@ class Fetcher:
         running = [future for future in futures if not future.cancel()]
         for _ in range(self._threads):
             self._jobs.put(None)
-        self._toolkit.user_code.close()
-        wait(running, GRACE_SECONDS if self._toolkit.settings.record != "off" else 0)
+        self._resources.user_code.close()
+        wait(running, GRACE_SECONDS if self._resources.settings.record != "off" else 0)
         return [future.result() for future in running if future.done() and not future.exception()]
+
+    def _steps(self, case: Case, fixtures: Fixtures) -> Steps[Answered]:
+        answered = self._replayed.get(case.id) or (yield from answering(case, fixtures, self._resources))
+        bank, name, model, mode = case.key
+        key = bank, alias(name) if self._resources.settings.redact else name, model, mode
+        if case.trial == 1 and (follow_up := self._board.follow_ups.get(key)):
+            return (yield from following_up(case, answered, follow_up, fixtures, self._resources))
+        return answered
 
     def _work(self) -> None:
         while job := self._jobs.get():
             if job[0].set_running_or_notify_cancel():
                 settle(*job)
-
-
-def is_static(case: Case, fixtures: Fixtures) -> bool:
-    """Whether a case can be tried against its cassettes with no side effect."""
-    subject = case.subject
-    return not (subject.is_user_code or case.uses_retriever or fixtures.judge or isinstance(subject.source, Endpoint))

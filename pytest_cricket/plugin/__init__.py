@@ -1,10 +1,7 @@
 """The pytest entry point. Every pytest run imports it, so it imports nothing more until it is woken."""
 
 import os
-import sys
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Generator, Sequence
 
 import pytest
 
@@ -18,7 +15,9 @@ from pytest_cricket.plugin.fixtures import (
     cricket_question,
     cricket_result,
     cricket_retriever,
+    cricket_scorers,
 )
+from pytest_cricket.plugin.internals import plain_imports
 
 # pytest finds fixtures as attributes of the plugin.
 __all__ = [
@@ -28,6 +27,7 @@ __all__ = [
     "cricket_question",
     "cricket_result",
     "cricket_retriever",
+    "cricket_scorers",
 ]
 
 
@@ -41,11 +41,11 @@ def pytest_load_initial_conftests(
 ) -> Generator[None, object, object]:
     namespace = early_config.known_args_namespace
     if options.awake(namespace) and not namespace.help:
-        with _plain_imports(early_config):
+        with plain_imports(early_config):
             from pytest_cricket.plugin.startup import prepare
 
         # A conftest.py may build its clients, or call them, as it is imported.
-        with prepare(early_config, namespace).tape(groundwork="conftest"):
+        with prepare(early_config, namespace).tape(setup="conftest"):
             result = yield
     else:
         result = yield
@@ -65,7 +65,7 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     # Asleep, nothing would be judged and the run would be green. A project's `addopts` must suit a plain run too.
     for word in [*map(str, config.invocation_params.args), *os.environ.get("PYTEST_ADDOPTS", "").split()]:
-        if word.startswith(options.PREFIX) and options.asks_for_a_check(_name(word)):
+        if word.startswith(options.PREFIX) and _name(word) in options.CHECKS:
             raise pytest.UsageError(f"{word.partition('=')[0]} would check nothing, because {ASLEEP}.")
 
 
@@ -74,21 +74,6 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         for item in items:
             if item.get_closest_marker("cricket"):
                 item.add_marker(pytest.mark.skip(ASLEEP))
-
-
-@contextmanager
-def _plain_imports(config: pytest.Config) -> Iterator[None]:
-    """pytest would rewrite the asserts of this whole package, which takes half a second in every new environment."""
-    hook: Any = config.pluginmanager.rewrite_hook
-    if hook not in sys.meta_path:
-        yield
-        return
-    place = sys.meta_path.index(hook)
-    del sys.meta_path[place]
-    try:
-        yield
-    finally:
-        sys.meta_path.insert(place, hook)
 
 
 def _name(word: str) -> str:

@@ -1,4 +1,4 @@
-"""The controller's part under xdist: a line to each worker, and a scheduler that lets workers fetch ahead."""
+"""The controller's part under xdist: a channel to each worker, and a scheduler that lets workers fetch ahead."""
 
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
@@ -6,12 +6,14 @@ from typing import Any
 import pytest
 from xdist.scheduler import LoadScheduling
 
-from pytest_cricket.core.errors import RunStopped, UsageError
-from pytest_cricket.plugin.remote import WorkerLine
-from pytest_cricket.plugin.scoreboard import Scoreboard
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.engine.channel import WorkerLink
+from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
+from pytest_cricket.plugin.internals import shared_by_threads
+from pytest_cricket.plugin.outcomes import usage_error
 
 
-class Dealer(LoadScheduling):  # type: ignore[misc]
+class ShareScheduling(LoadScheduling):  # type: ignore[misc]
     """Deals items k, k+n, ... to worker k at the start. Only a worker that knows what it will run can fetch ahead."""
 
     def __init__(
@@ -34,11 +36,11 @@ class Dealer(LoadScheduling):  # type: ignore[misc]
         if not self.pending or not ready:
             return
         # Tests of one case stay together, or it would be asked twice.
-        twins = dict(self._board.plan.twins) if self._board.plan else {}
+        first = dict(self._board.plan.same_case) if self._board.plan else {}
         turns: dict[int, int] = {}
         shares: list[list[int]] = [[] for _ in ready]
         for item in self.pending:
-            shares[turns.setdefault(twins.get(item, item), len(turns)) % len(ready)].append(item)
+            shares[turns.setdefault(first.get(item, item), len(turns)) % len(ready)].append(item)
         for worker, share in zip(ready, shares, strict=True):
             if share:
                 self.node2pending[worker] += share
@@ -53,29 +55,25 @@ class Distribution:
             raise UsageError("--dist=each would ask every question on every worker. Use -n, or --dist=load.")
         self._config = config
         self._board = board
-        self._lines: dict[Any, WorkerLine] = {}
+        self._links: dict[Any, WorkerLink] = {}
         self._failures = 0
 
     def pytest_configure_node(self, node: Any) -> None:
-        channel = node.gateway.newchannel()
-        self._lines[node] = WorkerLine(channel, self._board)
+        channel = shared_by_threads(node.gateway.newchannel())
+        self._links[node] = WorkerLink(channel, self._board)
         node.workerinput["cricket"] = {"channel": channel, "now": self._board.now.isoformat()}
 
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Dealer | None:
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> ShareScheduling | None:
         if config.option.dist != "load":
             return None
-        return Dealer(config, log, self._board, lambda node, share: self._lines[node].send("share", share))
+        return ShareScheduling(config, log, self._board, lambda node, share: self._links[node].send("share", share))
 
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
-        line = self._lines[node]
         try:
-            if line.problem:
-                raise UsageError(line.problem)
-            if plan := line.take_plan(parse=self._board.plan is None):
-                self._board.submit(plan)
+            self._links[node].accept_plan()
         except UsageError as error:
             if self._config.option.dist != "load":
-                self._board.refuse(str(error))
+                raise usage_error(error) from None
             self._board.stop(error)  # The workers are dealt nothing, and leave in good order.
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -91,9 +89,9 @@ class Distribution:
         finally:
             self._halt()
         if self._board.stopped and not self._board.plan:
-            self._board.refuse(str(self._board.stopped))
+            raise usage_error(self._board.stopped)
         return result
 
     def _halt(self) -> None:
-        for line in self._lines.values():
-            line.halt(self._board.stopped or RunStopped("the run has ended"))
+        for link in self._links.values():
+            link.send_stop(self._board.stopped or ENDED)

@@ -1,4 +1,4 @@
-"""The fixtures. A conftest.py may override the model, the retriever and the judge."""
+"""The fixtures. A conftest.py may override the model, the retriever, the judge and the scorers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,13 +33,13 @@ def cricket_question(request: pytest.FixtureRequest) -> Question:
 @pytest.fixture
 def cricket_context(request: pytest.FixtureRequest) -> str:
     """This case's context mode, such as `raw` or `retrieval`."""
-    return _runner(request).case(request.node).mode
+    return _runner(request).mode(request.node)
 
 
 @pytest.fixture
 def cricket_model(request: pytest.FixtureRequest) -> Callable[[Prompt | Question | str], Reply]:
     """This case's model, with its cassettes. Override it with a function from a prompt to a reply."""
-    return partial(_runner(request).ask, request.node)
+    return partial(_runner(request).ask, request)
 
 
 @pytest.fixture(scope="session")
@@ -50,10 +50,16 @@ def cricket_retriever() -> None:
 @pytest.fixture(scope="session")
 def cricket_judge(request: pytest.FixtureRequest) -> Judge:
     """The judge of free text. Override it with a function from a question and a reply to a Verdict or a bool."""
-    return _runner(request).toolkit.judge
+    return _runner(request).judge
+
+
+@pytest.fixture(scope="session")
+def cricket_scorers() -> dict[str, Callable[..., float | None]]:
+    """Override it with a dict from a score's name to a function of the question, the reply and the passages."""
+    return {}
 
 
 @pytest.fixture
 def cricket_result(request: pytest.FixtureRequest) -> Result:
     """This case, asked and graded."""
-    return _runner(request).result(request.node)
+    return _runner(request).result(request)

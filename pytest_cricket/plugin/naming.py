@@ -27,8 +27,8 @@ def question_id(question: Question, *, redact: bool) -> str:
 
 
 @cache
-def subject_id(model: str, mode: str) -> str:
-    return _UNSAFE.sub("_", f"{model}-{mode}")
+def subject_id(model: str, mode: str, trial: int = 1) -> str:
+    return _UNSAFE.sub("_", f"{model}-{mode}") + (f"-trial{trial}" if trial > 1 else "")
 
 
 class Markers:

@@ -4,14 +4,24 @@ import argparse
 
 import pytest
 
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.kind import GateKind
+
 PREFIX = "--cricket-"
 _FLAG = ""
+
+
+def _gate_option(kind: GateKind) -> tuple[str, str]:
+    return "NAME=" * kind.per_score + kind.unit.metavar, f"gate: {kind.help}".replace("%", "%%")
+
+
 #: Setting, then its value's name and its help.
 OPTIONS = {
     "model": ("SPEC", "a model to ask (repeatable); wakes the plugin. `none` tests the retriever alone"),
-    "bank": ("PATH|NAME", "a bank's file, or quickstart, t20i or ipl (repeatable)"),
+    "bank": ("PATH|NAME", "a bank's file, or quickstart, t20i, ipl or ipl-hard (repeatable)"),
+    "column": ("FIELD=NAME", "which column of a bank holds a field (repeatable)"),
     "context": ("MODE", "raw, bank, file:PATH, retrieval, search or app (repeatable)"),
-    "judge": ("SPEC|rules", "what grades free text; repeat it for a panel. Default: Claude Haiku"),
+    "judge": ("SPEC|rules|local", "what grades free text; repeat it for a panel. Default: Claude Haiku"),
     "rubric": ("PATH", "your own criteria for the model judge"),
     "prompt": ("NAME|PATH", "default, cautious, bold, or your own template"),
     "replies": ("json|prose", "the form of replies. Default: json for models and answer files, prose for apps"),
@@ -28,16 +38,11 @@ OPTIONS = {
     "timeout": ("SECONDS", "for each call. Default: 120"),
     "retries": ("N", "further attempts after a passing fault. Default: 5"),
     "dry-run": (_FLAG, "print what would be replayed and called, and the estimated cost"),
-    "min-accuracy": ("RATE", "gate: correct answers, as 0.8 or 80%%"),
-    "min-delta": ("RATE", "gate: grounded accuracy minus raw accuracy"),
-    "min-answer-rate": ("RATE", "gate: questions answered"),
-    "max-hallucination": ("RATE", "gate: wrong answers among those given"),
-    "min-recall": ("RATE", "gate: questions whose source was retrieved"),
-    "min-verifiable": ("RATE", "gate: correct answers that cite the canonical source"),
-    "max-errors": ("N", "gate: cases with no usable reply or verdict. Default: 0"),
-    "baseline": ("RUN.json", "gate: no real drop from this report. Empty turns a configured one off"),
-    "max-drop": ("RATE", "gate: the observed drop from the baseline"),
-    "tolerance": ("RATE", "the drop that the regression gate must rule out to pass. Default: 0.05"),
+    "repeats": ("K", "ask each case K times"),
+    "score": ("NAME", "measure a score that costs calls, such as faithfulness (repeatable)"),
+    "baseline": ("RUN.json", "the report to compare with, question by question. Empty turns a configured one off"),
+    **{kind.option: _gate_option(kind) for kind in KINDS.values() if kind.option},
+    "inconclusive": ("pass|fail", "what a gate that cannot be decided does to the exit code. Default: pass"),
     "snapshot": (_FLAG, "pin each outcome with syrupy; accept changes with --snapshot-update"),
     "strict": (_FLAG, "fail each case that is not correct, and each inconclusive gate"),
     "redact": (_FLAG, "keep the bank's text out of all output"),
@@ -46,7 +51,17 @@ OPTIONS = {
     "markdown": ("PATH", "write a summary that fits a pull request's comment"),
     "csv": ("PATH", "write the cases as CSV"),
 }
-_REPEATABLE = ("model", "bank", "context", "judge")
+_REPEATABLE = {
+    "model",
+    "bank",
+    "context",
+    "judge",
+    "score",
+    "column",
+    *(k.option for k in KINDS.values() if k.per_score),
+}
+#: The options that ask for something to be checked.
+CHECKS = {"bank", "baseline", "snapshot", "strict", *(kind.option for kind in KINDS.values())} - {"tolerance"}
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -67,7 +82,3 @@ def given(namespace: argparse.Namespace) -> dict[str, object]:
 
 def awake(namespace: argparse.Namespace) -> bool:
     return bool(getattr(namespace, "cricket", False) or getattr(namespace, "cricket_model", None))
-
-
-def asks_for_a_check(name: str) -> bool:
-    return name in ("bank", "snapshot", "strict") or (name in OPTIONS and OPTIONS[name][1].startswith("gate:"))

@@ -4,11 +4,13 @@ Reports are rewritten rather than raised as failures: a miss is an ordinary find
 traceback.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import pytest
 
-from pytest_cricket.core.result import RETRIEVER, Outcome, Result
+from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.text import printable
 from pytest_cricket.reports.wording import expected_and_given, log_safe
 from pytest_cricket.settings.schema import Settings
 
@@ -35,11 +37,11 @@ def show(report: pytest.TestReport, result: Result, settings: Settings, *, own_t
     if own_test and (result.correct or not settings.strict):
         return
     error = result.outcome is Outcome.ERROR
-    label = "errored" if error else _RETRIEVAL_LABELS[result.outcome] if result.model == RETRIEVER else result.outcome
+    label = "errored" if error else _RETRIEVAL_LABELS[result.outcome] if result.retrieval_only else result.outcome
     setattr(report, LABEL, "failed" if settings.strict and not result.correct and not error else str(label))
     if result.correct:
         return
-    if settings.strict or (error and not settings.max_errors):
+    if settings.strict or (error and not settings.allows_errors):
         report.outcome, report.longrepr = "failed", _describe(result, label)
     else:
         path, line, _ = report.location
@@ -56,23 +58,23 @@ def status(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, 
     return label, letter, (label.upper(), {colour: True})
 
 
-def pin(outcome: Outcome, snapshot: Any) -> None:
-    if snapshot != outcome.value:
-        pinned = snapshot.executions[snapshot.num_executions - 1].recalled_data
-        was = f"the snapshot has {pinned}" if pinned else "it has no snapshot"
-        pytest.fail(f"The outcome is '{outcome}' and {was}. Accept it with --snapshot-update.", pytrace=False)
+def usage_error(error: Exception) -> pytest.UsageError:
+    return pytest.UsageError(printable(str(error)))
 
 
-def redact_report(report: pytest.TestReport) -> None:
-    """A traceback, a log or a print from the user's code could quote the bank."""
-    report.sections = []
+def conceal(report: pytest.TestReport, scrub: Callable[[str], str], *, redact: bool) -> None:
+    """A traceback, a log or a print from the user's code could quote a secret, or the bank."""
+    report.sections = [] if redact else [(title, scrub(text)) for title, text in report.sections]
     if hasattr(report, LABEL) or report.longrepr is None:
         return
-    report.longrepr = (*report.longrepr[:2], REDACTED) if isinstance(report.longrepr, tuple) else REDACTED
+    if isinstance(report.longrepr, tuple):
+        report.longrepr = (*report.longrepr[:2], REDACTED if redact else scrub(report.longrepr[2]))
+    elif (text := REDACTED if redact else scrub(report.longreprtext)) != report.longreprtext:
+        report.longrepr = text
 
 
 def _describe(result: Result, label: str) -> str:
-    expected, given = expected_and_given(result, retrieval=result.model == RETRIEVER)
+    expected, given = expected_and_given(result)
     finding = result.error or (f"expected {expected}, given {given}" if expected else "")
     lines = [f"{label}: {finding}" if finding else label]
     lines += [f"Question: {result.question}"] if result.question else []

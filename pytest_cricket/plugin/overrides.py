@@ -1,68 +1,108 @@
-"""Finding out, at collection, which of the model, the retriever and the judge a project supplies as fixtures."""
+"""Finding out, at collection, what a project's fixtures supply, and whether cases may be asked ahead of their tests."""
 
 import inspect
-from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import Identity
-from pytest_cricket.core.text import digest
-from pytest_cricket.plugin import fixtures
+from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, MODEL_FIXTURE, OVERRIDABLE, RETRIEVER_FIXTURE
+from pytest_cricket.engine.subjects import Subject, Subjects
+from pytest_cricket.plugin.internals import fixture_definitions
+from pytest_cricket.settings.schema import Settings
 
-MODEL, RETRIEVER, JUDGE = "cricket_model", "cricket_retriever", "cricket_judge"
+Node = pytest.Item | pytest.Collector
+_OURS = "pytest_cricket.plugin.fixtures"
+_PER_TEST_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call")
 
 
-@dataclass(frozen=True, slots=True)
-class Override:
-    definition: pytest.FixtureDef[Any]
-    #: It requests the plugin's fixture of the same name.
-    wraps: bool
+@dataclass(frozen=True, slots=True, eq=False)
+class Wiring:
+    """How the cases of one test function are answered."""
+
+    subjects: tuple[Subject, ...]
+    #: The nearest definition of each cricket fixture that the project overrides, and that is in use.
+    overrides: "dict[str, pytest.FixtureDef[Any]]"
+    #: What may change the state of the process from one of these tests to the next.
+    disturbance: str | None
 
     @property
-    def reusable(self) -> bool:
-        """One value serves many tests, so their cases can be answered ahead."""
-        return self.definition.scope != "function"
+    def has_user_code(self) -> bool:
+        return bool(self.overrides) or any(subject.is_user_code for subject in self.subjects)
 
     @property
-    def identity(self) -> Identity:
-        try:
-            text = inspect.getsource(self.definition.func)
-        except (OSError, TypeError):
-            text = self.definition.argname
-        return Identity(name=f"{self.definition.argname} fixture", hash=digest(text.split()))
+    def stateful(self) -> bool:
+        return bool(self.overrides) or any(subject.traits.stateful for subject in self.subjects)
 
 
-def find_override(name: str, node: pytest.Item | pytest.Collector) -> Override | None:
-    own = [each for each in _definitions(name, node) if each.func.__module__ != fixtures.__name__]
-    if not own:
-        return None
-    _refuse_parameters(name, name, node, set())
-    return Override(own[-1], wraps=all(name in each.argnames for each in own))
+class Overrides:
+    def __init__(self, subjects: Subjects, settings: Settings) -> None:
+        self._subjects = subjects
+        self._settings = settings
+        #: The fixtures that some test could see, used or not.
+        self._seen: set[str] = set()
+
+    def wiring(self, metafunc: pytest.Metafunc, *, own_test: bool) -> Wiring:
+        node = metafunc.definition
+        found = {name: own for name in OVERRIDABLE if (own := _own_definitions(name, node))}
+        self._seen.update(found)
+        for name in found:
+            _refuse_parameters(name, name, node, set())
+        # Such a fixture requests the plugin's own of the same name.
+        wraps = {name for name, own in found.items() if all(name in each.argnames for each in own)}
+        subjects = self._subjects.choose(
+            "wraps" if MODEL_FIXTURE in wraps else "answers" if MODEL_FIXTURE in found else None,
+            has_retriever=RETRIEVER_FIXTURE in found,
+        )
+        if not any(subject.through_fixture for subject in subjects):
+            found.pop(MODEL_FIXTURE, None)
+        if self._settings.typed("judge") and JUDGE_FIXTURE not in wraps:
+            found.pop(JUDGE_FIXTURE, None)
+        overrides = {name: own[-1] for name, own in found.items()}
+        disturbance = _disturbance([*overrides, *metafunc.fixturenames], node)
+        return Wiring(subjects, overrides, disturbance or (f"the test {node.name}" if own_test else None))
+
+    def unseen(self, config: pytest.Config) -> list[str]:
+        """Where a conftest.py defines an override that no case can see. Ignoring it would test the wrong thing."""
+        return [
+            f"{path} defines {name}, which the banks cannot see from where they are. "
+            f"Move the fixture to {config.rootpath / 'conftest.py'}, or the banks to a folder beneath it."
+            for path, plugin in _conftests(config)
+            for name in OVERRIDABLE
+            if name not in self._seen and hasattr(plugin, name)
+        ]
 
 
-def unseen_overrides(session: pytest.Session, seen: set[str]) -> list[str]:
-    """Where a conftest.py defines an override that no case can see. Ignoring it would test the wrong thing."""
+def _conftests(config: pytest.Config) -> list[tuple[Path, object]]:
     return [
-        f"{path} defines {name}, which the banks cannot see from where they are. "
-        f"Move the fixture to {session.config.rootpath / 'conftest.py'}, or the banks to a folder beneath it."
-        for path, plugin in session.config.pluginmanager.list_name_plugin()
-        if path.endswith("conftest.py")
-        for name in (MODEL, RETRIEVER, JUDGE)
-        if name not in seen and hasattr(plugin, name)
+        (Path(name), each) for name, each in config.pluginmanager.list_name_plugin() if name.endswith("conftest.py")
     ]
 
 
-def _definitions(name: str, node: pytest.Item | pytest.Collector) -> Sequence[pytest.FixtureDef[Any]]:
-    # pytest has no public way to ask which fixtures a node can see.
-    return node.session._fixturemanager.getfixturedefs(name, node) or ()
+def _own_definitions(name: str, node: Node) -> "list[pytest.FixtureDef[Any]]":
+    return [each for each in fixture_definitions(name, node) if each.func.__module__ != _OURS]
 
 
-def _refuse_parameters(root: str, name: str, node: pytest.Item | pytest.Collector, visited: set[str]) -> None:
+def _disturbance(names: list[str], node: Node) -> str | None:
+    """The project's code that runs anew for each test. Another plugin's counts only if it asks which case this is."""
+    for name in names:
+        for each in _own_definitions(name, node)[-1:]:
+            installed = "site-packages" in Path(inspect.getfile(each.func)).parts
+            knows_case = any(needed.startswith("cricket_") for needed in (name, *each.argnames))
+            if each.scope == "function" and (knows_case or not installed):
+                return f"the function-scoped fixture {name}"
+    for path, plugin in _conftests(node.config):
+        for hook in _PER_TEST_HOOKS if node.path.is_relative_to(path.parent) else ():
+            if hasattr(plugin, hook):
+                return f"the hook {hook} in {path.name}"
+    return None
+
+
+def _refuse_parameters(root: str, name: str, node: Node, visited: set[str]) -> None:
     visited.add(name)
-    for definition in _definitions(name, node):
+    for definition in fixture_definitions(name, node):
         if definition.params is not None:
             raise UsageError(
                 f"{root} depends on the parametrized fixture {name}, so one case would have several results. "

@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -12,16 +10,16 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.text import printable
-from pytest_cricket.engine.toolkit import Toolkit, open_recorder
-from pytest_cricket.plugin import commands, garbage, options
+from pytest_cricket.engine.resources import Resources, open_recorder
+from pytest_cricket.engine.scoreboard import Board, Scoreboard
+from pytest_cricket.engine.selection import Selections
+from pytest_cricket.plugin import commands, options, process
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.fixtures import RUNNER
+from pytest_cricket.plugin.internals import shared_by_threads
+from pytest_cricket.plugin.outcomes import usage_error
+from pytest_cricket.plugin.reporting import Reporter
 from pytest_cricket.plugin.running import Runner
-from pytest_cricket.plugin.scoreboard import Board, Scoreboard
-from pytest_cricket.plugin.selection import Library
-from pytest_cricket.plugin.snapshots import Snapshots
-from pytest_cricket.plugin.verdict import Umpire
 from pytest_cricket.replay.interception import intercepting
 from pytest_cricket.replay.recorder import Recorder
 from pytest_cricket.replay.secrets import placeholders
@@ -55,29 +53,28 @@ def wake(config: pytest.Config) -> None:
         prepare(config, config.option)
     settings, recorder = config.stash[_PREPARED]
     register = config.pluginmanager.register
-    _treat_sigterm_as_interrupt(config)
-    register(garbage, "cricket-garbage")
-    register(Snapshots(config, settings), "cricket-snapshots")
+    register(process, "cricket-process")
     board: Board
     with _as_usage_error():
         if worker := getattr(config, "workerinput", None):
-            from pytest_cricket.plugin.remote import RemoteBoard
+            from pytest_cricket.engine.channel import RemoteBoard
 
-            board, now = RemoteBoard(worker["cricket"]["channel"]), datetime.fromisoformat(worker["cricket"]["now"])
+            board = RemoteBoard(shared_by_threads(worker["cricket"]["channel"]))
+            now = datetime.fromisoformat(worker["cricket"]["now"])
         else:
             now = _now()
-            board = Scoreboard(settings, now)
-            register(Umpire(config, board), "cricket-umpire")
+            board = Scoreboard(settings, now, recorder.scrub)
+            register(Reporter(config, board), "cricket-reporter")
             if _distributes(config, settings):
                 from pytest_cricket.plugin.distribution import Distribution
 
                 register(Distribution(config, board), "cricket-distribution")
                 return
-    toolkit = Toolkit(settings, recorder, board, worker["workercount"] if worker else 1)
-    config.add_cleanup(toolkit.close)
-    collection = Collection(config, toolkit, Library(config, settings, now.date()), board)
+    resources = Resources(settings, recorder, board, worker["workercount"] if worker else 1)
+    config.add_cleanup(resources.close)
+    collection = Collection(config, resources, Selections(settings, now.date()), board)
     register(collection, "cricket-collection")
-    register(Runner(collection, toolkit, board), RUNNER)
+    register(Runner(collection, resources, board), RUNNER)
 
 
 def _has_dotenv(root: Path) -> bool:
@@ -95,20 +92,9 @@ def _now() -> datetime:
     return datetime.fromtimestamp(int(fixed), UTC) if fixed.isdecimal() else datetime.now(UTC).replace(microsecond=0)
 
 
-def _treat_sigterm_as_interrupt(config: pytest.Config) -> None:
-    """CI ends a job with SIGTERM. The calls in flight and the reports deserve the same care as on Ctrl-C."""
-    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        config.add_cleanup(_restore_sigterm)
-
-
-def _restore_sigterm() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
 @contextmanager
 def _as_usage_error() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise pytest.UsageError(printable(str(error))) from None
+        raise usage_error(error) from None

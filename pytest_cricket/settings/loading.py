@@ -21,13 +21,24 @@ def load_settings(options: Mapping[str, object], *, cwd: Path, root: Path | None
     typed = {key: value for key, value in options.items() if value is not None}
     file, text, table = _find_table([root or cwd, cwd])
     try:
-        settings = Settings.model_validate({**table, **typed})
+        settings = Settings.model_validate({**table, **typed, **_joined_tables(table, typed)})
     except ValidationError as error:
         raise UsageError("\n".join(_explain(found, typed, file, text) for found in error.errors())) from None
     settings._root, settings._cwd, settings._typed = file.parent if table else root or cwd, cwd, frozenset(typed)
     if settings.rotation is not None and settings.sample is None:
         raise UsageError(f"{settings.origin('rotation')} rotates a sample. Give its size with --cricket-sample=N.")
     return settings
+
+
+def read_table(cwd: Path) -> dict[str, Any]:
+    """`[tool.cricket]` as it is written, for a run from this folder."""
+    return _find_table([cwd])[2]
+
+
+def _joined_tables(table: Mapping[str, Any], typed: Mapping[str, Any]) -> dict[str, list[str]]:
+    """An entry on the command line replaces that entry of a configured table, and leaves the others."""
+    both = (key for key in typed if isinstance(table.get(key), dict) and isinstance(typed[key], list))
+    return {key: [*(f"{name}={value}" for name, value in table[key].items()), *typed[key]] for key in both}
 
 
 def _find_table(starts: Sequence[Path]) -> tuple[Path, str, dict[str, Any]]:
@@ -68,7 +79,9 @@ def _explain(found: Mapping[str, Any], typed: Mapping[str, object], file: Path, 
         if found["type"] == "literal_error":
             cause += suggestion(str(found["input"]), re.findall("'([^']+)'", found["msg"]))
     if path[0] in typed:
-        return f"--cricket-{path[0]}={one_line(str(found['input']))}: {cause}"
+        given = found["input"][-1] if isinstance(found["input"], list) else found["input"]
+        name = f"{path[1]}=" if path[1:] and not path[1].isdigit() else ""
+        return f"--cricket-{path[0]}={one_line(f'{name}{given}')}: {cause}"
     return f"{_place(file, text, ['cricket', *path[:-1]], path[-1])}: tool.cricket.{'.'.join(path)}: {cause}"
 
 

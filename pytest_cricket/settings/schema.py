@@ -1,15 +1,18 @@
 """Every setting, its type and its default."""
 
 import re
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_validator
 
-from pytest_cricket.core.run import GateName, Threshold
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.kind import GateKind
+from pytest_cricket.core.run import Threshold
 from pytest_cricket.settings.models import NamedModel as NamedModel
 from pytest_cricket.settings.models import Price as Price
-from pytest_cricket.settings.values import Amount, Count, Names, Positive, Rate, SignedRate, Size, Table
+from pytest_cricket.settings.values import Amount, Count, Names, Positive, Size, Table, as_table
 
 DEFAULT_CONCURRENCY = 16
 
@@ -27,32 +30,49 @@ def _rotation(value: object) -> int | str:
     return "week" if value == "week" else int(str(value))
 
 
-class Floors(Table):
-    min_accuracy: Rate | None = None
-    min_delta: SignedRate | None = None
-    min_answer_rate: Rate | None = None
-    max_hallucination: Rate | None = None
-    min_recall: Rate | None = None
-    min_verifiable: Rate | None = None
-    max_drop: Rate | None = None
-
-    def limits(self) -> dict[GateName, float]:
-        limits: dict[Any, Any] = {name.replace("_", "-"): getattr(self, name) for name in Floors.model_fields}
-        return {name: limit for name, limit in limits.items() if limit is not None}
+def _limit(kind: GateKind) -> tuple[Any, Any]:
+    """The type and default of a gate's setting."""
+    limit = Annotated[float, BeforeValidator(kind.unit.parse)]
+    if kind.per_score:
+        return Annotated[dict[str, limit], BeforeValidator(as_table)], {}
+    return limit | None, kind.default
 
 
-class ScopedGate(Floors):
+class _Gates(Table):
+    def limits(self, **scope: Any) -> list[Threshold]:
+        values = ((kind, getattr(self, name, None)) for name, kind in _GATE_FIELDS.items())
+        return [
+            Threshold(name=kind.name, limit=limit, score=score, **scope)
+            for kind, value in values
+            for score, limit in (value if isinstance(value, dict) else {None: value}).items()
+            if limit is not None
+        ]
+
+
+_GATE_FIELDS = {kind.option.replace("-", "_"): kind for kind in KINDS.values() if kind.option}
+if TYPE_CHECKING:
+    _AllGates = _Gates
+    _ScopableGates = _Gates
+else:
+    _AllGates = create_model("Gates", __base__=_Gates, **{name: _limit(kind) for name, kind in _GATE_FIELDS.items()})
+    _ScopableGates = create_model(
+        "Gates", __base__=_Gates, **{name: _limit(kind) for name, kind in _GATE_FIELDS.items() if kind.scopable}
+    )
+
+
+class ScopedGate(_ScopableGates):
     tier: str | None = None
     type: str | None = None
+    unanswerable: bool | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if not (self.tier or self.type) or not self.limits():
-            raise ValueError("needs a 'tier' or a 'type', and a limit such as 'min-accuracy'")
+        if not (self.tier or self.type or self.unanswerable is not None) or not self.limits():
+            raise ValueError("needs a 'tier', a 'type' or 'unanswerable', and a limit such as 'min-accuracy'")
         return self
 
 
-class Settings(Floors):
+class Settings(_AllGates):
     model: Names = ()
     bank: Names = ()
     context: Names = ()
@@ -73,9 +93,9 @@ class Settings(Floors):
     timeout: Positive = 120
     retries: Count = 5
     dry_run: bool = False
-    max_errors: Count = 0
     baseline: str | None = None
-    tolerance: Rate = 0.05
+    inconclusive: Literal["pass", "fail"] = "pass"
+    score: Names = ()
     snapshot: bool = False
     strict: bool = False
     redact: bool = False
@@ -88,7 +108,7 @@ class Settings(Floors):
     gates: tuple[ScopedGate, ...] = ()
     live_hosts: Names = ()
     replay_hosts: Names = ()
-    column: dict[str, str] = Field(default_factory=dict)
+    column: Annotated[dict[str, str], BeforeValidator(as_table)] = Field(default_factory=dict)
     repeats: Size = 1
     ignore_fields: Names = ()
     secret_env: Names = ()
@@ -128,10 +148,20 @@ class Settings(Floors):
 
     @property
     def thresholds(self) -> tuple[Threshold, ...]:
-        asked = [Threshold(name=name, limit=limit) for name, limit in self.limits().items()]
+        asked = self.limits()
         for gate in self.gates:
-            limits = gate.limits().items()
-            asked += [Threshold(name=name, limit=limit, tier=gate.tier, type=gate.type) for name, limit in limits]
-        if self.baseline:
-            asked.append(Threshold(name="regression", limit=self.tolerance))
-        return (*asked, Threshold(name="max-errors", limit=self.max_errors))
+            asked += gate.limits(tier=gate.tier, type=gate.type, unanswerable=gate.unanswerable)
+        return tuple(each for each in asked if self.baseline or not self._waits_for_baseline(KINDS[each.name]))
+
+    @cached_property
+    def wanted_scores(self) -> tuple[str, ...]:
+        return (*self.score, *(threshold.score for threshold in self.thresholds if threshold.score))
+
+    @cached_property
+    def allows_errors(self) -> bool:
+        return any(threshold.name == "max-errors" and threshold.limit for threshold in self.thresholds)
+
+    def _waits_for_baseline(self, kind: GateKind) -> bool:
+        """One that is on by default does, and so does a configured one in a run that makes a new baseline."""
+        turned_off = self.typed("baseline") and not self.typed(kind.option or "")
+        return kind.needs_baseline and (kind.default is not None or turned_off)

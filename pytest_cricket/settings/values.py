@@ -4,11 +4,19 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from pytest_cricket.core.rates import parse_rate
-
 
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
+
+
+def as_table(value: object) -> object:
+    """A table, which the command line gives as NAME=VALUE, once for each entry."""
+    if not isinstance(entries := _listed(value), list):
+        return value
+    pairs = [str(entry).partition("=") for entry in entries]
+    if not all(name.strip() and text.strip() for name, _, text in pairs):
+        raise ValueError("must be a name, `=` and a value")
+    return {name.strip(): text.strip() for name, _, text in pairs}
 
 
 def _not_a_flag(value: object) -> object:
@@ -18,8 +26,6 @@ def _not_a_flag(value: object) -> object:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Rate = Annotated[float, BeforeValidator(lambda value: parse_rate(value))]
-SignedRate = Annotated[float, BeforeValidator(lambda value: parse_rate(value, signed=True))]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)]
 Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_cricket import Passage, Question
+from pytest_cricket import Passage, Prompt, Question
 from pytest_cricket.core.prompts import BUILT_IN, build_prompt, parse_template
 
 QUESTIONS = {
@@ -49,3 +49,9 @@ def test_a_users_template_keeps_its_own_braces_and_the_questions():
 def test_a_template_that_would_drop_the_context_is_refused():
     with pytest.raises(ValueError, match=r"\{context\}"):
         parse_template("mine", "{question}")
+
+
+def test_the_text_of_a_prompt_made_by_hand_follows_its_fields():
+    assert Prompt(question="Q").text == "Q"
+    assert Prompt(question="Q", context="C", options=("a", "b")).text == 'Context:\nC\n\nQ\nOptions: ["a", "b"]'
+    assert Prompt(question="Q", inputs={"locale": "nb"}).text == 'Inputs: {"locale": "nb"}\nQ'

@@ -130,15 +130,13 @@ def test_a_fixture_can_wrap_the_named_model(project, server):
     assert (project.run(MODEL).outcomes, len(project.cassettes)) == (["correct"] * 2, 2)
 
 
-def test_a_judge_fixture_grades_and_a_baseline_notices_when_it_changes(project, server):
+def test_a_judge_fixture_grades(project, server):
     project.bank([{"question": "Capital of Peru?", "answer": "Lima"}])
     judge = "import pytest\n@pytest.fixture\ndef cricket_judge(): return lambda question, reply: {}"
     project.conftest(judge.format("'Paris' in reply"))
     assert project.run(MODEL).outcomes == ["correct"]
-    (project.path / "run.json").rename("main.json")
     project.conftest(judge.format("'maybe'"))
     assert project.run(MODEL).results[0]["error"] == "the judge returned the wrong type"
-    assert project.run(MODEL, "--cricket-baseline=main.json").code == 4
 
 
 @pytest.mark.parametrize("body", ["raise OSError('no index')", "pytest.skip('no index')"])

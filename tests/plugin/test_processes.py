@@ -73,7 +73,7 @@ def test_a_crashed_worker_fails_the_run_and_its_calls_are_kept(project, server):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-@pytest.mark.parametrize(("name", "workers"), [("SIGINT", "0"), ("SIGTERM", "0"), ("SIGKILL", "0"), ("SIGTERM", "2")])
+@pytest.mark.parametrize(("name", "workers"), [("SIGINT", "0"), ("SIGHUP", "0"), ("SIGKILL", "0"), ("SIGTERM", "2")])
 def test_a_killed_run_keeps_its_calls_and_the_rerun_pays_for_the_rest(project, server, name, workers):
     project.bank(sums(30))
     order, four_waiting, go_on = itertools.count(), threading.Barrier(5, timeout=60), threading.Event()

@@ -35,6 +35,24 @@ def test_a_run_that_does_not_check_every_pin_keeps_them(project, server, words):
     assert pins.read_text() == pinned
 
 
+def test_a_deleted_questions_pins_fail_nothing_and_go_with_the_next_update(project, server):
+    project.bank(sums(2))
+    project.run(MODEL, "--cricket-snapshot", "--snapshot-update")
+    project.bank(sums(1))
+    assert project.run(MODEL, "--cricket-snapshot").code == 0
+    project.run(MODEL, "--cricket-snapshot", "--snapshot-update")
+    assert "q1" not in (project.path / "banks/__snapshots__/sums.ambr").read_text()
+
+
+def test_another_models_pins_of_a_marked_test_are_kept(project, server):
+    project.bank(sums(1), "qa.jsonl")
+    project.write("test_own.py", "import pytest\n@pytest.mark.cricket('qa.jsonl')\ndef test_own(cricket_result): pass")
+    project.run(MODEL, "--cricket-snapshot", "--snapshot-update")
+    other = "--cricket-model=gpt-5-mini"
+    assert project.run(other).code == project.run(other, "--cricket-snapshot", "--snapshot-update").code == 0
+    assert project.run(MODEL, "--cricket-snapshot").code == project.run(other, "--cricket-snapshot").code == 0
+
+
 def test_an_error_is_never_pinned(project, server):
     project.bank(sums(1))
     server.reply = lambda seen: reader(seen) if "Context" in seen.prompt else Raw(400)

@@ -1,33 +1,19 @@
-"""Which banks a run asks, and which of their questions."""
+"""Which banks a run asks."""
 
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 import pytest
 
-from pytest_cricket.banks.locating import BANK_SUFFIXES, banks_under, find_bank
-from pytest_cricket.banks.reading import read_bank
+from pytest_cricket.banks.locating import BANK_SUFFIXES, banks_under, find_bank, unread_files
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import Sample
-from pytest_cricket.core.sampling import sample, week_rotation
-from pytest_cricket.engine.cases import Asked
 from pytest_cricket.settings.schema import Settings
 
 
-def sample_of(settings: Settings, today: date) -> Sample | None:
-    if settings.sample is None:
-        return None
-    rotation = week_rotation(today) if settings.rotation == "week" else settings.rotation or 0
-    return Sample(size=settings.sample, rotation=rotation, seed=settings.seed)
-
-
-class Library:
-    def __init__(self, config: pytest.Config, settings: Settings, today: date) -> None:
+class BankFinder:
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._config = config
         self._settings = settings
-        self._sample = sample_of(settings, today)
-        self.opened: dict[Path, Asked] = {}
 
     @cached_property
     def chosen(self) -> dict[Path, str]:
@@ -46,21 +32,22 @@ class Library:
         found = self._configured() or {path.resolve(): str(path) for path in banks_under(self._settings.root / "banks")}
         return {path: name for path, name in found.items() if ignored.isdisjoint([path, *path.parents])}
 
-    @property
-    def replaces_testpaths(self) -> bool:
-        """With --cricket-bank and no path, the user asked for those banks and for nothing else."""
-        return self._settings.typed("bank") and not self._named_paths
+    @cached_property
+    def unread(self) -> list[str]:
+        """A sentence for each file that lies among the banks being run, and is not read as one."""
+        folders = [path for path in self._named_paths if path.is_dir() and self._banks_at(path)]
+        if not (folders or self._settings.bank or any(path.is_file() for path in self._named_paths)):
+            folders = [self._settings.root / "banks"]
+        return [sentence for folder in folders for sentence in unread_files(folder)]
 
-    def open(self, path: Path) -> Asked:
-        path = path.resolve()
-        if path not in self.opened:
-            bank, drawn = read_bank(path, redact=self._settings.redact), self._sample
-            for other in self.opened.values():
-                if other.bank.name == bank.name:
-                    raise UsageError(f"{other.bank.path} and {path} are both named {bank.name!r}. Rename one.")
-            questions = sample(bank.questions, drawn.size, drawn.rotation, drawn.seed) if drawn else bank.questions
-            self.opened[path] = Asked(bank, questions)
-        return self.opened[path]
+    def arguments(self) -> list[str]:
+        """What pytest is to collect. The project's own banks are collected where they stand, under its conftest.py."""
+        config = self._config
+        banks = [path for path in self.chosen if path.is_relative_to(config.rootpath)]
+        # With --cricket-bank and no path, the user asked for those banks and for nothing else.
+        words = [] if self._settings.typed("bank") and not self._named_paths else config.args
+        named = {(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in words}
+        return [*words, *(str(path) for path in banks if path not in named and "site-packages" not in path.parts)]
 
     def marked(self, marker: pytest.Mark, test_file: Path) -> list[Path]:
         """The banks that a `cricket` marker names: beside the test, in the project, or shipped."""

@@ -2,19 +2,21 @@
 
 import traceback
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Any
 
 import pytest
 
-from pytest_cricket.core.assess import other_failures
+from pytest_cricket.core.assess import assess, other_failures
 from pytest_cricket.core.errors import RunStopped, UsageError
+from pytest_cricket.core.gates import title
 from pytest_cricket.core.run import Gate, Run
 from pytest_cricket.core.text import printable
+from pytest_cricket.engine.progress import Progress
+from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.plugin import naming, outcomes
-from pytest_cricket.plugin.progress import Progress
-from pytest_cricket.plugin.scoreboard import Scoreboard
 from pytest_cricket.reports.terminal import render_terminal
-from pytest_cricket.reports.wording import gate_title, log_safe, subject
+from pytest_cricket.reports.wording import log_safe, subject
 from pytest_cricket.reports.writing import write_reports
 
 _GATES = "cricket-gates"
@@ -22,7 +24,7 @@ _CASSETTE_WARNING = "cricket: output is redacted, but cassettes hold the questio
 _OUTCOMES: dict[str, Any] = {"passed": "passed", "failed": "failed", "inconclusive": "skipped"}
 
 
-class Umpire:
+class Reporter:
     def __init__(self, config: pytest.Config, board: Scoreboard) -> None:
         self._config = config
         self._board = board
@@ -51,7 +53,9 @@ class Umpire:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logfinish(self) -> None:
         if (line := self._progress.due()) and (terminal := self._config.pluginmanager.get_plugin("terminalreporter")):
-            terminal.write("\n" if terminal._tw.width_of_current_line and not terminal.currentfspath else "")
+            terminal.write(
+                "\n" if self._config.get_terminal_writer().width_of_current_line and not terminal.currentfspath else ""
+            )
             terminal.write_line(line)
 
     @pytest.hookimpl(wrapper=True)
@@ -72,14 +76,24 @@ class Umpire:
         self._conclude(session, self._board.stopped or (RunStopped("a worker crashed") if self._crashed else None))
         return result
 
-    @pytest.hookimpl(trylast=True)  # syrupy puts the first exit code back.
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
+        """Other plugins set the exit code too, and the verdict must agree with it."""
+        if self._board.plan and self._board.plan.keeps_pins:
+            self._config.option.disable_unused_snapshots = True
+        result = yield
+        run, codes = self._run, pytest.ExitCode
         # With more machines than questions, a shard is rightly empty.
-        if self._run and self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
-            session.exitstatus = pytest.ExitCode.OK
-        # `pytest.exit`, or another plugin, may have asked for 0.
-        if self._run and self._run.status == "failed" and session.exitstatus == pytest.ExitCode.OK:
-            session.exitstatus = pytest.ExitCode.INTERRUPTED if self._run.cut_short else pytest.ExitCode.TESTS_FAILED
+        if run and self._settings.shard and session.exitstatus == codes.NO_TESTS_COLLECTED:
+            session.exitstatus = codes.OK
+        if run and run.status == "failed" and session.exitstatus == codes.OK:
+            session.exitstatus = codes.INTERRUPTED if run.cut_short else codes.TESTS_FAILED
+        elif run and run.status != "failed" and session.exitstatus != codes.OK:
+            reason = f"pytest exits with code {int(session.exitstatus)}, for a reason outside the gates"
+            self._run = assess(replace(run, failed_elsewhere=reason))
+            self._report(f"{_GATES}::complete", "failed", reason, None)
+            write_reports(self._run, self._settings.reports)
+        return result
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, object, object]:
@@ -89,15 +103,16 @@ class Umpire:
             terminalreporter.section("cricket dry run")
             for line in plan.forecast:
                 write(printable(line))
-        if self._run:
+        if plan and self._run:
             terminalreporter.section("cricket")
+            notices = [*plan.notices, *(f"{kind} report: {path}" for kind, path in self._settings.reports.items())]
+            if self._settings.redact and self._settings.record != "off" and not terminalreporter.showheader:
+                notices.append(_CASSETTE_WARNING)
+            for line in [*notices, ""] if notices else ():
+                write(printable(line))
             width = self._config.get_terminal_writer().fullwidth
             for line, colour in render_terminal(self._run, verbose=self._config.get_verbosity() > 0, width=width):
                 write(line, **({colour: True} if colour else {}))
-            for kind, path in self._settings.reports.items():
-                write(f"{kind} report: {printable(str(path))}")
-            if self._settings.redact and self._settings.record != "off" and not terminalreporter.showheader:
-                write(_CASSETTE_WARNING, yellow=True)
         return result
 
     def _conclude(self, session: pytest.Session, stop: UsageError | RunStopped | None) -> None:
@@ -107,12 +122,14 @@ class Umpire:
         stopped = str(stop).partition("\n")[0] if stop else None
         try:
             run = self._board.finish(plan, stopped=stopped, failed_tests=len(self._failed_tests))
-            self._report_gates(session, run)
-            write_reports(run, self._settings.reports)
+            try:  # The files come first, since after SIGHUP there may be no terminal to write to.
+                write_reports(run, self._settings.reports)
+            finally:
+                self._report_gates(session, run)
         except UsageError as error:
             stop = stop if isinstance(stop, UsageError) else error
         if isinstance(stop, UsageError):
-            raise pytest.UsageError(printable(str(stop))) from None
+            raise outcomes.usage_error(stop) from None
         self._run = run
         if stop and stop is self._board.stopped:
             raise session.Interrupted("cricket stopped the run") from None
@@ -146,12 +163,13 @@ def _any_failed(run: Run) -> bool:
 
 
 def _gate_name(gate: Gate) -> str:
-    scope = "-".join(filter(None, [gate.context, gate.tier, gate.type]))
+    answerability = {None: None, True: "unanswerable", False: "answerable"}[gate.unanswerable]
+    scope = "-".join(filter(None, [gate.context, gate.tier, gate.type, answerability, gate.score]))
     return f"{gate.name}[{naming.subject_id(gate.model, scope)}]"
 
 
 def _finding(gate: Gate) -> str:
-    return log_safe(f"{gate_title(gate)} for {subject(gate)}: {gate.detail}", 1000)
+    return log_safe(f"{title(gate)} for {subject(gate)}: {gate.detail}", 1000)
 
 
 def _cause(error: BaseException) -> RunStopped:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.text import one_line
-from pytest_cricket.plugin.scoreboard import Scoreboard
+from pytest_cricket.engine.scoreboard import Scoreboard
 
 EVERY_SECONDS = 15
 
@@ -18,17 +18,21 @@ class Progress:
         self._start: tuple[float, int] | None = None
 
     def due(self) -> str | None:
-        now, plan, done = time.monotonic(), self._board.plan, len(self._board.results)
+        now, plan = time.monotonic(), self._board.plan
         if self._start is None and self._board.went_live:
-            self._start = now, done
-        if not plan or not self._start or now - self._shown < EVERY_SECONDS or done in (self._start[1], plan.selected):
+            self._start = now, len(self._board.results)
+        if not plan or not self._start or now - self._shown < EVERY_SECONDS:
             return None
         self._shown = now
-        results = list(self._board.results.values())
-        live = [call for result in results for call in result.calls if call.live]
-        left = (now - self._start[0]) / (done - self._start[1]) * (plan.selected - done)
+        everything = list(self._board.results.values())
+        results = [result for result in everything if not result.recheck]
+        done, total = len(results), sum(each.trials for each in plan.cases)
+        if not self._start[1] < done < total:
+            return None
+        live = [call for result in everything for call in result.calls if call.live]
+        left = (now - self._start[0]) / (done - self._start[1]) * (total - done)
         asked, right = Counter(r.context for r in results), Counter(r.context for r in results if r.correct)
-        parts = [f"{done:,} of {plan.selected:,} cases"]
+        parts = [f"{done:,} of {total:,} cases"]
         parts += [f"{mode} {right[mode] / count:.0%} correct" for mode, count in asked.items()]
         if errors := sum(result.outcome is Outcome.ERROR for result in results):
             parts.append(f"{errors:,} errors")

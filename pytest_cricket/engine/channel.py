@@ -1,0 +1,190 @@
+"""The scoreboard across processes: a worker's end of a channel, and the controller's.
+
+Each message is one string of ASCII JSON, since xdist's transport cannot carry a lone surrogate.
+"""
+
+import contextlib
+import itertools
+import json
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import msgspec
+
+from pytest_cricket.core.errors import RunStopped, UsageError
+from pytest_cricket.core.result import Key, Result
+from pytest_cricket.engine.follow_ups import FollowUp
+from pytest_cricket.engine.plan import Plan
+from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
+from pytest_cricket.models.pacing import Lane, Release, Spent, Stop, give_back, wait_for
+
+
+class Channel(Protocol):
+    def send(self, message: str, /) -> None: ...
+
+    def setcallback(self, callback: Callable[[str], None], endmarker: str) -> None: ...
+
+
+class _End:
+    """Each message names a method `_on_NAME` at the other end, and carries its arguments."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        channel.setcallback(self._receive, endmarker='["closed"]')
+
+    def send(self, *message: object) -> None:
+        with contextlib.suppress(OSError):  # The other end is gone, and `_on_closed` deals with that.
+            self._channel.send(_encode(message))
+
+    def send_stop(self, reason: Stop) -> None:
+        self.send("stop", isinstance(reason, UsageError), str(reason))
+
+    def _receive(self, message: str) -> None:
+        name, *arguments = json.loads(message)
+        getattr(self, f"_on_{name}")(*arguments)
+
+
+class RemoteBoard(_End):
+    """A worker's end."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.share: Sequence[int] | None = ()
+        self.follow_ups: dict[Key, FollowUp] = {}
+        self.stopped: Stop | None = None
+        self._tickets = itertools.count()
+        self._waiting: dict[int, Callable[[Release | Stop], None]] = {}
+        self._sent_texts: set[str] = set()
+        self._refusal: Stop | None = None
+        self._lock = threading.Lock()
+        super().__init__(channel)
+
+    def enter(self, lane: Lane, estimate: float = 0) -> Release:
+        def ask(answer: Callable[[Release | Stop], None]) -> None:
+            with self._lock:
+                if self._refusal:
+                    return answer(self._refusal)
+                ticket = next(self._tickets)
+                self._waiting[ticket] = answer
+            self.send("enter", ticket, lane, estimate)
+
+        return wait_for(ask)
+
+    def stop(self, reason: Stop) -> None:
+        if not self.stopped:
+            self.send_stop(reason)
+        self._halt(reason)
+
+    def submit(self, plan: Plan) -> None:
+        self.send("plan", _encode(plan))  # Every worker's is the same, so only one is ever parsed.
+
+    def refuse(self, problem: str) -> None:
+        self.send("refuse", problem)
+
+    def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None:
+        self.send("record", results, {key: text for key, text in texts.items() if key not in self._sent_texts})
+        self._sent_texts.update(texts)
+
+    def skip(self, result: Result) -> None:
+        self.send("skip", result)
+
+    def leave(self, setup_cassettes: Iterable[str]) -> None:
+        self.send("leave", list(setup_cassettes))
+        self._refuse_calls(ENDED)
+
+    def _on_follow_ups(self, follow_ups: object) -> None:
+        self.follow_ups = {each.key: each for each in msgspec.convert(follow_ups, list[FollowUp])}
+
+    def _on_share(self, places: list[int]) -> None:
+        self.share = [*(self.share or ()), *places]
+
+    def _on_grant(self, ticket: int) -> None:
+        with self._lock:
+            answer = self._waiting.pop(ticket, give_back)
+        answer(partial(self.send, "release", ticket))
+
+    def _on_stop(self, usage: bool, message: str) -> None:
+        self._halt(_stop(usage, message))
+
+    def _on_closed(self) -> None:
+        self._halt(RunStopped("the controller has gone"))
+
+    def _halt(self, reason: Stop) -> None:
+        self.stopped = self.stopped or reason
+        self._refuse_calls(self.stopped)
+
+    def _refuse_calls(self, reason: Stop) -> None:
+        with self._lock:
+            self._refusal = self._refusal or reason
+            waiting, self._waiting = self._waiting, {}
+        for answer in waiting.values():
+            answer(reason)
+
+
+class WorkerLink(_End):
+    """The controller's end, for one worker."""
+
+    def __init__(self, channel: Channel, board: Scoreboard) -> None:
+        self._board = board
+        self._problem: str | None = None
+        self._plan: str | None = None
+        self._held: dict[int, Release] = {}
+        self._closed = False
+        super().__init__(channel)
+
+    def accept_plan(self) -> None:
+        """Once the worker has collected its tests. Raises what is wrong with the run."""
+        plan, self._plan = self._plan, None
+        if self._problem:
+            raise UsageError(self._problem)
+        if plan and not self._board.plan:
+            self._board.submit(msgspec.convert(json.loads(plan), Plan))
+        self.send("follow_ups", list(self._board.follow_ups.values()))
+
+    def _on_enter(self, ticket: int, lane: object, estimate: float) -> None:
+        self._board.pacer.request(msgspec.convert(lane, Lane), estimate, partial(self._answer, ticket))
+
+    def _answer(self, ticket: int, given: Release | Stop) -> None:
+        if isinstance(given, UsageError | RunStopped):
+            self.send_stop(given)
+        elif self._closed:
+            given(Spent())
+        else:
+            self._held[ticket] = given
+            self.send("grant", ticket)
+
+    def _on_release(self, ticket: int, spent: object) -> None:
+        self._held.pop(ticket)(msgspec.convert(spent, Spent))
+
+    def _on_closed(self) -> None:
+        """A crashed worker's turns go back to the others."""
+        self._closed = True
+        while self._held:
+            self._held.popitem()[1](Spent())
+
+    def _on_stop(self, usage: bool, message: str) -> None:
+        self._board.stop(_stop(usage, message))
+
+    def _on_plan(self, plan: str) -> None:
+        self._plan = plan
+
+    def _on_refuse(self, problem: str) -> None:
+        self._problem = problem
+
+    def _on_record(self, results: object, texts: dict[str, str]) -> None:
+        self._board.record(msgspec.convert(results, list[Result]), texts)
+
+    def _on_skip(self, result: object) -> None:
+        self._board.skip(msgspec.convert(result, Result))
+
+    def _on_leave(self, setup_cassettes: list[str]) -> None:
+        self._board.setup_cassettes.update(setup_cassettes)
+
+
+def _encode(value: Any) -> str:
+    return json.dumps(msgspec.to_builtins(value, enc_hook=str))
+
+
+def _stop(usage: bool, message: str) -> Stop:
+    return UsageError(message) if usage else RunStopped(message)

@@ -1,0 +1,75 @@
+"""What a baseline adds to a case: its old replies are graded by today's judge, and a new miss is asked again."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from pytest_cricket.core.confirming import most_trials
+from pytest_cricket.core.errors import CaseError
+from pytest_cricket.core.exchange import Reply
+from pytest_cricket.core.pairing import counterparts, needs_regrading, was_judged
+from pytest_cricket.core.result import Key, Outcome, Planned, Result, repeats
+from pytest_cricket.core.run import Run
+from pytest_cricket.core.text import digest
+from pytest_cricket.engine.answering import Answered, Steps, answering, grading, ledger_of, under
+from pytest_cricket.engine.cases import Case
+from pytest_cricket.engine.fixtures import Fixtures
+from pytest_cricket.engine.resources import Resources
+
+_SETTLED = (Outcome.CORRECT, Outcome.ERROR)
+
+
+@dataclass(frozen=True, slots=True)
+class FollowUp:
+    key: Key
+    #: How many times in all the case is asked, for as long as it misses.
+    most_trials: int = 0
+    #: The baseline's replies that another judge graded.
+    replies: tuple[str, ...] = ()
+
+
+def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list[FollowUp]:
+    counted = any(threshold.name == "max-broken" for threshold in run.thresholds)
+    regrading = needs_regrading(run.provenance.judge, baseline)
+    trials = most_trials(cases, baseline, regrading=regrading) if counted else {}
+    earlier = counterparts(cases, baseline) if regrading else {}
+    follow_ups = []
+    for key in {**trials, **earlier}:
+        before = repeats(earlier[key]) if key in earlier else ()
+        replies = tuple(dict.fromkeys(each.reply for each in before if each.reply and was_judged(each)))
+        steady = all(was_judged(each) or each.outcome in _SETTLED for each in before)
+        follow_ups.append(FollowUp(key, trials.get(key, 0) if steady else 0, replies))
+    return [each for each in follow_ups if each.most_trials or each.replies]
+
+
+def following_up(
+    case: Case, answered: Answered, follow_up: FollowUp, fixtures: Fixtures, resources: Resources
+) -> Steps[Answered]:
+    ledger = ledger_of(case)
+    result = yield from under(ledger, _regrading(case, answered.result, follow_up.replies, fixtures, resources))
+    latest = result = replace(result, calls=(*result.calls, *ledger.calls))
+    steady = case.subject.traits.answers_afresh and {*result.regraded.values()} <= {Outcome.CORRECT}
+    trial, texts, rechecks = resources.settings.repeats, dict(answered.texts), []
+    while steady and latest.outcome not in _SETTLED and trial < follow_up.most_trials:
+        trial += 1
+        again = yield from answering(replace(case, trial=trial), fixtures, resources)
+        latest = replace(again.result, recheck=True)
+        rechecks.append(latest)
+        texts |= again.texts
+    return Answered(result, texts, tuple(rechecks))
+
+
+def _regrading(
+    case: Case, result: Result, replies: Iterable[str], fixtures: Fixtures, resources: Resources
+) -> Steps[Result]:
+    regraded = {}
+    for reply in replies:
+        if reply == result.reply and result.partial is not None and not result.error:
+            regraded[digest(reply)] = result.outcome
+            continue
+        try:
+            graded = yield from grading(case, Reply(reply), fixtures, resources)
+        except CaseError as error:  # Left out of the comparison, the case could hide a break.
+            reason = f"The baseline had another judge, and its reply could not be graded again. {error.detail}"
+            return result if result.error else replace(result, outcome=Outcome.ERROR, error=error.cause, reason=reason)
+        regraded[digest(reply)] = graded["outcome"] or Outcome.CORRECT
+    return replace(result, regraded=regraded)

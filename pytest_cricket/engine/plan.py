@@ -1,0 +1,131 @@
+"""What a run is about to ask, in the form that the scoreboard needs and that a worker can send."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.guessing import guess_rate
+from pytest_cricket.core.redaction import alias, redact
+from pytest_cricket.core.result import RAW, Planned
+from pytest_cricket.core.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
+from pytest_cricket.engine.cases import Case
+from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, SCORERS_FIXTURE, check_wanted_scores
+from pytest_cricket.engine.forecast import Cases
+from pytest_cricket.engine.resources import Resources
+from pytest_cricket.engine.selection import Selection
+from pytest_cricket.engine.subjects import Subject
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedCase:
+    case: Planned
+    #: The scores that it can get. None where the project has scorers of its own, whose names are not yet known.
+    scores: tuple[str, ...] | None
+    #: How many of its trials this run asks.
+    trials: int
+
+
+@dataclass(kw_only=True)
+class Plan:
+    #: Every case of the banks, selected or not.
+    cases: list[PlannedCase]
+    narrowed: str | None
+    banks: list[BankInfo]
+    unsampled: dict[str, tuple[str, ...]]
+    models: list[ModelInfo]
+    prompt: Identity
+    judge: Identity | None
+    #: What the gates pass over, which every report says beside its verdict.
+    omissions: list[str]
+    #: What the terminal says before the summary.
+    notices: list[str] = field(default_factory=list)
+    forecast: list[str] = field(default_factory=list)
+    #: Some pinned outcomes are not this run's to check, so none may be taken for an unused snapshot.
+    keeps_pins: bool = False
+    #: The place of each test whose case an earlier test has too, and the place of that one.
+    same_case: list[tuple[int, int]] = field(default_factory=list)
+
+
+def make_plan(
+    selections: Collection[Selection],
+    cases: Cases,
+    selected: Iterable[Case],
+    narrowed: str | None,
+    resources: Resources,
+) -> Plan:
+    settings, trials = resources.settings, Counter(case.key for case in selected)
+    first = {case: overrides for case, overrides in cases.items() if case.trial == 1}
+    modes: dict[Subject, dict[str, None]] = {}
+    for case in first:
+        modes.setdefault(case.subject, {})[case.mode] = None
+    planned = [
+        PlannedCase(
+            redact(case.planned()) if settings.redact else case.planned(),
+            None if SCORERS_FIXTURE in overrides else _scores(case, resources),
+            trials[case.key],
+        )
+        for case, overrides in first.items()
+    ]
+    if planned and all(each.scores is not None and not each.case.retrieval_only for each in planned):
+        check_wanted_scores({name for each in planned for name in each.scores or ()}, settings.score)
+    return Plan(
+        cases=planned,
+        narrowed=narrowed,
+        banks=[_info(selection) for selection in selections],
+        unsampled={each.bank.name: ids for each in selections if (ids := _unsampled(each, hide=settings.redact))},
+        models=[subject.info(list(used)) for subject, used in modes.items()],
+        prompt=resources.template.identity,
+        judge=_judge(first, resources),
+        omissions=[*_left_out(selections, list(first)), *_warnings(selections, modes)],
+        notices=[
+            f"{subject.name} was read once, because a copy of a stored reply is no further trial."
+            for subject in modes
+            if settings.repeats > 1 and not subject.traits.answers_afresh
+        ],
+    )
+
+
+def _scores(case: Case, resources: Resources) -> tuple[str, ...]:
+    """The built-in scores that a case can get."""
+    retrieves = case.uses_retriever or case.subject.traits.retrieves
+    scorers = resources.scorers(retrieval_only=case.subject.source is None)
+    return tuple(name for scorer in scorers for name in scorer.names(case.question, retrieves=retrieves))
+
+
+def _info(selection: Selection) -> BankInfo:
+    bank = selection.bank
+    return BankInfo(
+        name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guess_rate(selection.questions)
+    )
+
+
+def _unsampled(selection: Selection, *, hide: bool) -> tuple[str, ...]:
+    drawn = {question.id for question in selection.questions}
+    return tuple(alias(each.id) if hide else each.id for each in selection.bank.questions if each.id not in drawn)
+
+
+def _judge(cases: Cases, resources: Resources) -> Identity | None:
+    default = resources.judge.identity  # A mistyped judge is refused even where none is needed.
+    own = {JUDGE_FIXTURE in overrides for case, overrides in cases.items() if case.may_need_judge(resources.settings)}
+    if len(own) > 1:
+        raise UsageError("The banks of this run see different cricket_judge fixtures. Run them separately.")
+    return None if not own else OWN_JUDGE if own.pop() else default
+
+
+def _warnings(selections: Collection[Selection], subjects: Iterable[Subject]) -> Iterator[str]:
+    for selection in selections:
+        yield from selection.bank.warnings
+    for source in filter(None, (subject.source for subject in subjects)):
+        yield from source.warnings([question for each in selections for question in each.questions])
+
+
+def _left_out(selections: Iterable[Selection], cases: Sequence[Case]) -> Iterator[str]:
+    """Say so where questions have no grounded case, since the gates then pass them over."""
+    asked = {case.selection for case in cases}
+    grounded = Counter(bank for bank, _ in {(case.selection, case.question.id) for case in cases if case.mode != RAW})
+    for each in selections:
+        if grounded and each in asked and (left := len(each.questions) - grounded[each]):
+            lacking = "context" if any(case.subject.source for case in cases) else "source"
+            share = f"{left:,} of the {len(each.questions):,} questions in {each.bank.name}"
+            yield f"{share} have no {lacking}, so the floors and the baseline pass them over."

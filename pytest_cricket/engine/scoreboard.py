@@ -1,0 +1,194 @@
+"""Where a run's plan, pacing and results meet. Under xdist it lives on the controller."""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import version
+from typing import Protocol
+
+from pytest_cricket.core.assess import assess
+from pytest_cricket.core.errors import RunStopped, UsageError
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.checking import check_judgeable
+from pytest_cricket.core.redaction import without_servers_words
+from pytest_cricket.core.result import Key, Result, fold
+from pytest_cricket.core.run import Provenance, Run
+from pytest_cricket.core.text import plural, suggestion
+from pytest_cricket.engine.cases import CaseId
+from pytest_cricket.engine.follow_ups import FollowUp, plan_follow_ups
+from pytest_cricket.engine.plan import Plan
+from pytest_cricket.engine.resources import run_limits
+from pytest_cricket.engine.scrubbing import scrubbed
+from pytest_cricket.engine.selection import sample_of
+from pytest_cricket.engine.subjects import NO_MODEL
+from pytest_cricket.files import check_writable
+from pytest_cricket.models.pacing import Lane, Pacer, Pacing, Release, Stop
+from pytest_cricket.reports.json_report import read_run
+from pytest_cricket.settings.schema import Settings
+
+ENDED = RunStopped("the run has ended")
+
+
+class Board(Pacing, Protocol):
+    """The scoreboard, as a process that runs tests sees it."""
+
+    #: Which of the session's tests this process will run, in order; None for all of them.
+    share: Sequence[int] | None
+    #: Known once the plan is accepted.
+    follow_ups: dict[Key, FollowUp]
+
+    @property
+    def stopped(self) -> Stop | None: ...
+
+    def submit(self, plan: Plan) -> None: ...
+
+    def refuse(self, problem: str) -> None:
+        """End the run before it starts."""
+
+    def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None: ...
+
+    def skip(self, result: Result) -> None:
+        """The user's own test skipped this case."""
+
+    def leave(self, setup_cassettes: Iterable[str]) -> None:
+        """This process has run its last test, and starts no further call."""
+
+
+class Scoreboard:
+    share: Sequence[int] | None = None
+
+    def __init__(self, settings: Settings, now: datetime, scrub: Callable[[str], str]) -> None:
+        self.settings = settings
+        self.now = now
+        self.pacer = Pacer(run_limits(settings))
+        self.plan: Plan | None = None
+        self.follow_ups: dict[Key, FollowUp] = {}
+        #: By case and trial, so that one which is run twice counts once.
+        self.results: dict[CaseId, Result] = {}
+        self.setup_cassettes: set[str] = set()
+        self.went_live = False
+        self._scrub = scrub
+        self._texts: dict[str, str] = {}
+        self._skipped: dict[CaseId, Result] = {}
+        self._baseline = self._read_baseline()
+        for path in () if settings.dry_run else settings.reports.values():
+            check_writable(path)
+
+    @property
+    def stopped(self) -> Stop | None:
+        return None if self.pacer.stopped is ENDED else self.pacer.stopped
+
+    def enter(self, lane: Lane, estimate: float = 0) -> Release:
+        return self.pacer.enter(lane, estimate)
+
+    def stop(self, reason: Stop) -> None:
+        said = self._scrub(str(reason))
+        self.pacer.stop(type(reason)(without_servers_words(said) if self.settings.redact else said))
+
+    def submit(self, plan: Plan) -> None:
+        run = self._run(plan)
+        if plan.cases or not plan.narrowed:
+            check_judgeable(run, {each.case: each.scores for each in plan.cases}, self._baseline)
+        if self._baseline:
+            follow_ups = plan_follow_ups(run, [each.case for each in plan.cases], self._baseline)
+            self.follow_ups = {each.key: each for each in follow_ups}
+            plan.forecast += _forecast(follow_ups) if plan.forecast else []
+        self.plan = plan
+
+    def refuse(self, problem: str) -> None:
+        raise UsageError(problem)
+
+    def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None:
+        for result in results:
+            self.results[result.key, result.trial] = result
+            self.went_live = self.went_live or any(call.live for call in result.calls)
+        self._texts |= texts
+
+    def skip(self, result: Result) -> None:
+        self._skipped[result.key, result.trial] = result
+
+    def leave(self, setup_cassettes: Iterable[str]) -> None:
+        self.setup_cassettes.update(setup_cassettes)
+        self.pacer.stop(ENDED)
+
+    def finish(self, plan: Plan, *, stopped: str | None, failed_tests: int) -> Run:
+        trials = defaultdict(list)
+        for result in self.results.values():
+            trials[result.key].append(result)
+        skipped = {result.key: result for result in self._skipped.values() if result.key not in trials}
+        due = sum(each.trials for each in plan.cases) - len(self._skipped.keys() - self.results.keys())
+        done = sum(not result.recheck for result in self.results.values())
+        run = self._run(plan)
+        run = replace(
+            run,
+            provenance=replace(run.provenance, version=version("pytest-cricket"), commit=self._commit()),
+            planned=run.planned - len(skipped),
+            skipped=tuple(skipped.values()),
+            stopped=stopped or (f"only {done:,} of {due:,} cases have a result" if done < due else None),
+            failed_tests=failed_tests,
+            results=tuple(map(fold, trials.values())),
+            setup_cassettes=tuple(sorted(self.setup_cassettes)),
+            texts=dict(self._texts),
+        )
+        return assess(run, self._baseline)
+
+    def _run(self, plan: Plan) -> Run:
+        """The run as it stands before any result."""
+        settings = self.settings
+        provenance = Provenance(
+            date=self.now.isoformat(),
+            record=settings.record,
+            banks=tuple(sorted(plan.banks, key=lambda bank: bank.name)),
+            models=tuple(plan.models),
+            prompt=plan.prompt,
+            judge=plan.judge,
+            sample=sample_of(settings, self.now.date()),
+            shard=settings.shard,
+            redacted=settings.redact,
+            repeats=settings.repeats,
+        )
+        # Gates given in the same place as `none` were meant to be judged, so they are not set aside.
+        typed_gates = any(kind.needs_answers and settings.typed(kind.option or "") for kind in KINDS.values())
+        return Run(
+            provenance=provenance,
+            planned=sum(each.trials > 0 for each in plan.cases),
+            narrowed=plan.narrowed,
+            unasked=tuple(each.case for each in plan.cases if not each.trials),
+            unsampled=plan.unsampled,
+            strict=settings.strict,
+            inconclusive=settings.inconclusive,
+            omissions=tuple(plan.omissions),
+            answers_set_aside=settings.typed("model") and NO_MODEL in settings.model and not typed_gates,
+            thresholds=settings.thresholds,
+        )
+
+    def _read_baseline(self) -> Run | None:
+        settings = self.settings
+        if not settings.baseline:
+            return None
+        path = settings.path("baseline", settings.baseline)
+        anew = f"pytest --cricket --cricket-baseline= --cricket-json={settings.baseline}"
+        if not path.exists():
+            hint = suggestion(path.name, (other.name for other in path.parent.glob("*.json")), cutoff=0.8)
+            raise UsageError(f"The baseline {path} does not exist.{hint} To make it, run on a good commit: {anew}")
+        if path.resolve() in (report.resolve() for report in settings.reports.values()):
+            raise UsageError(f"The report would overwrite its own baseline, {path}. To move the baseline, run: {anew}")
+        baseline = read_run(path)  # Reports quote it, and the first release did not scrub replies.
+        return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts={})
+
+    def _commit(self) -> str | None:
+        command = ["git", "rev-parse", "HEAD"]
+        try:
+            found = subprocess.run(command, cwd=self.settings.root, capture_output=True, text=True, check=True)
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return found.stdout.strip()
+
+
+def _forecast(follow_ups: Sequence[FollowUp]) -> list[str]:
+    most, replies = max((each.most_trials for each in follow_ups), default=0), sum(len(e.replies) for e in follow_ups)
+    extra = [f"a steady question that now misses is asked up to {most} times"] if most > 1 else []
+    extra += [f"the judge grades {plural(replies, 'answer')} of the baseline again"] if replies else []
+    return [f"Not counted: {', and '.join(extra)}."] if extra else []

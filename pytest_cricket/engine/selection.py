@@ -1,0 +1,61 @@
+"""The questions of a bank that a run asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from pytest_cricket.banks.reading import Bank, read_bank
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.run import Sample
+from pytest_cricket.core.sampling import sample, week_rotation
+from pytest_cricket.settings.schema import Settings
+
+
+def sample_of(settings: Settings, today: date) -> Sample | None:
+    if settings.sample is None:
+        return None
+    rotation = week_rotation(today) if settings.rotation == "week" else settings.rotation or 0
+    return Sample(size=settings.sample, rotation=rotation, seed=settings.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    bank: Bank
+    questions: Sequence[Question]
+    _hashes: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def hashes(self, question: Question) -> tuple[str, str]:
+        """Its fingerprint and the hash of its answer, worked out once for all its cases."""
+        if question.id not in self._hashes:
+            self._hashes[question.id] = question.fingerprint, question.answer_hash
+        return self._hashes[question.id]
+
+    @cached_property
+    def pages(self) -> dict[str, str | None]:
+        """Each page that the whole bank names as a source, with its text where a question has that page alone."""
+        questions = self.bank.questions
+        alone = {each.source: each.context for each in questions if each.context and len(each.sources) == 1}
+        return {source: alone.get(source) for question in questions for source in question.sources}
+
+
+class Selections:
+    """Each bank of a run, read once."""
+
+    def __init__(self, settings: Settings, today: date) -> None:
+        self._settings = settings
+        self._sample = sample_of(settings, today)
+        self.opened: dict[Path, Selection] = {}
+
+    def open(self, path: Path) -> Selection:
+        path = path.resolve()
+        if path not in self.opened:
+            bank, drawn = read_bank(path, redact=self._settings.redact, columns=self._settings.column), self._sample
+            for other in self.opened.values():
+                if other.bank.name == bank.name:
+                    raise UsageError(f"{other.bank.path} and {path} are both named {bank.name!r}. Rename one.")
+            questions = sample(bank.questions, drawn.size, drawn.rotation, drawn.seed) if drawn else bank.questions
+            self.opened[path] = Selection(bank, questions)
+        return self.opened[path]

@@ -1,0 +1,88 @@
+"""Who answers: the models on the command line, else the project's fixture, else those in its settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.exchange import APP, RETRIEVAL
+from pytest_cricket.core.result import RAW, RETRIEVER
+from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.engine.resources import Resources
+from pytest_cricket.models.catalog import UnknownModel
+from pytest_cricket.models.source import Source, Traits
+
+NO_MODEL = "none"
+
+
+class _OwnFixture(Source):
+    """Stands for a `cricket_model` fixture, whose function exists only while a test runs."""
+
+    name = APP
+    traits = Traits(user_code=True)
+
+    def info(self, modes: Sequence[str]) -> ModelInfo:
+        return ModelInfo(name=APP, provider=APP)
+
+    def default_modes(self, grounded: str | None) -> Sequence[str]:
+        return [RAW, RETRIEVAL] if grounded == RETRIEVAL else [APP]
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What is under test."""
+
+    name: str
+    #: None where the run only retrieves.
+    source: Source | None
+    #: The `cricket_model` fixture answers, on its own or by wrapping `source`.
+    through_fixture: bool = False
+
+    @property
+    def traits(self) -> Traits:
+        return self.source.traits if self.source else Traits()
+
+    @property
+    def is_user_code(self) -> bool:
+        return self.through_fixture or self.traits.user_code
+
+    def info(self, modes: Sequence[str]) -> ModelInfo:
+        return self.source.info(modes) if self.source else ModelInfo(name=self.name, provider=RETRIEVER)
+
+
+class Subjects:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._fixture = Subject(APP, _OwnFixture(), through_fixture=True)
+        self._retriever = Subject(RETRIEVER, None)
+        self._named: dict[tuple[str, bool], Subject] = {}
+
+    def choose(self, fixture: Literal["answers", "wraps"] | None, *, has_retriever: bool) -> tuple[Subject, ...]:
+        """`fixture` is what the `cricket_model` fixture does, if the project has one."""
+        settings = self._resources.settings
+        specs = list(dict.fromkeys(settings.model))
+        if fixture == "answers" and not settings.typed("model"):
+            return (self._fixture,)
+        if NO_MODEL in specs or not (specs or fixture):
+            if len(specs) > 1:
+                raise UsageError(f"{settings.origin('model')}: `none` cannot be given beside other models.")
+            if not has_retriever:
+                raise UsageError(
+                    "There is nothing to test. Name a model with --cricket-model=SPEC or `model` in [tool.cricket], "
+                    "or define a cricket_model or cricket_retriever fixture in the conftest.py at the project's root."
+                )
+            return (self._retriever,)
+        if not specs:
+            raise UsageError("The cricket_model fixture wraps a model, and none is named. Add --cricket-model=SPEC.")
+        return tuple(self._subject(spec, fixture) for spec in specs)
+
+    def _subject(self, spec: str, fixture: str | None) -> Subject:
+        wrapped = fixture == "wraps"
+        if (spec, wrapped) not in self._named:
+            try:
+                self._named[spec, wrapped] = Subject(spec, self._resources.catalog.model(spec), wrapped)
+            except UnknownModel:
+                if (spec, fixture) != (APP, "answers"):
+                    raise
+                return self._fixture
+        return self._named[spec, wrapped]

@@ -1,0 +1,53 @@
+"""Every use of another package's private parts, where it has no public way. Each has a test that needs it."""
+
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+
+def fixture_definitions(name: str, node: pytest.Item | pytest.Collector) -> Sequence["pytest.FixtureDef[Any]"]:
+    """The definitions of a fixture that a node can see, the nearest last."""
+    return node.session._fixturemanager.getfixturedefs(name, node) or ()
+
+
+class MadeModule(pytest.Module):
+    """A test module that is made by `make_module`, and not imported from its path."""
+
+    def make_module(self) -> ModuleType:
+        raise NotImplementedError
+
+    def _getobj(self) -> ModuleType:
+        return self.make_module()
+
+
+@contextmanager
+def plain_imports(config: pytest.Config) -> Iterator[None]:
+    """pytest would rewrite the asserts of this whole package, which takes half a second in every new environment."""
+    hook: Any = config.pluginmanager.rewrite_hook
+    if hook not in sys.meta_path:
+        yield
+        return
+    place = sys.meta_path.index(hook)
+    del sys.meta_path[place]
+    try:
+        yield
+    finally:
+        sys.meta_path.insert(place, hook)
+
+
+def shared_by_threads(channel: Any) -> Any:
+    """execnet takes no lock, so on a busy socket the messages of two threads could interleave."""
+    connection = channel.gateway._io
+    write, lock = connection.write, threading.RLock()
+
+    def locked(data: bytes) -> None:
+        with lock:
+            write(data)
+
+    connection.write = locked
+    return channel

@@ -1,0 +1,51 @@
+"""Banks as test files, and what each test stands for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from pytest_cricket.core.question import Question
+from pytest_cricket.engine.cases import Case
+from pytest_cricket.plugin.internals import MadeModule
+from pytest_cricket.plugin.overrides import Wiring
+
+PARAMETER = "_cricket_entry"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A test that uses only the question has no case."""
+
+    question: Question
+    position: int
+    case: Case | None = None
+    wiring: Wiring | None = None
+
+
+def entry_of(item: pytest.Item) -> Entry | None:
+    callspec = getattr(item, "callspec", None)
+    entry = callspec.params.get(PARAMETER) if callspec else None
+    return entry if isinstance(entry, Entry) else None
+
+
+class BankFile(MadeModule):
+    """A bank as a module with one marked test, so that it sees the same fixtures as any test beside it."""
+
+    def __init__(self, *, bank: Path, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.bank = bank
+        #: Whether its node id leads back to the file.
+        self.in_project = self.path.resolve() == bank and self.path.is_relative_to(self.config.rootpath)
+
+    def make_module(self) -> ModuleType:
+        @pytest.mark.cricket(bank=self.bank)
+        def test_question() -> None:
+            """The runner asks and grades the case, and its outcome becomes this test's."""
+
+        test_question.__test__ = True  # type: ignore[attr-defined]  # Whatever `python_functions` says.
+        module = ModuleType(self.path.stem)
+        vars(module)["test_question"] = test_question
+        return module

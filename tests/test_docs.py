@@ -13,7 +13,8 @@ import pytest
 import pytest_cricket
 from pytest_cricket.cli import COMMANDS, main
 from pytest_cricket.plugin.options import OPTIONS
-from pytest_cricket.settings.schema import NamedModel, Settings
+from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import Settings
 from tests.support.project import PLUGINS, sums
 from tests.support.provider import Raw
 
@@ -125,11 +126,11 @@ class TestGatingAnApp:
         assert shop.run("--cricket-model=app:evaluation:ask").report["status"] == "passed"
 
     def test_the_fixtures_the_marker_and_each_command(self, shop):
-        _, model, retriever, marked = blocks(self.PAGE, "python")
-        shop.write("conftest.py", model + retriever)
+        _, model, retriever, scorers, marked = blocks(self.PAGE, "python")
+        shop.write("conftest.py", model + retriever + scorers)
         run_commands(shop, self.PAGE)
         shop.write("test_tone.py", marked)
-        assert shop.run("--cricket", "test_tone.py").outcomes == ["correct"] * 4
+        assert shop.run("--cricket", "test_tone.py", "--cricket-min-score=brief=0.9").outcomes == ["correct"] * 4
 
 
 def test_the_readme_shows_the_demos_real_output(checkout):

@@ -10,6 +10,7 @@ from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.text import plural, printable, suggestion
+from pytest_cricket.cricsheet.hard.questions import HARD_FAMILIES, hard_questions
 from pytest_cricket.cricsheet.match import Match
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.reading import read_matches
@@ -17,31 +18,36 @@ from pytest_cricket.cricsheet.selection import select
 from pytest_cricket.cricsheet.single import TYPES, single_match_questions, told_apart
 from pytest_cricket.cricsheet.tiers.ledger import build_ledgers
 from pytest_cricket.cricsheet.tiers.questions import FAMILIES, cross_match_questions
-from pytest_cricket.cricsheet.writing import CREDIT, write_bank, write_corpus
+from pytest_cricket.cricsheet.writing import CREDIT, write_bank, write_pages
 
-_CROSS_MATCH = [name for families in FAMILIES.values() for name in families]
+_CROSS_MATCH = [name for tier in FAMILIES for name in (*FAMILIES[tier], *HARD_FAMILIES[tier])]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"Single-match types: {', '.join(TYPES)}. " + " ".join(
-        f"{tier}: {', '.join(families)}." for tier, families in FAMILIES.items()
+        f"{tier}: {', '.join(FAMILIES[tier])}; with --hard: {', '.join(HARD_FAMILIES[tier])}." for tier in FAMILIES
     )
     add = parser.add_argument
     add("sources", nargs="+", metavar="SOURCE", help="a JSON or YAML scorecard, a folder, a zip or a URL")
     add("-o", "--output", required=True, type=Path, metavar="BANK.jsonl", help="the bank to write")
     add("--types", nargs="+", action="extend", default=[], metavar="TYPE", help="default: every single-match type")
     add("--tiers", nargs="+", action="extend", default=[], metavar="TIER", help="cross-match tiers, T3 to T6")
+    add(
+        "--hard",
+        action="store_true",
+        help="take the tiers' hard types, whose figures are on no page (default: all four)",
+    )
     add("--count", type=int, metavar="N", help="choose N questions, evenly over tiers and types")
     add("--seed", type=int, default=0, metavar="S", help="changes which questions --count chooses (default: 0)")
     add("--until", type=int, metavar="YEAR", help="leave out matches played after this year")
-    add("--corpus", type=Path, metavar="DIR", help="also write the questions' pages and an llms.txt here")
+    add("--corpus", type=Path, metavar="DIR", help="also write the questions' pages, llms.txt and llms-full.txt")
     add("--refresh", action="store_true", help="download URLs again instead of using the cached copies")
     add("-v", "--verbose", action="store_true", help="name everything that was left out, not just examples")
 
 
 def run(arguments: argparse.Namespace) -> int:
     _check(arguments)
-    types = _wanted_types(arguments.types, arguments.tiers)
+    types = _wanted_types(arguments.types, arguments.tiers, hard=arguments.hard)
     cross_match = not types.isdisjoint(_CROSS_MATCH)
     omitted = {"Files": Omissions(), "Matches": Omissions(), "Questions": Omissions()}
     paths = [_local_path(source, arguments.refresh) for source in arguments.sources]
@@ -53,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
         questions += single_match_questions(told_apart(matches, omitted["Matches"]), types, omitted["Questions"])
     for ledger in build_ledgers(matches, omitted["Matches"]) if cross_match else ():
         questions += cross_match_questions(ledger, types, omitted["Questions"])
+        questions += hard_questions(ledger, types, omitted["Questions"])
         report.append(
             f"Matches counted {ledger.during(None)}: {len(ledger.matches):,}. "
             "Cross-match answers are true only if that is all of them."
@@ -76,10 +83,13 @@ def _check(arguments: argparse.Namespace) -> None:
         raise UsageError(f"--corpus {arguments.corpus}: that is a file. Give a folder.")
 
 
-def _wanted_types(types: Sequence[str], tiers: Sequence[str]) -> set[str]:
+def _wanted_types(types: Sequence[str], tiers: Sequence[str], *, hard: bool) -> set[str]:
     named = _names("--types", types, [*TYPES, *_CROSS_MATCH])
-    for tier in _names("--tiers", [tier.upper() for tier in tiers], FAMILIES):
-        named.update(FAMILIES[tier])
+    families = HARD_FAMILIES if hard else FAMILIES
+    for tier in _names("--tiers", [tier.upper() for tier in tiers], families) or (
+        families if hard and not named else ()
+    ):
+        named.update(families[tier])
     return named or set(TYPES)
 
 
@@ -124,8 +134,10 @@ def _write(questions: list[Question], arguments: argparse.Namespace) -> list[str
     report = [f"Wrote {plural(len(chosen), 'question')}{of} to {arguments.output}:"]
     report += [f"{groups[name]:>8,}  {name}" for name in (*TYPES, *FAMILIES) if groups[name]]
     if arguments.corpus:
-        pages = write_corpus(chosen, arguments.corpus)
-        report.append(f"Wrote {plural(len(pages), 'page')} and llms.txt to {arguments.corpus}.")
+        pages = write_pages(chosen, arguments.corpus)
+        report.append(
+            f"Wrote {plural(len(pages), 'page')} and llms.txt to {arguments.corpus}, and all in llms-full.txt."
+        )
         if others := set(arguments.corpus.rglob("*.md")) - pages:
             report.append(f"It also holds {plural(len(others), 'earlier page')}, which llms.txt does not list.")
     return report

@@ -1,12 +1,12 @@
 """Questions to a bank file, and their pages to a corpus."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from pytest_cricket.banks.corpus import split_pages, write_corpus
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.files import write_atomically
 
@@ -31,7 +31,7 @@ def _row(question: Question) -> dict[str, Any]:
             "options": question.options,
             "answer": question.answer,
             "facts": tuple(_filled({name: getattr(fact, name) for name in _FACT_FIELDS}) for fact in question.facts),
-            "source": question.source,
+            "source": question.sources if question.other_sources else question.source,
             "meta": question.meta,
             "context": question.context,
         }
@@ -42,14 +42,10 @@ def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value not in (None, ())}
 
 
-def write_corpus(questions: Iterable[Question], folder: Path) -> set[Path]:
-    """Write each page to `<source>.md` and list them in llms.txt. Returns the paths of the pages."""
-    pages = {question.source: question.context for question in questions if question.source and question.context}
-    links = defaultdict(list)
-    for source, page in sorted(pages.items()):
-        write_atomically(folder / f"{source}.md", page)
-        title = page.partition("\n")[0].removeprefix("# ")
-        links[source.rpartition("/")[0]].append(f"- [{title}]({source}.md)\n")
-    sections = [f"\n## {section}\n\n{''.join(entries)}" for section, entries in links.items()]
-    write_atomically(folder / "llms.txt", ["# Cricket scorecards and records\n", f"\n> {CREDIT}\n", *sections])
-    return {folder / f"{source}.md" for source in pages}
+def write_pages(questions: Iterable[Question], folder: Path) -> set[Path]:
+    """Returns the paths of the pages."""
+    pages: dict[str, str] = {}
+    for question in questions:
+        if question.source and question.context:
+            pages |= split_pages(question.context) if question.other_sources else {question.source: question.context}
+    return write_corpus(folder, pages, title="Cricket scorecards and records", summary=CREDIT)

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from pytest_cricket.banks.corpus import split_pages
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli import main
 from tests.support.scorecards import card, rows, write
@@ -75,6 +76,7 @@ def test_the_corpus_holds_each_source_and_lists_it(generate, tmp_path, capsys):
     assert set(re.findall(r"\]\((.*)\.md\)", index)) == {row["source"] for row in found}
     assert "(matches/a-b.md)" in index
     assert "cricsheet.org" in index
+    assert split_pages((corpus / "llms-full.txt").read_text()) == {row["source"]: row["context"] for row in found}
     generate(folder, "--count", 1, "--corpus", corpus)
     assert "4 earlier pages, which llms.txt does not list" in capsys.readouterr().out
 

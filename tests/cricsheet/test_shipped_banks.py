@@ -86,13 +86,16 @@ def real_matches(reference_data):
 
 def test_the_readme_commands_remake_the_banks(real_matches, tmp_path, monkeypatch):
     monkeypatch.setattr(generate, "read_matches", lambda paths, *_, **__: real_matches(paths[0].name))
+    # Every command that needs a ledger reads the same matches.
+    ledgers = build_ledgers([each for each in real_matches("ipl_json.zip") if each.dates[0].year <= 2025], Omissions())
+    monkeypatch.setattr(generate, "build_ledgers", lambda matches, _: ledgers if len(matches) == 1169 else [])
     monkeypatch.chdir(tmp_path)
     for command in re.findall(r"^pytest-cricket (.*)", (BANKS / "README.md").read_text().replace("\\\n", ""), re.M):
         assert main(shlex.split(command)) == 0
     Path("banks/quickstart.jsonl").write_bytes(
         Path("out/single.jsonl").read_bytes() + Path("out/text.jsonl").read_bytes()
     )
-    for name in ("t20i", "ipl", "quickstart"):
+    for name in ("t20i", "ipl", "ipl-hard", "quickstart"):
         same = Path(f"banks/{name}.jsonl").read_bytes() == (BANKS / f"{name}.jsonl").read_bytes()
         assert same, f"banks/{name}.jsonl is stale"
 

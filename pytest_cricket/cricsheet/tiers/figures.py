@@ -20,6 +20,7 @@ class Phase(NamedTuple):
 
 
 POWERPLAY, MIDDLE, DEATH = PHASES = Phase("powerplay", 1, 6), Phase("middle overs", 7, 15), Phase("death overs", 16, 20)
+PHASE_OF_OVER = {over: phase for phase in PHASES for over in range(phase.first, phase.last + 1)}
 
 
 @dataclass(slots=True)

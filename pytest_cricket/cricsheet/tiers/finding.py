@@ -21,6 +21,8 @@ class Finding:
     #: The ledger's keys of whoever and wherever it is about, and the years; none means all.
     subjects: tuple[str, ...]
     years: tuple[int, ...] = ()
+    #: The further pages that `page.text` holds, where the question joins several.
+    other_sources: tuple[str, ...] = ()
 
 
 #: A family lists its candidates: the end of an id, and a call that makes the Finding or raises Withheld.

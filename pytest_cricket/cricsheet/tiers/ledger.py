@@ -7,7 +7,7 @@ from datetime import date
 from pytest_cricket.cricsheet import consistency
 from pytest_cricket.cricsheet.match import Innings, Match
 from pytest_cricket.cricsheet.omissions import Omissions, Withheld
-from pytest_cricket.cricsheet.tiers.figures import DEATH, PHASES, POWERPLAY, Figures
+from pytest_cricket.cricsheet.tiers.figures import DEATH, PHASE_OF_OVER, POWERPLAY, Figures
 from pytest_cricket.cricsheet.tiers.names import Names, ground_key, ground_name, team_key
 from pytest_cricket.cricsheet.tiers.results import Side
 from pytest_cricket.cricsheet.wording import kind_of_match, long_date, slug
@@ -15,7 +15,6 @@ from pytest_cricket.cricsheet.wording import kind_of_match, long_date, slug
 #: Stopped and played again from the start. Nothing in the file tells it from an ordinary no-result.
 _VOIDED = frozenset({"1473495"})
 _SHORT_NAMES = {"the Indian Premier League": "ipl"}
-_PHASE_OF_OVER = {over: phase for phase in PHASES for over in range(phase.first, phase.last + 1)}
 
 
 class Ledger:
@@ -43,7 +42,7 @@ class Ledger:
             else:
                 self._add(match)
         self.years = sorted({match.dates[0].year for match in self.matches})
-        self._spans_new_year = any(match.dates[0].month in (1, 12) for match in self.matches)
+        self.spans_new_year = any(match.dates[0].month in (1, 12) for match in self.matches)
 
     def label(self, year: int | None) -> str:
         """Such as "2019" or "2008 to 2025"."""
@@ -57,9 +56,9 @@ class Ledger:
     def caveats(self, subjects: Collection[str], years: Collection[int] = ()) -> list[str]:
         """What a reader must know to reach the same figures for these subjects in these years, or in all."""
         last, notes = self.matches[-1], []
-        if self._spans_new_year:
+        if self.spans_new_year:
             notes.append("Years are calendar years.")
-        if (not years or self.years[-1] in years) and (last.stage != "Final" or self._spans_new_year):
+        if (not years or self.years[-1] in years) and (last.stage != "Final" or self.spans_new_year):
             notes.append(f"Matches after {long_date(last.dates[0])} are not counted.")
         if last.international and last.gender != "female" and "Afghanistan" not in self.sides_of:
             notes.append("Afghanistan's matches are not counted.")
@@ -109,7 +108,7 @@ class Ledger:
     def _add_innings(self, match: Match, innings: Innings) -> None:
         year, team = match.dates[0].year, self.team_batting[team_key(innings.team)]
         for ball in innings.balls:
-            cell = year, _PHASE_OF_OVER.get(ball.over, DEATH)
+            cell = year, PHASE_OF_OVER.get(ball.over, DEATH)
             batter, bowler = match.registry[ball.batter], match.registry[ball.bowler]
             team.cells[cell].add(ball.legal, ball.total, ball.wickets)
             self.batting[batter].cells[cell].add(ball.faced, ball.runs, 0)

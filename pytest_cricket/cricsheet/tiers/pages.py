@@ -74,7 +74,7 @@ class Pages:
             chosen = list(filter(condition.holds, sides))
             years = [*sorted({side.year for side in chosen if side.won is not None}), None]
             rows = [(year or "All", record(chosen, year)) for year in years]
-            blocks.append(_table(f"Results {condition.phrase}", ["Year", "Matches won"], rows, condition.note))
+            blocks.append(_section(f"Results {condition.phrase}", ["Year", "Matches won"], rows, condition.note))
         return self._page(f"teams/{slug(key)}", ledger.team(key), [key], blocks)
 
     def _ground(self, key: str) -> Page:
@@ -97,9 +97,9 @@ class Pages:
                 (ledger.teams.latest(team), record(own), record(filter(results.CHOSE_TO_FIELD.holds, own)))
             )
         blocks = [
-            _table("The toss", ["Year", "Tosses", "Chose to field"], toss_rows),
-            _table("Results", ["Side", "Matches won"], result_rows, results.DECIDED_ONLY),
-            _table("Results by team", ["Team", "Matches won", "Won after choosing to field"], team_rows),
+            _section("The toss", ["Year", "Tosses", "Chose to field"], toss_rows),
+            _section("Results", ["Side", "Matches won"], result_rows, results.DECIDED_ONLY),
+            _section("Results by team", ["Team", "Matches won", "Won after choosing to field"], team_rows),
         ]
         return self._page(f"venues/{slug(key)}", ledger.ground(key), [key], blocks)
 
@@ -112,10 +112,14 @@ def _by_year(title: str, figures: Figures | None, phase: Phase | None, rate: Rat
     for year in (*figures.years(phase), None):
         tally = figures.of(year, phase)
         rows.append((year or "All", tally.runs, tally.balls, *([tally.wickets] if wickets else []), rate.text(tally)))
-    return _table(title, ["Year", "Runs", "Balls", *([wickets] if wickets else []), rate.name.capitalize()], rows)
+    return _section(title, ["Year", "Runs", "Balls", *([wickets] if wickets else []), rate.name.capitalize()], rows)
 
 
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> str:
+def _section(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> str:
+    return "\n\n".join(filter(None, [f"## {escape(title)}", note, table(header, rows)]))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = ["| " + " | ".join(escape(str(cell)) for cell in row) + " |" for row in (header, *rows)]
     lines.insert(1, "|---" * len(header) + "|")
-    return "\n\n".join(filter(None, [f"## {escape(title)}", note, "\n".join(lines)]))
+    return "\n".join(lines)

@@ -37,7 +37,7 @@ jobs:
             gpt-6.2-sol=OPENAI_API_KEY
             gemini-3.1-flash-lite=GEMINI_API_KEY
             sonar-pro=PERPLEXITY_API_KEY
-          BANK: ipl
+          BANK: ipl-hard
           SAMPLE: 250
           # In US dollars, for each model, with its judging.
           BUDGET: 20

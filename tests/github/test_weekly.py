@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pytest_cricket.banks.locating import find_bank
 from pytest_cricket.reports.leaderboard.history import History
 from pytest_cricket.reports.leaderboard.standings import standings
 from tests.support.provider import KEY, Raw
@@ -76,6 +77,11 @@ def reply(seen):
     if "gemini" in seen.body["model"]:
         return Raw(401)
     return "Chennai." if "Chennai won." in seen.prompt and "final 7?" not in seen.prompt else "I don't know."
+
+
+def test_it_asks_the_hard_bank():
+    (step,) = (step for step in JOBS["ask"]["steps"] if step.get("id") == "ask")
+    assert find_bank(step["env"]["BANK"], ROOT).name == "ipl-hard.jsonl"
 
 
 def test_without_a_key_it_says_so_and_does_nothing(tmp_path, server):

@@ -35,6 +35,8 @@ BANKS = (
     Bank("1,000 independent", 1000),
     Bank("1,000, ten a source, half the sources move whole", 1000, per_source=10, together=0.5),
     Bank("1,000, ten a source, every source moves whole", 1000, per_source=10, together=1.0),
+    Bank("40 independent", 40),
+    Bank("120, twenty a source, half the sources move whole", 120, per_source=20, together=0.5),
 )
 
 

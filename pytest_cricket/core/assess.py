@@ -16,10 +16,10 @@ from pytest_cricket.core.text import plural
 def assess(run: Run, baseline: Run | None = None) -> Run:
     """Fill in everything that is derived. Without a baseline, a saved run keeps the comparisons that it has."""
     run = _with_wholly_skipped_as_errors(run)
-    if any(model.provider == "retriever" for model in run.provenance.models):  # TRANSITIONAL
-        run = replace(run, results=tuple(replace(each, retrieval_only=True) for each in run.results))
     results, skipped = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.results, run.skipped))
-    run = replace(run, results=results, skipped=skipped, unasked=tuple(sorted(run.unasked, key=lambda case: case.key)))
+    # Every shard lists the cases of all the others, and needs only their hashes.
+    unasked = sorted((replace(case, question=None, expected=()) for case in run.unasked), key=lambda case: case.key)
+    run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked))
     if baseline is not None:
         check_baseline(run, baseline)
         comparer = Comparer(run, baseline)

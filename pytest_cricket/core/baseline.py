@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.groups import Pass, errors, gated, grouped, retrieval_only, retrievals
+from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, retrievals
 from pytest_cricket.core.measures import usable
 from pytest_cricket.core.pairing import Pairing, needs_regrading, pair, same_target, verdicts_of, was_judged
 from pytest_cricket.core.result import Outcome, Planned, Result, repeats
@@ -110,7 +110,7 @@ def _on_regrading(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> 
     for new in run.results:
         pairing = pairings.get((new.model, new.context))
         # A case that ends in an error may not get as far as regrading, and is a miss whatever the baseline's verdict.
-        if pairing and (old := pairing.matches.get(new.key)) and same_target(new, old) and not errors([new]):
+        if pairing and (old := pairing.matches.get(new.key)) and same_target(new, old) and not new.failed:
             fresh = verdicts_of(new)
             verdicts += [(each.outcome, fresh.get(digest(each.reply))) for each in repeats(old) if was_judged(each)]
     if stale := sum(now is None for _, now in verdicts):

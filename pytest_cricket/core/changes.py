@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from pytest_cricket.core import measures
 from pytest_cricket.core.confirming import misses_to_confirm
-from pytest_cricket.core.groups import errors
 from pytest_cricket.core.measures import lost_to_error, usable, value_of
 from pytest_cricket.core.result import Call, Outcome, Result, attempts, repeats
 from pytest_cricket.core.run import Change, CostChange, Earlier
@@ -24,21 +22,20 @@ class Paired:
     would be lopsided, which the test does not allow for, and would show changes in an identical replay.
     """
 
-    __slots__ = ("after", "before", "measure", "new", "olds", "trials")
+    __slots__ = ("after", "before", "measure", "new", "olds", "size", "trials")
 
     def __init__(self, olds: Sequence[Result], new: Result, measure: str) -> None:
         self.olds, self.new, self.measure = olds, new, measure
-        self.trials = [
-            (then, now)
-            for then, now in zip(olds, repeats(new), strict=False)
-            if value_of(then, measure) is not None and value_of(now, measure) is not None
-        ]
-        self.before = mean([then for then, _ in self.trials], measure)
-        self.after = mean([now for _, now in self.trials], measure)
-
-    @property
-    def size(self) -> float:
-        return self.after - self.before
+        self.trials: list[tuple[Result, Result]] = []
+        before = after = 0.0
+        for then, now in zip(olds, repeats(new), strict=False):
+            if (old := value_of(then, measure)) is not None and (value := value_of(now, measure)) is not None:
+                self.trials.append((then, now))
+                before, after = before + old, after + value
+        count = len(self.trials) or 1
+        self.before, self.after = before / count, after / count
+        # The same scores in another order, or with another rounding, are no change.
+        self.size = (after - before) / count if abs(after - before) > 1e-9 else 0.0
 
     @property
     def shift(self) -> tuple[Result, Result] | None:
@@ -48,27 +45,33 @@ class Paired:
             for then, now in self.trials
             if not then.correct and not now.correct and all(old.outcome is not now.outcome for old in self.olds)
         ]
-        return max(found, key=invents, default=None)
+        return max(found, key=invents) if found else None
 
     def change(self, questions: int, *, quote: bool, trials: tuple[Result, Result] | None = None) -> Change:
         """By default, of the trials that moved most. `questions` is the size of the bank."""
         new, measure = self.new, self.measure
-        then, now = trials or max(
-            self.trials, key=lambda each: self.size * (mean(each[1:], measure) - mean(each[:1], measure))
-        )
-        before, after = _state(then, measure), _state(now, measure)
-        change = Change(bank=new.bank, id=new.id, before=before, after=after, trial=now.trial, size=abs(self.size))
-        if measure not in HEADLINES:
-            return change
-        earlier = Earlier(rank=then.rank, passage_hashes=then.passage_hashes)
-        if quote:
-            earlier = replace(earlier, reply=then.reply, tool_calls=then.tool_calls, retrieved=then.retrieved)
+        then, now = trials or (max(self.trials, key=self._moved) if self.trials[1:] else self.trials[0])
+        states: dict[str, Any] = {"before": _state(then, measure), "after": _state(now, measure)}
+        evidence = self._evidence(then, questions, quote) if measure in HEADLINES else {}
+        return Change(bank=new.bank, id=new.id, trial=now.trial, size=abs(self.size), **(states | evidence))
+
+    def _moved(self, trials: tuple[Result, Result]) -> float:
+        return self.size * (mean(trials[1:], self.measure) - mean(trials[:1], self.measure))
+
+    def _evidence(self, then: Result, questions: int, quote: bool) -> dict[str, Any]:
+        texts: dict[str, Any] = {"reply": then.reply, "tool_calls": then.tool_calls, "retrieved": then.retrieved}
+        earlier = Earlier(rank=then.rank, passage_hashes=then.passage_hashes, **(texts if quote else {}))
+        if len(self.olds) == 1 and not self.new.trials:
+            return {"earlier": earlier}
         # An error in a recheck says only that the question could not be asked again.
-        news = [each for each in attempts(new) if not (each.recheck and lost_to_error(each, measure))]
-        rights = [(sum(bool(value_of(each, measure)) for each in side), len(side)) for side in (self.olds, news)]
-        if len(self.olds) + len(news) > 2:
-            change = replace(change, right_before=rights[0], right_after=rights[1])
-        return replace(change, earlier=earlier, standing=self._standing(rights[0][0], rights[1][0], questions))
+        news = [each for each in attempts(self.new) if not (each.recheck and lost_to_error(each, self.measure))]
+        before, after = (sum(bool(value_of(each, self.measure)) for each in side) for side in (self.olds, news))
+        return {
+            "earlier": earlier,
+            "right_before": (before, len(self.olds)),
+            "right_after": (after, len(news)),
+            "standing": self._standing(before, after, questions),
+        }
 
     def _standing(self, before: int, after: int, questions: int) -> Literal["confirmed", "unconfirmed", "flaky"]:
         if self.size >= 0:
@@ -89,7 +92,7 @@ def invents(trials: tuple[Result, Result]) -> bool:
 
 def cost_change(paired: Iterable[Paired]) -> CostChange | None:
     """An error is cheap, so it is left out, with its partner."""
-    trials = [each for question in paired for each in question.trials if not errors(each)]
+    trials = [each for question in paired for each in question.trials if not (each[0].failed or each[1].failed)]
     if not trials:
         return None
     olds, news = zip(*trials, strict=True)

@@ -41,7 +41,7 @@ def retrieval_only(run: "Run") -> bool:
 
 def trials_of(results: Iterable[Result]) -> list[Result]:
     """What rates are taken over: every planned trial, and no recheck."""
-    return [trial for result in results for trial in repeats(result)]
+    return [trial for result in results for trial in (repeats(result) if result.trials else (result,))]
 
 
 def raw_pass(results: Iterable[Result]) -> RawPass:
@@ -61,7 +61,7 @@ def answerable(trials: Sequence[Result]) -> Sequence[Result]:
 
 def answered(trial: Result) -> bool:
     """Rightly declining is correct, but it is no answer."""
-    return trial.outcome is Outcome.WRONG or (trial.outcome is Outcome.CORRECT and not trial.unanswerable)
+    return trial.outcome is Outcome.WRONG if trial.unanswerable else trial.outcome in ANSWERED
 
 
 def claims(trials: Sequence[Result]) -> list[Result]:
@@ -72,7 +72,7 @@ def claims(trials: Sequence[Result]) -> list[Result]:
 
 
 def errors(trials: Iterable[Result]) -> list[Result]:
-    return [trial for trial in trials if trial.outcome is Outcome.ERROR]
+    return [trial for trial in trials if trial.failed]
 
 
 def retrievals(trials: Sequence[Result]) -> list[Result]:

@@ -4,8 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES, Call, Outcome, Result
+from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES, Call, Result
 from pytest_cricket.core.statistics import Interval, rate_interval
+
+#: The roles of the calls made to answer, and not to grade.
+_OWN = ("model", "app")
 
 
 class Rate(NamedTuple):
@@ -20,8 +23,9 @@ class Rate(NamedTuple):
 
 def rate(trials: Sequence[Result], value: Callable[[Result], float]) -> Rate:
     observations = [(trial.cluster, value(trial)) for trial in trials]
-    interval = rate_interval(observations, count_questions(trials))
-    return Rate(math.fsum(each for _, each in observations), len(trials), interval)
+    return Rate(
+        math.fsum([each for _, each in observations]), len(trials), rate_interval(observations, count_questions(trials))
+    )
 
 
 def count_questions(trials: Iterable[Result]) -> int:
@@ -42,11 +46,11 @@ def score_names(trials: Sequence[Result]) -> list[str]:
 def value_of(trial: Result, measure: str) -> float | None:
     """From 0 to 1, or None where the measure does not apply. What an error kept from being measured is 0."""
     if measure == "accuracy":
-        return trial.outcome is Outcome.CORRECT
+        return trial.correct
     if measure in OUTCOME_SCORES:
         return trial.correct if measure == OUTCOME_SCORES[trial.unanswerable] else None
     if measure not in RETRIEVAL_SCORES:
-        return trial.scores.get(measure, 0.0 if trial.outcome is Outcome.ERROR else None)
+        return trial.scores.get(measure, 0.0 if trial.failed else None)
     if not trial.rank:
         return None if trial.rank is None and trial.source is None else 0.0
     # A report from before there were scores has the rank alone.
@@ -54,13 +58,13 @@ def value_of(trial: Result, measure: str) -> float | None:
 
 
 def lost_to_error(trial: Result, measure: str) -> bool:
-    if trial.outcome is not Outcome.ERROR:
+    if not trial.failed:
         return False
     return trial.rank is None if measure in RETRIEVAL_SCORES else measure not in trial.scores
 
 
 def usable(trials: Iterable[Result], measure: str) -> list[Result]:
-    return [trial for trial in trials if not lost_to_error(trial, measure)]
+    return [trial for trial in trials if not (trial.failed and lost_to_error(trial, measure))]
 
 
 def applicable(trials: Iterable[Result], measure: str) -> list[Result]:
@@ -77,7 +81,7 @@ def seconds(trial: Result) -> float | None:
     """How long the answer took. The judge's time is not the model's."""
     if trial.seconds is not None:
         return trial.seconds
-    times = [call.seconds for call in own_calls([trial]) if call.seconds is not None]
+    times = [call.seconds for call in trial.calls if call.role in _OWN and call.seconds is not None]
     return sum(times) if times else None
 
 
@@ -87,8 +91,7 @@ def p95(values: Iterable[float | None]) -> float | None:
 
 
 def own_calls(trials: Iterable[Result]) -> list[Call]:
-    """The calls made to answer, and not to grade."""
-    return [call for trial in trials for call in trial.calls if call.role in ("model", "app")]
+    return [call for trial in trials for call in trial.calls if call.role in _OWN]
 
 
 def cost(calls: Iterable[Call]) -> float | None:

@@ -19,9 +19,6 @@ from pytest_cricket.core.groups import (
     trials_of,
     with_raw,
 )
-from pytest_cricket.core.groups import gated as gated
-from pytest_cricket.core.groups import grouped as grouped
-from pytest_cricket.core.groups import retrieval_only as retrieval_only
 from pytest_cricket.core.measures import rate
 from pytest_cricket.core.result import OUTCOME_SCORES, RAW, Citations, Outcome, Result, attempts, repeats
 from pytest_cricket.core.run import CitationScore, Mean, MissScore, RetrievalScore, Score, Steadiness, Summary, Usage
@@ -127,7 +124,7 @@ def _steadiness(results: Sequence[Result]) -> Steadiness:
 
 def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawPass) -> RetrievalScore:
     misses = [trial for trial in trials if not trial.correct]
-    graded = [trial for trial in misses if trial.outcome is not Outcome.ERROR]
+    graded = [trial for trial in misses if not trial.failed]
     return RetrievalScore(
         n=len(trials),
         recall=scores["recall"].mean,

@@ -1,10 +1,11 @@
 """Finding, for each case of a run, the baseline's case of the same question."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pytest_cricket.core.groups import RETRIEVING, Groups, Pass, grouped, retrieval_only, retrievals
-from pytest_cricket.core.result import RETRIEVAL_SCORES, Key, Outcome, Planned, Result, attempts, repeats
+from pytest_cricket.core.result import RETRIEVAL_SCORES, Key, Outcome, Planned, Result, repeats
 from pytest_cricket.core.run import OWN_JUDGE, Identity, Run
 from pytest_cricket.core.text import digest
 
@@ -66,24 +67,20 @@ def needs_regrading(judge: Identity | None, baseline: Run) -> bool:
     return bool(judge and theirs and (judge == OWN_JUDGE or judge.hash != theirs.hash)) and not retrieval_only(baseline)
 
 
-def regraded(old: Result, new: Planned) -> list[Result]:
+def regraded(old: Result, new: Result) -> Sequence[Result]:
     """The baseline's planned trials, with the verdicts of this run's judge where it gave any."""
-    verdicts = verdicts_of(new)
-    return (
-        [
-            replace(trial, outcome=verdicts[reply])
-            if was_judged(trial) and (reply := digest(trial.reply)) in verdicts
-            else trial
-            for trial in repeats(old)
-        ]
-        if verdicts
-        else list(repeats(old))
-    )
+    if not (verdicts := verdicts_of(new)):
+        return repeats(old)
+    return [
+        replace(trial, outcome=verdicts.get(digest(trial.reply), trial.outcome)) if was_judged(trial) else trial
+        for trial in repeats(old)
+    ]
 
 
-def verdicts_of(new: Planned) -> dict[str, Outcome]:
-    every = (new, *attempts(new)) if isinstance(new, Result) else ()
-    return {reply: outcome for attempt in every for reply, outcome in attempt.regraded.items()}
+def verdicts_of(new: Result) -> dict[str, Outcome]:
+    if not new.trials:
+        return new.regraded
+    return {reply: outcome for attempt in (new, *new.trials) for reply, outcome in attempt.regraded.items()}
 
 
 def was_judged(trial: Result) -> bool:
@@ -117,18 +114,18 @@ def _match(
     after: Sequence[Planned], before: Sequence[Result], one_bank_each: bool
 ) -> tuple[dict[Key, Result], list[Result]]:
     """By bank and id. Then, since a bank may be renamed or split, by id and what is asked or expected."""
-    steps: list[tuple[Callable[[Planned], Hashable], Callable[[Planned, Result], bool]]] = [
-        (lambda case: case.ref, lambda new, old: True),
-        (lambda case: (case.id, case.fingerprint), same_target),
-        (lambda case: case.id, lambda new, old: one_bank_each or same_target(new, old)),
-    ]
-    matches: dict[Key, Result] = {}
     left = {old.ref: old for old in before}
-    for key_of, fits in steps:
-        waiting: dict[Hashable, list[Result]] = {}
+    matches = {new.key: old for new in after if (old := left.pop(new.ref, None))}
+    steps: list[tuple[Callable[[Planned], Hashable], bool]] = [
+        (lambda case: (case.id, case.fingerprint), False),
+        (lambda case: case.id, one_bank_each),
+    ]
+    for key_of, whatever_the_answer in steps if left else ():
+        waiting = defaultdict(list)
         for old in left.values():
-            waiting.setdefault(key_of(old), []).append(old)
-        for new in (case for case in after if left and case.key not in matches):
-            if found := next((old for old in waiting.get(key_of(new), ()) if old.ref in left and fits(new, old)), None):
+            waiting[key_of(old)].append(old)
+        for new in (case for case in after if case.key not in matches):
+            fitting = (old for old in waiting[key_of(new)] if whatever_the_answer or same_target(new, old))
+            if found := next((old for old in fitting if old.ref in left), None):
                 matches[new.key] = left.pop(found.ref)
     return matches, list(left.values())

@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import Any
 
 from pytest_cricket.core.changes import HEADLINES, Paired, cost_change, invents, mean, new_text
-from pytest_cricket.core.changes import NOT_RETRIEVED as NOT_RETRIEVED  # TRANSITIONAL
 from pytest_cricket.core.confirming import gated_cases
 from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, trials_of
 from pytest_cricket.core.measures import applicable, score_names, usable
@@ -48,11 +47,12 @@ class Comparer:
             baseline=self.baseline.provenance,
             comparisons=tuple(each for each in found if each.measure in HEADLINES),
             score_comparisons=tuple(each for each in found if each.measure not in HEADLINES),
-            removed=tuple(removed) if self._may_quote else (),
+            removed=tuple(removed),
         )
 
     @cached_property
     def _may_quote(self) -> bool:
+        """A redacted run shares no id with a plain baseline, and must not pick up its text either."""
         return self.baseline.provenance.redacted or not self.run.provenance.redacted
 
     @cached_property
@@ -63,7 +63,7 @@ class Comparer:
     def _removed(self) -> dict[Pass, list[Result]]:
         """What a partial run did not reach, or a sample did not draw, has not been removed."""
         run = self.run
-        if run.narrowed or run.cut_short:
+        if run.narrowed or run.cut_short or not self._may_quote:
             return {}
         passed_over = _passed_over(run)
         removed = {key: [old for old in each.unmatched if not passed_over(old)] for key, each in self.pairings.items()}
@@ -85,7 +85,11 @@ class Comparer:
         moves = [(each.new.cluster, each.size) for each in paired]
         before = math.fsum(each.before for each in paired) / len(paired)
         could_break = {each.new.cluster for each in paired if each.before}
-        shifts = [(each, shift) for each in paired if measure == "accuracy" and not each.size and (shift := each.shift)]
+        shifts = [
+            (each, shift)
+            for each in paired
+            if measure == "accuracy" and each.before == each.after < 1 and (shift := each.shift)
+        ]
         change = partial(Paired.change, questions=self._questions, quote=self._may_quote)
         return Comparison(
             model=key[0],
@@ -118,7 +122,7 @@ class Comparer:
         paired, listed = [], defaultdict(list)
         for new in results:
             old = pairing.matches.get(new.key)
-            if not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
+            if measure != "accuracy" and not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
                 continue
             if old is None:
                 listed["not_in_baseline" if self._not_in_baseline(new) else "added"].append(new)
@@ -138,7 +142,7 @@ class Comparer:
     def _stakes(self, measure: str, cases: Iterable[tuple[Planned, Result]], extreme: int) -> dict[str, float]:
         """How far each case would have moved, had it scored `extreme`."""
         stakes = {}
-        for case, old in cases if self._may_quote else ():
+        for case, old in cases:
             olds = applicable(usable(repeats(old), measure), measure)[: self.run.provenance.repeats]
             if olds and (stake := extreme - mean(olds, measure)):
                 stakes[self._name(case)] = stake

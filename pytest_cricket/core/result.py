@@ -25,6 +25,10 @@ class Outcome(StrEnum):
     ERROR = "error"
 
 
+# Looking a member up on its class is slow, and these are asked of every trial many times over.
+_CORRECT, _ERROR = Outcome.CORRECT, Outcome.ERROR
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call:
     """One call made for a case. A replayed call keeps the tokens, cost and time of its recording."""
@@ -176,7 +180,11 @@ class Result(Planned):
 
     @property
     def correct(self) -> bool:
-        return self.outcome is Outcome.CORRECT
+        return self.outcome is _CORRECT
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome is _ERROR
 
 
 def as_planned(case: Planned) -> Planned:
@@ -191,7 +199,7 @@ def attempts(result: Result) -> tuple[Result, ...]:
 
 def repeats(result: Result) -> tuple[Result, ...]:
     """The trials that were planned: what its rates are taken over."""
-    return tuple(each for each in result.trials if not each.recheck) if result.trials else (result,)
+    return tuple([each for each in result.trials if not each.recheck]) if result.trials else (result,)
 
 
 def fold(trials: Iterable[Result]) -> Result:

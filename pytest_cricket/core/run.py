@@ -8,7 +8,6 @@ from pytest_cricket.core.result import Planned, Ref, Result
 from pytest_cricket.core.statistics import Interval as Interval
 
 Status = Literal["passed", "failed", "inconclusive"]
-GateName = str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,19 +4,33 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.result import Outcome, Planned, Result
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import one_line
 from pytest_cricket.files import decode, write_atomically
 
 SCHEMA_VERSION = 1
 _REMEDY = "Give a file written by --cricket-json."
+_DEFAULTS = msgspec.to_builtins(Result(id="", model="", context="", outcome=Outcome.ERROR))
+_REQUIRED = frozenset(("id", "model", "context", "outcome"))
+#: Every result has these keys. The others are left out where they have their defaults.
+_ALWAYS = _REQUIRED.union(
+    ("bank", "question", "expected", "kind", "type", "tier", "source", "fingerprint", "reply", "given", "reason"),
+    ("error", "partial", "votes", "closeness", "context_text", "retrieved", "rank", "citations", "calls", "rerun"),
+    ("scores", "trials"),
+)
+#: A trial leaves these out where they are its result's.
+_OF_THE_CASE = {each.name for each in fields(Planned)}.union(
+    ("options", "sources", "inputs", "history", "checks", "rerun", "regraded")
+) - _REQUIRED
+_dumps = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def write_run(run: Run, path: Path) -> None:
@@ -26,14 +40,13 @@ def write_run(run: Run, path: Path) -> None:
 
 def read_run(path: Path) -> Run:
     """Read and check a saved run. Keys that a later release added are ignored."""
-    from pydantic import TypeAdapter, ValidationError
-
+    document = _document(path)
     try:
-        run = TypeAdapter(Run).validate_python(_document(path))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = one_line(".".join(map(str, first["loc"])))
-        raise UsageError(f"{path} is not a valid report: {place}: {first['msg']}. {_REMEDY}") from error
+        for result in msgspec.convert(document["results"], list[Any]):
+            _fill_trials(result)
+        run = msgspec.convert(document, Run)
+    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not a valid report: {one_line(str(error))}. {_REMEDY}") from error
     for (_, name, model, context), count in Counter(result.key for result in run.results).most_common(1):
         if count > 1:
             raise UsageError(f"{path} holds the case {name!r} of {model} ({context}) more than once. {_REMEDY}")
@@ -47,9 +60,34 @@ def result_to_json(result: Result) -> str:
 
 
 def result_from_json(text: str) -> Result:
-    import msgspec
+    return msgspec.convert(_fill_trials(json.loads(text)), Result)
 
-    return msgspec.convert(json.loads(text), Result)
+
+def _encode(value: object) -> str:
+    # msgspec's own JSON is not ASCII, and cannot hold a lone surrogate.
+    plain = msgspec.to_builtins(value, enc_hook=str)
+    if isinstance(value, Planned):
+        plain = _brief(plain, _ALWAYS if isinstance(value, Result) else _REQUIRED, _DEFAULTS)
+    try:
+        return _dumps(plain)
+    except ValueError:  # A NaN among an app's inputs or a tool's arguments, which JSON has no number for.
+        return _dumps(json.loads(json.dumps(plain), parse_constant=str))
+
+
+def _brief(case: dict[str, Any], always: frozenset[str], implied: dict[str, Any]) -> dict[str, Any]:
+    brief = {name: value for name, value in case.items() if name in always or value != implied[name]}
+    if case.get("trials"):
+        of_a_trial = _DEFAULTS | {name: case[name] for name in _OF_THE_CASE}
+        brief["trials"] = [_brief(trial, _REQUIRED | {"trial"}, of_a_trial) for trial in case["trials"]]
+    return brief
+
+
+def _fill_trials(result: Any) -> Any:
+    """Undo `_brief`. What is not in the form of a result is left for validation to name."""
+    if isinstance(result, dict) and result.get("trials") and isinstance(result["trials"], list):
+        shared = {name: result[name] for name in _OF_THE_CASE if name in result}
+        result["trials"] = [shared | trial if isinstance(trial, dict) else trial for trial in result["trials"]]
+    return result
 
 
 def _with_retrieval_marked(run: Run) -> Run:
@@ -61,22 +99,10 @@ def _with_retrieval_marked(run: Run) -> Run:
     return replace(run, **marked)
 
 
-@cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
-
-
-def _as_object(value: object) -> dict[str, Any]:
-    kind: type = type(value)
-    return {name: getattr(value, name) for name in _field_names(kind)}
-
-
-_encode = json.JSONEncoder(default=_as_object, allow_nan=False, check_circular=False).encode
-
-
 def _lines(run: Run) -> Iterator[str]:
-    for position, (name, value) in enumerate(_as_object(run).items()):
-        yield f'{"," if position else "{"}\n "{name}": '
+    for position, field in enumerate(fields(run)):
+        value = getattr(run, field.name)
+        yield f'{"," if position else "{"}\n "{field.name}": '
         if isinstance(value, tuple) and value:
             yield from _one_a_line("[", map(_encode, value), "]")
         elif isinstance(value, dict) and value:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import scope
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.result import Planned
+from pytest_cricket.core.run import Run, Threshold
 
 Shards = Sequence[tuple[Path, Run]]
 
@@ -26,7 +27,9 @@ _SETTINGS: dict[str, Callable[[Run], str | None]] = {
         if (sample := run.provenance.sample)
         else "none"
     ),
-    "thresholds": lambda run: _listed([f"{each.name}={float(each.limit)}{scope(each)}" for each in run.thresholds]),
+    "thresholds": lambda run: _listed([_threshold(each) for each in run.thresholds]),
+    "repeats": lambda run: str(run.provenance.repeats),
+    "what an inconclusive gate does": lambda run: run.inconclusive,
     "redaction": lambda run: "on" if run.provenance.redacted else "off",
     "strictness": lambda run: "on" if run.strict else "off",
 }
@@ -52,15 +55,32 @@ def merge(shards: Shards) -> Run:
         planned=sum(run.planned for run in runs),
         skipped=tuple(case for run in runs for case in run.skipped),
         narrowed=", ".join(narrowings) or None,
+        unasked=_unasked(runs) if narrowings else (),
+        unsampled=runs[0].unsampled,
         stopped="; ".join(stops) or None,
         failed_tests=sum(run.failed_tests for run in runs),
+        failed_elsewhere="; ".join(dict.fromkeys(filter(None, (run.failed_elsewhere for run in runs)))) or None,
         strict=runs[0].strict,
+        inconclusive=runs[0].inconclusive,
         omissions=runs[0].omissions,
         answers_set_aside=runs[0].answers_set_aside,
         thresholds=runs[0].thresholds,
         results=tuple(result for run in runs for result in run.results),
+        setup_cassettes=tuple(sorted({name for run in runs for name in run.setup_cassettes})),
         texts={key: text for run in runs for key, text in run.texts.items()},
     )
+
+
+def _unasked(runs: Sequence[Run]) -> tuple[Planned, ...]:
+    """The cases that no shard asked. It is empty, for unknown, if a narrowed shard does not list what it left out."""
+    if any(_other_narrowing(run) and not run.unasked for run in runs):
+        return ()
+    asked = {case.key for run in runs for case in (*run.results, *run.skipped)}
+    return tuple({case.key: case for run in runs for case in run.unasked if case.key not in asked}.values())
+
+
+def _threshold(each: Threshold) -> str:
+    return "=".join(filter(None, [each.name, each.score, str(float(each.limit))])) + scope(each)
 
 
 def _in_order(shards: Shards) -> Shards:

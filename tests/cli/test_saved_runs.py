@@ -12,10 +12,12 @@ from pytest_cricket.core.run import Identity, Threshold
 from pytest_cricket.reports.json_report import read_run, write_run
 from tests.support.runs import gate, provenance, results, run, shard
 
-GOOD, WORSE = results("c" * 90 + "w" * 10, tier="T3"), results("c" * 80 + "w" * 20, tier="T3")
+GOOD, WORSE = results("c" * 90 + "w" * 10, tier="T3", partial=False), results("c" * 80 + "w" * 20, tier="T3")
 SAVED = {
     "good": run(GOOD, Threshold(name="min-accuracy", limit=0.5, tier="T3"), min_accuracy=0.85),
     "worse": run(WORSE, min_accuracy=0.85),
+    "slipped": run(results("w" + "c" * 89 + "w" * 10)),
+    "scored": run(results("cc", scores={"tone": 0.5}, seconds=2.0), Threshold(name="min-score", score="tone", limit=1)),
     "compared": run(WORSE, baseline=run(GOOD)),
     "two": run(GOOD + results("c" * 80 + "w" * 20, model="n")),
     "stopped": run(GOOD, stopped="interrupted"),
@@ -51,7 +53,7 @@ def command(folder, monkeypatch, capsys):
         ("report stopped.json", 1, "cut short (interrupted)"),
         ("report worse.json --min-accuracy 80%", 0, "min-accuracy 80%"),
         ("report good.json --max-hallucination 0.05", 1, "max-hallucination 5%"),
-        ("report good.json -v", 0, "WRONG q0099"),
+        ("report good.json -v", 0, "q0099"),
         ("report good.json --baseline worse.json", 0, "10 fixed"),
         ("report compared.json --max-drop 5%", 1, "-10.0 points"),
         ("report good.json --min-accuracy 80", 4, "Did you mean 80% or 0.8?"),
@@ -63,7 +65,16 @@ def command(folder, monkeypatch, capsys):
         ("report absent.json", 4, "Cannot read the report absent.json"),
         ("compare good.json worse.json", 1, "a real drop (p = 0.0010)"),
         ("compare worse.json worse.json", 0, "a 5-point drop is ruled out"),
-        ("compare worse.json worse.json --tolerance 1%", 0, "INCONCLUSIVE"),
+        ("compare good.json slipped.json --tolerance 1%", 0, "INCONCLUSIVE"),
+        ("compare good.json slipped.json --tolerance 1% --inconclusive fail", 1, "inconclusive fails this run"),
+        ("compare good.json slipped.json --max-broken 0", 1, "1 question broke, by a plain count"),
+        ("compare good.json good.json --max-cost-increase 2", 4, "Did you mean 2%"),
+        ("report s1.json --inconclusive fail", 1, "narrowed"),
+        ("report scored.json --min-score tone=0.5 --min-score tone=60%", 1, "min-score tone 60%"),
+        ("report scored.json --min-score tone=0.5", 0, "PASSED"),
+        ("report scored.json --min-score ton=0.5", 4, "Did you mean 'tone'"),
+        ("report scored.json --min-score 0.5", 4, "names no score"),
+        ("report scored.json --max-latency 1.5s", 1, "max-latency 1.5 s"),
         ("compare good.json stopped.json", 1, "cut short"),
         ("compare stopped.json good.json", 4, "The baseline was cut short"),
         ("compare good.json rejudged.json", 4, "different judge"),

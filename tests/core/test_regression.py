@@ -4,12 +4,8 @@ from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates.checking import check_saved
 from pytest_cricket.core.result import RETRIEVER
-from pytest_cricket.core.run import Change, Identity, Sample, Threshold
-from tests.support.runs import gate, provenance, results, retrieval_app, run, unassessed
-
-
-def against(before, after, *thresholds, **fields):
-    return run(after, *thresholds, baseline=run(before), **fields)
+from pytest_cricket.core.run import Earlier, Identity, Sample, Threshold
+from tests.support.runs import against, gate, provenance, results, retrieval_app, run, unassessed
 
 
 def breaking(count, of, **fields):
@@ -23,8 +19,9 @@ def breaking(count, of, **fields):
         (6, 100, "inconclusive", "can detect a drop of about 10 points"),
         (6, 1000, "passed", "a 5-point drop is ruled out"),
         (0, 73, "passed", "a 5-point drop is ruled out"),
-        (0, 72, "inconclusive", "a 5-point drop is not ruled out"),
-        (6, 6, "inconclusive", "too few clusters"),
+        (0, 40, "passed", "no question broke; 100.0% to 100.0%"),
+        (1, 40, "inconclusive", "a 5-point drop is not ruled out"),
+        (3, 6, "inconclusive", "too few clusters"),
     ],
 )
 def test_the_three_verdicts(broke, of, status, words):
@@ -39,8 +36,36 @@ def test_one_source_that_breaks_whole_is_one_piece_of_evidence():
 
 
 def test_the_tolerance_can_be_set_but_cannot_make_up_for_too_few_clusters():
-    assert against(results("c" * 40), results("c" * 40), regression=0.1).status == "passed"
-    assert against(results("c" * 6), results("c" * 6), regression=0.9).status == "inconclusive"
+    assert against(results("c" * 40), results("w" + "c" * 39), regression=0.15).status == "passed"
+    assert against(results("c" * 6), results("wccccc"), regression=0.9).status == "inconclusive"
+
+
+def test_a_collapse_fails_although_there_are_too_few_sources_for_the_test():
+    found = gate(breaking(120, 120, source=lambda n: f"page{n % 6}"), "regression")
+    assert (found.status, len(found.questions)) == ("failed", 120)
+    assert found.detail.startswith("a real drop (95% interval -100.0 to -21.9 points); 100.0% to 0.0%")
+
+
+def test_no_tolerance_does_not_let_the_interval_raise_false_alarms():
+    judged = against(results("c" * 985 + "w" * 15), results("w" * 29 + "c" * 971), regression=0)
+    found = gate(judged, "regression")
+    assert (found.interval[1] < 0, found.status) == (True, "inconclusive")
+
+
+def test_nothing_is_said_to_be_unbroken_where_the_baseline_has_no_verdict():
+    assert against(results("ceeee"), results("cwwww"), max_broken=0).status == "inconclusive"
+    assert against(results("ceeee"), results("ccccc"), max_broken=0).status == "passed"
+    assert against(results("c"), results("cwwww"), max_broken=0).status == "passed"
+
+
+def test_a_change_carries_what_the_baseline_had():
+    old = {"retrieved": ("a", "b"), "passage_hashes": ("1", "2"), "rank": 1, "source": "a"}
+    new = {"retrieved": ("b", "a", "c"), "passage_hashes": ("2", "3", "4"), "rank": 2, "source": "a"}
+    accuracy, recall = against(results("caww", **old), results("wwaw", **new)).comparisons
+    assert accuracy.broke[0].earlier == Earlier(reply="144", retrieved=("a", "b"), passage_hashes=("1", "2"), rank=1)
+    assert [(each.id, each.earlier.reply) for each in accuracy.invented] == [("q0001", "I don't know.")]
+    assert [(each.id, each.before, each.after) for each in accuracy.shifted] == [("q0002", "wrong", "abstained")]
+    assert recall.new_text == 0.5
 
 
 def test_max_drop_limits_the_observed_drop_exactly_overall_and_by_tier():
@@ -55,10 +80,10 @@ def test_max_drop_limits_the_observed_drop_exactly_overall_and_by_tier():
 
 
 def test_every_question_is_accounted_for():
-    after = results("wccww", fingerprint=lambda n: "new" if n == 3 else "") + results("w", start=9)
+    after = results("wccww", expected=lambda n: ("150",) if n == 3 else ("144",)) + results("w", start=9)
     judged = against(results("caeccc"), after, max_drop=1)
     found = judged.comparisons[0]
-    assert found.fixed == (Change(bank="quiz", id="q0001", before="abstained", after="correct"),)
+    assert [(each.id, each.before, each.after) for each in found.fixed] == [("q0001", "abstained", "correct")]
     assert [change.id for change in found.broke] == ["q0000", "q0004"]
     assert (found.baseline_errors, found.reworded) == (("q0002",), ("q0003",))
     assert (found.removed, found.added, found.pairs) == (("q0005",), ("q0009",), 3)
@@ -80,15 +105,18 @@ def test_a_lone_model_or_bank_pairs_with_the_other_whatever_its_name():
 
 def test_several_banks_pair_by_bank_and_id():
     found = against(
-        results("c", bank="a") + results("w", bank="b"), results("w", bank="b") + results("c", bank="c")
+        results("c", bank="a") + results("w", bank="b"),
+        results("w", bank="b") + results("c", bank="c", expected=("7",)),
     ).comparisons[0]
     assert (found.pairs, found.broke, found.added, found.removed) == (1, (), ("c:q0000",), ("a:q0000",))
 
 
-def test_several_models_pair_by_name_and_a_new_one_is_not_passed():
+def test_several_models_pair_by_name_and_one_that_came_or_went_is_not_passed():
     cases = {model: results("c" * 80, model=model) for model in ("gone", "kept", "new")}
-    judged = against(cases["gone"] + cases["kept"], cases["kept"] + cases["new"])
+    judged = against(cases["kept"], cases["kept"] + cases["new"])
     assert [(each.model, each.status) for each in judged.gates[:2]] == [("kept", "passed"), ("new", "inconclusive")]
+    judged = against(cases["gone"] + cases["kept"], cases["kept"])
+    assert [(each.model, each.status) for each in judged.gates[:2]] == [("kept", "passed"), ("gone", "inconclusive")]
     assert judged.notes == ("The baseline's gone (bank) has no counterpart in this run.",)
 
 
@@ -113,6 +141,25 @@ def test_a_retrieval_only_run_pairs_with_a_full_baseline_of_any_judge(lost, stat
         ("recall-regression", status),
     ]
     assert [each.measure for each in judged.comparisons] == ["recall"]
+
+
+@pytest.mark.parametrize(("lost", "status"), [(0, "passed"), (8, "failed")])
+def test_a_retrieval_only_run_pairs_with_a_whole_apps_baseline(lost, status):
+    app = results("c" * 20, model="bot", context="app", source=str, rank=1) + results(
+        "c", start=20, model="bot", context="app"
+    )
+    cases = results("c" * 20, model=RETRIEVER, context="retrieval", source=str, rank=lambda n: int(n >= lost))
+    check_saved(unassessed(cases), run(app))
+    judged = against(app, cases)
+    assert (judged.status, judged.comparisons[0].baseline_model, judged.bank_changes) == (status, "bot", None)
+
+
+def test_a_model_may_be_named_retriever():
+    cases = results("cw", model=RETRIEVER, retrieval_only=False)
+    assert [(each.name, each.status) for each in against(cases, cases, min_accuracy=0.5).gates[:2]] == [
+        ("min-accuracy", "passed"),
+        ("regression", "passed"),
+    ]
 
 
 def test_a_retrieval_only_baseline_cannot_pass_the_answers():
@@ -146,7 +193,6 @@ def test_what_weakens_a_comparison_is_noted(baseline, words):
 @pytest.mark.parametrize(
     ("baseline", "message"),
     [
-        (run(results("cc"), provenance=provenance(judge=Identity(name="haiku", hash="j2"))), "different judge"),
         (run(results("cc"), stopped="interrupted"), r"cut short \(interrupted\)"),
         (run(results("cc"), planned=9), "only 2 of 9"),
         (run(results("cc"), provenance=provenance(shard=(1, 4))), "only shard 1/4"),
@@ -154,7 +200,7 @@ def test_what_weakens_a_comparison_is_noted(baseline, words):
         (run(results("ee")), "every case in it is an error"),
         (run(results("cc", context="app")), r"it has m \(app\), and this run has m \(bank\)"),
         (run(results("cc", start=5)), "no question has the same"),
-        (run(results("cc", fingerprint="other")), "no question has the same"),
+        (run(results("cc", expected=("7",))), "no question has the same"),
         (run(results("cc", start=5), provenance=provenance(redacted=True)), "redacted"),
         (run(results("c", start=5), provenance=provenance(sample=Sample(size=1, rotation=1, seed=0))), "samples"),
     ],

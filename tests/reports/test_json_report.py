@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,10 +12,21 @@ from pydantic import TypeAdapter
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.run import ModelInfo, Run
 from pytest_cricket.reports.json_report import read_run, result_from_json, result_to_json, write_run
 from pytest_cricket.reports.writing import FORMATS, write_reports
-from tests.support.runs import hostile, result, results, retrieval_app, run
+from tests.support.runs import (
+    against,
+    hostile,
+    planned,
+    provenance,
+    result,
+    results,
+    retrieval_app,
+    run,
+    tried,
+    unassessed,
+)
 
 SCHEMA = Path(str(files("pytest_cricket.reports") / "run.schema.json"))
 #: Written by the first release. Never regenerate it: users keep baselines like it.
@@ -22,6 +34,12 @@ FIRST_RELEASE = Path(__file__).with_name("schema-1.json")
 RUNS = {
     "full": run(retrieval_app(lost=[1], errors=[2], size=20), baseline=run(retrieval_app(size=20)), min_delta=0.1),
     "hostile": hostile(),
+    "trials": against(
+        tried("ccccc", "cwccc", "ccccc", "aaaaa", inputs={"plan": "pro"}, scores={"tone": 0.5}),
+        tried("w+wwe", "w", inputs={"plan": "pro"}, scores={"tone": 0.25}),
+        max_broken=0,
+    ),
+    "narrowed": run(results("w"), min_accuracy=0.8, narrowed="-k", unasked=planned(results("c", start=1))),
     "empty": run([], narrowed="shard 3/3"),
 }
 
@@ -58,9 +76,38 @@ def test_each_result_has_a_line(path):
     assert sum(line.startswith('  {"id": ') for line in path.read_text().splitlines()) == 40
 
 
+def test_a_result_keeps_every_released_key_and_its_trials_do_not_repeat_the_question(path):
+    write_run(RUNS["trials"], path)
+    written = json.loads(path.read_bytes())["results"][0]
+    assert written.keys() > json.loads(FIRST_RELEASE.read_bytes())["results"][0].keys()
+    assert written["trials"][1] == {
+        "id": "q0000", "model": "m", "context": "bank", "outcome": "wrong", "reply": "150", "scores": {"tone": 0.25},
+        "trial": 2, "recheck": True,
+    }  # fmt: skip
+    write_run(RUNS["narrowed"], path)
+    assert json.loads(path.read_bytes())["unasked"] == [
+        {"id": "q0001", "model": "m", "context": "bank", "bank": "quiz"}
+    ]
+
+
+def test_arguments_that_json_cannot_hold_do_not_cost_the_report(path):
+    odd = {"limit": float("nan"), "day": date(2026, 1, 2), "file": Path("a")}
+    write_run(run([result(tool_calls=({"name": "look", "arguments": odd},))]), path)
+    assert read_run(path).results[0].tool_calls[0]["arguments"] == {"limit": "NaN", "day": "2026-01-02", "file": "a"}
+
+
+def test_an_old_report_that_only_retrieved_is_known_by_its_provider(path):
+    cases = results("c", model="retriever", retrieval_only=False, rank=1)
+    for provider, expected in (("retriever", True), ("openai", False)):
+        write_run(
+            unassessed(cases, provenance=provenance(models=(ModelInfo(name="retriever", provider=provider),))), path
+        )
+        assert read_run(path).results[0].retrieval_only is expected
+
+
 def test_a_result_survives_the_trip_between_workers():
     voted = result(votes={"rules": Outcome.WRONG})
-    for each in (*RUNS["full"].results, *RUNS["hostile"].results, voted):
+    for each in (*RUNS["full"].results, *RUNS["hostile"].results, *RUNS["trials"].results, voted):
         assert result_to_json(each).isascii()
         assert repr(result_from_json(result_to_json(each))) == repr(each)
 
@@ -94,13 +141,16 @@ def test_keys_from_a_later_release_are_ignored(path):
         (lambda good: b"", "line 1: not a JSON report"),
         (lambda good: b"<testsuites/>", "line 1: not a JSON report"),
         (lambda good: good[:-40], r"line \d+: not a JSON report"),
-        (lambda good: b"\x80\x81\x82\x83\x84", "not a JSON report"),
+        (lambda good: b"\x80\x81\x82\x83\x84", "is not text"),
         (lambda good: b"[" * 100_000, "not a JSON report"),
         (lambda good: b"[1]", "not a pytest-cricket report"),
         (lambda good: b'{"schema": 1}', "not a pytest-cricket report"),
         (lambda good: b'{"schema": 2}', "schema 2, and this release reads 1. Upgrade"),
         (lambda good: good.replace(b'"limit": 0.0', b'"limit": NaN'), "NaN is not a number"),
-        (lambda good: good.replace(b'"outcome": "wrong"', b'"outcome": "meh"'), r"results\.1\.outcome"),
+        (lambda good: good.replace(b'"outcome": "wrong"', b'"outcome": "meh"'), r"'meh'.*results\[1\]\.outcome"),
+        (lambda good: good.replace(b'"trials": []', b'"trials": [7]'), r"results\[0\]\.trials\[0\]"),
+        (lambda good: b'{"schema": 1, "results": 7}', "not a valid report"),
+        (lambda good: good.replace(b'"max-errors"', b'"max-mood"'), "'max-mood'. Upgrade"),
         (lambda good: good.replace(b'"q0001"', b'"q0000"'), "'q0000' of m .* more than once"),
     ],
 )

@@ -1,7 +1,7 @@
 """Builders of results and runs."""
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.result import Call, Citations, Closeness, Outcome, Result
+from pytest_cricket.core.result import Call, Citations, Closeness, Outcome, Result, as_planned, fold
 from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Provenance, Run, Threshold
 
 LETTERS = {outcome.value[0]: outcome for outcome in Outcome}
@@ -29,6 +29,24 @@ def results(letters, *, start=0, **fields):
     ]
 
 
+def tried(*histories, start=0, **fields):
+    """One result for each string of letters, a letter a trial. Those after a `+` are rechecks."""
+    cases = []
+    for n, history in enumerate(histories, start):
+        planned = len(history.partition("+")[0])
+        cases.append(
+            fold(
+                results(letter, start=n, trial=turn, recheck=turn > planned, **fields)[0]
+                for turn, letter in enumerate(history.replace("+", ""), 1)
+            )
+        )
+    return cases
+
+
+def planned(cases):
+    return tuple(map(as_planned, cases))
+
+
 def provenance(**fields):
     defaults = {
         "date": "2026-06-01T09:00:00Z",
@@ -46,13 +64,18 @@ def unassessed(cases, *thresholds, **fields):
     """A run as the plugin hands it over. Keywords such as `min_accuracy=0.8` are thresholds."""
     gates = [name for name in fields if name.startswith(("min_", "max_", "regression"))]
     thresholds += tuple(Threshold(name=name.replace("_", "-"), limit=fields.pop(name)) for name in gates)
-    defaults = {"provenance": provenance(), "planned": len(cases), "thresholds": thresholds}
+    repeats = max((sum(not each.recheck for each in case.trials) for case in cases), default=1) or 1
+    defaults = {"provenance": provenance(repeats=repeats), "planned": len(cases), "thresholds": thresholds}
     return Run(results=tuple(cases), **defaults | fields)
 
 
 def run(cases, *thresholds, baseline=None, **fields):
     """An assessed run."""
     return assess(unassessed(cases, *thresholds, **fields), baseline)
+
+
+def against(before, after, *thresholds, **fields):
+    return run(after, *thresholds, baseline=run(before), **fields)
 
 
 def shard(number, of, cases, *thresholds, **fields):

@@ -17,7 +17,7 @@ from pytest_cricket.core.gates.rates import MAX_HALLUCINATION, MIN_ACCURACY, MIN
 from pytest_cricket.core.gates.regression import RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Gate, Run, Threshold
+    from pytest_cricket.core.run import Gate, Threshold
 
 KINDS: dict[str, GateKind] = {
     kind.name: kind
@@ -60,18 +60,3 @@ def scope(gate: Threshold | Gate) -> str:
     if gate.unanswerable is not None:
         parts.append(f"{'unanswerable' if gate.unanswerable else 'answerable'} questions")
     return f" on {' and '.join(parts)}" if parts else ""
-
-
-ANSWER_GATES = tuple(
-    name for name, kind in KINDS.items() if kind.needs_answers and not kind.needs_baseline
-)  # TRANSITIONAL
-
-
-def check_judgeable(run: Run, baseline: Run | None = None) -> None:  # TRANSITIONAL
-    from dataclasses import replace
-
-    from pytest_cricket.core.gates import checking
-
-    if any(model.provider == "retriever" for model in run.provenance.models):
-        run = replace(run, results=tuple(replace(each, retrieval_only=True) for each in run.results))
-    checking.check_saved(run, baseline)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates import KINDS, scope
 from pytest_cricket.core.gates.kind import Facts, Finding, names_of, unanswered, unmeasured, within
 from pytest_cricket.core.gates.supposing import at_best, at_worst
-from pytest_cricket.core.groups import RETRIEVING, Pass, gated, grouped, raw_pass
+from pytest_cricket.core.groups import RETRIEVING, Pass, gated, grouped
 from pytest_cricket.core.result import RAW, RETRIEVAL_SCORES, Planned, Result
 from pytest_cricket.core.run import Gate, Run, Threshold
 from pytest_cricket.core.text import plural
@@ -131,8 +131,10 @@ class _Judge:
         run, kind = self._run, KINDS[threshold.name]
 
         def cases(mode: str) -> list[Result]:
-            every = chain(self._results.get((key[0], mode), ()), (case for case in supposed if case.context == mode))
-            return [case for case in {case.ref: case for case in every}.values() if within(threshold, case)]
+            every = self._results.get((key[0], mode), [])
+            if supposed:
+                every = list({case.ref: case for case in (*every, *supposed) if case.context == mode}.values())
+            return [case for case in every if within(threshold, case)] if scope(threshold) else every
 
         if kind.needs_answers and any(case.retrieval_only for case in self._results.get(key, ())[:1]):
             return unanswered(run)
@@ -140,4 +142,4 @@ class _Judge:
             return unmeasured("there is no such case") if kind.option else None
         compared = {c.measure: c for c in (*run.comparisons, *run.score_comparisons) if (c.model, c.context) == key}
         imagined = {case.ref for case in supposed if case.context == key[1]}
-        return kind.judge(Facts(run, results, raw_pass(cases(RAW)), compared, imagined), threshold)
+        return kind.judge(Facts(run, results, cases(RAW), compared, imagined), threshold)

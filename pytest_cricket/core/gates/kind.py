@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_cricket.core.gates.units import RATE, Unit
-from pytest_cricket.core.groups import RawPass, trials_of
+from pytest_cricket.core.groups import trials_of
 from pytest_cricket.core.measures import applicable, rate, value_of
 from pytest_cricket.core.rates import digits_to_tell, exactly, percent, span
 from pytest_cricket.core.result import Planned, Ref, Result, repeats
@@ -43,12 +43,13 @@ class Facts:
         self,
         run: Run,
         results: Sequence[Result],
-        raw: RawPass,
+        raw: Sequence[Result],
         comparisons: Mapping[str, Comparison],
         supposed: Collection[Ref] = (),
     ) -> None:
         self.run = run
         self.results = results
+        #: The same model's cases with no context.
         self.raw = raw
         #: By measure.
         self.comparisons = comparisons
@@ -74,11 +75,16 @@ class Facts:
         unpaired = {*of.added, *of.reworded, *of.baseline_errors, *of.not_in_baseline, *of.inapplicable}
         moves = []
         for result in self.results:
-            if result.ref in self._supposed:
+            ref = result.ref
+            if ref in self._supposed:
                 stake = next((of.at_stake[name] for name in names_of(result) if name in of.at_stake), 0)
                 moves += [Move(result, stake)] if stake or applicable([result], of.measure) else []
-            elif unpaired.isdisjoint(names_of(result)) and applicable(repeats(result), of.measure):
-                moves.append(Move(result, *changes.get(result.ref, (0,))))
+            elif ref in changes:
+                moves.append(Move(result, *changes[ref]))
+            elif not (unpaired and unpaired.intersection(names_of(result))) and (
+                of.measure == "accuracy" or applicable(repeats(result), of.measure)
+            ):
+                moves.append(Move(result, 0))
         return moves
 
     def unexplained(self, of: Comparison) -> list[Result]:

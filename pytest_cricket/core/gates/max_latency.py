@@ -40,7 +40,7 @@ def _judge(facts: Facts, threshold: Threshold) -> Finding:
     )
     # Failing fast is not being fast.
     failed = errors(trials)
-    worst = p95(math.inf if errors([trial]) else seconds(trial) for trial in trials) or 0
+    worst = p95(math.inf if trial.failed else seconds(trial) for trial in trials) or 0
     if finding.status == "passed" and worst > limit:
         return owed_to_errors(finding, f"{plural(len(failed), 'error')} could put it over the limit", failed)
     return finding

@@ -15,7 +15,7 @@ from pytest_cricket.core.gates.kind import (
     unmeasured,
 )
 from pytest_cricket.core.gates.units import SIGNED_POINTS
-from pytest_cricket.core.groups import errors, with_raw
+from pytest_cricket.core.groups import errors, raw_pass, with_raw
 from pytest_cricket.core.measures import count_questions
 from pytest_cricket.core.rates import digits_to_tell, exactly, points, span
 from pytest_cricket.core.result import RAW
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def _judge(facts: Facts, threshold: Threshold) -> Finding:
-    pairs, limit = with_raw(facts.trials, facts.raw), exactly(threshold.limit)
+    pairs, limit = with_raw(facts.trials, raw_pass(facts.raw)), exactly(threshold.limit)
     if not pairs:
         return unmeasured("no question was asked both raw and grounded")
     changes = [(after.cluster, after.correct - before.correct) for after, before in pairs]

@@ -1,0 +1,124 @@
+"""Trials, confirmed breaks and critical questions."""
+
+import pytest
+from scipy import special
+
+from benchmarks.broken_questions import Setting, harmless, one_falls_to, simulate
+from pytest_cricket.core.confirming import misses_to_confirm, most_trials
+from pytest_cricket.core.result import Call
+from tests.support.runs import against, gate, planned, results, run, tried
+
+STEADY = tried(*["ccccc"] * 38, "cwccc", "wwwww")
+RIGHT = ["c"] * 38
+
+
+def pull_request(first, last=("c", "w"), **fields):
+    return against(STEADY, tried(first, *RIGHT[1:], *last), **{"max_broken": 0} | fields)
+
+
+def test_only_steady_gated_questions_are_asked_again():
+    cases = tried("ccc", "cwc", "cec", "cee") + tried("ccc", context="raw")
+    baseline = run(cases)
+    assert {key[1]: most for key, most in most_trials(planned(cases), baseline).items()} == {"q0000": 9, "q0002": 14}
+    assert len(most_trials(planned(cases), baseline, regrading=True)) == 3
+    assert most_trials(planned(cases), run(results("cccc"))) == {}
+
+
+@pytest.mark.parametrize(("questions", "misses"), [(40, 9), (100, 11), (250, 13), (1000, 17)])
+def test_a_larger_bank_needs_more_misses(questions, misses):
+    assert misses_to_confirm(5, questions) == misses
+    assert questions * special.beta(6, misses + 1) <= 0.002 < questions * special.beta(6, misses)
+
+
+def test_a_confirmed_break_fails_with_its_evidence_and_no_fix_offsets_it():
+    judged = pull_request("w+wwwwawww", last=("c", "c"))
+    (change,) = judged.comparisons[0].broke
+    assert (change.standing, change.right_before, change.right_after) == ("confirmed", (5, 5), (0, 9))
+    found = gate(judged, "max-broken")
+    assert (found.status, found.detail, found.questions) == (
+        "failed",
+        "1 question broke (1 confirmed)",
+        (("quiz", "q0000"),),
+    )
+    assert gate(pull_request("w+wwwwwwww", max_broken=1), "max-broken").status == "passed"
+
+
+@pytest.mark.parametrize(("first", "last"), [("w+wwc", ("c", "c")), ("c", ("w", "c"))])
+def test_a_question_that_is_right_when_asked_again_or_was_never_steady_is_flaky(first, last):
+    judged = pull_request(first, last)
+    assert (judged.status, judged.comparisons[0].broke[0].standing) == ("passed", "flaky")
+    assert gate(judged, "max-broken").detail == "no question broke; 1 flaky one missed"
+
+
+def test_flaky_misses_that_lower_the_total_leave_the_paired_test_undecided():
+    assert [each.status for each in pull_request("w+c").gates] == ["passed", "inconclusive", "passed"]
+
+
+@pytest.mark.parametrize("first", ["w", "w+we"])
+def test_a_miss_that_cannot_be_asked_again_counts_as_broken_and_as_no_error(first):
+    judged = pull_request(first)
+    assert gate(judged, "max-broken").detail == "1 question broke (1 could not be asked again)"
+    assert (judged.status, gate(judged, "max-errors").status) == ("failed", "passed")
+
+
+def test_against_one_trial_it_is_a_plain_count_with_advice():
+    found = gate(against(results("ccw"), results("wwc"), max_broken=1), "max-broken")
+    assert (found.status, found.observed, "--cricket-repeats=5" in found.detail) == ("failed", 2, True)
+
+
+def test_a_replay_of_the_first_trial_is_no_change_whichever_side_has_the_repeats():
+    repeated, once = tried(*["cww", "wcc", "ccc"] * 10), results("cwc" * 10)
+    for judged in (
+        against(repeated, once, max_broken=0, max_drop=0),
+        against(once, repeated, max_broken=0, max_drop=0),
+    ):
+        assert (judged.status, judged.comparisons[0].broke, judged.comparisons[0].fixed) == ("passed", (), ())
+
+
+def test_repeats_against_one_trial_tell_a_flaky_miss():
+    assert gate(against(results("cc"), tried("wcc", "www"), max_broken=0), "max-broken").questions == (
+        ("quiz", "q0001"),
+    )
+
+
+def test_repeats_on_both_sides_find_a_thin_drop_but_one_question_is_one_piece_of_evidence():
+    before = tried(*["ccccc"] * 40)
+    thin = against(before, tried(*["ccwcc"] * 10, *["ccccc"] * 30), max_drop=0.05)
+    assert [each.status for each in thin.gates[:2]] == ["passed", "failed"]
+    assert (thin.comparisons[0].broke[0].trial, thin.comparisons[0].broke[0].size) == (3, 0.2)
+    assert against(before, tried("wwwww", *["ccccc"] * 39)).comparisons[0].p_value == 0.5
+
+
+def test_rates_are_over_trials_and_rechecks_count_only_in_cost():
+    call = Call(role="model", live=True, cost=1.0)
+    (found,) = run(tried("cc", "cw", "ww+wc", "ee", calls=(call,))).summaries
+    assert (found.n, found.accuracy, found.errors, found.usage.cost) == (8, 3 / 8, 2, 10)
+    assert (found.trials.always_right, found.trials.ever_right, found.trials.flaky) == (0.25, 0.5, (("quiz", "q0001"),))
+    assert run(tried("c", "w+c")).summaries[0].trials is None
+
+
+@pytest.mark.parametrize("histories", [("ccccc", "wwwww"), ("cwcwc", "wcwcw")])
+def test_repeats_never_narrow_an_interval(histories):
+    once = run(results("cw" * 20)).summaries[0].accuracy_interval
+    assert run(tried(*histories * 20)).summaries[0].accuracy_interval == pytest.approx(once)
+
+
+def test_an_error_or_a_miss_in_a_later_trial_is_not_hidden():
+    assert (run(tried("cce")).status, run(tried("ccw"), strict=True).status) == ("failed", "failed")
+
+
+@pytest.mark.parametrize(("history", "status"), [("cc", "passed"), ("ca", "failed"), ("w+c", "failed")])
+@pytest.mark.parametrize("narrowed", [False, True])
+def test_any_miss_of_a_critical_question_fails_the_run_and_is_named_first(history, status, narrowed):
+    cases = tried(history, critical=True) + results("w", start=1) + results("w", context="raw", critical=True)
+    rest = {"narrowed": "-k", "unasked": planned(results("c", start=2))} if narrowed else {}
+    first = run(cases, min_accuracy=0, **rest).gates[0]
+    assert (first.name, first.status) == ("critical", "inconclusive" if narrowed and status == "passed" else status)
+    assert ("q0000" in first.detail) == (status == "failed")
+
+
+def test_by_simulation_it_finds_one_break_and_lets_a_harmless_change_through():
+    setting = Setting(40, flaky=0.4)
+    quiet = simulate(setting, harmless, runs=100)
+    assert (quiet["max-broken"], quiet["calls"] < 100 * 40 * 1.2) == (0, True)
+    assert simulate(setting, one_falls_to(0), runs=30)["max-broken"] == 30

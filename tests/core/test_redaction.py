@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+from pytest_cricket.core.redaction import redact
+from pytest_cricket.core.result import Call, Citations, Planned, as_planned, fold
+from tests.support.runs import provenance, result, run
+
+TEXT = "SECRET"
+
+
+def private(number, outcome):
+    one = result(
+        f"{TEXT}{number}",
+        outcome,
+        **dict.fromkeys(("question", "source", "reply", "given", "reason", "reasoning", "context_text"), TEXT),
+        **dict.fromkeys(("expected", "options", "sources", "retrieved"), (TEXT,)),
+        **dict.fromkeys(("inputs", "checks", "regraded"), {TEXT: "wrong"}),  # noqa: RUF024
+        **dict.fromkeys(("history", "tool_calls"), ({"name": TEXT},)),
+        citations=Citations(cited=(TEXT,)),
+        calls=(Call(role="app", live=True, cassette=TEXT),),
+        score_notes={"tone": (TEXT,)},
+        scores={"tone": 0.5},
+        critical=True,
+        rank=1,
+    )
+    return fold([one, replace(one, trial=2)])
+
+
+def test_no_text_gets_through_a_result_its_trials_or_a_planned_case():
+    case = private(0, "wrong")
+    assert TEXT not in repr([redact(case), redact(as_planned(case))])
+    assert (redact(case).trials[1].scores, type(redact(as_planned(case)))) == ({"tone": 0.5}, Planned)
+
+
+def test_redacted_runs_compare_as_plain_ones_do():
+    before, after = [private(n, "correct") for n in range(3)], [private(0, "wrong"), private(1, "correct")]
+    origin = provenance(redacted=True, repeats=2)
+    plain = run(after, baseline=run(before), max_broken=0)
+    hidden = run(
+        [*map(redact, after)], baseline=run([*map(redact, before)], provenance=origin), provenance=origin, max_broken=0
+    )
+    assert [(each.status, each.observed) for each in hidden.gates] == [
+        (each.status, each.observed) for each in plain.gates
+    ]
+    assert (hidden.bank_changes, TEXT in repr(hidden)) == ("1 removed", False)
+
+
+def test_a_plain_baseline_lends_no_text_to_a_redacted_run():
+    before = [private(0, "correct"), replace(private(1, "correct"), id=redact(private(1, "wrong")).id)]
+    assert TEXT not in repr(
+        run([redact(private(1, "wrong"))], baseline=run(before), provenance=provenance(redacted=True))
+    )

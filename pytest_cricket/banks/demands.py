@@ -6,6 +6,7 @@ A stored bank may use these names for something else. So a value that does not f
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from pytest_cricket.banks.names import BANK_FIELDS, normal_name
@@ -27,6 +28,8 @@ _AMOUNT = re.compile(r"(?:±|\+/?-)?\s*([0-9]*[.,]?[0-9]+(?:[eE]-?[0-9]{1,2})?)\
 
 def read_demands(record: Record, has_answer: bool, problems: Problems) -> dict[str, Any]:
     """The fields of a Question that the row sets."""
+    if not _may_demand(tuple(record.fields)):
+        return {}
     demands: dict[str, Any] = {}
     inputs = {}
     for name, value in record.fields.items():
@@ -68,6 +71,11 @@ def read_calls(field: str, value: Any) -> tuple[ToolCall, ...]:
     if isinstance(items, str):
         items = [name for name in re.split(r"[|,;\n]", items) if name.strip()]
     return tuple(_call(field, item) for item in as_list(items))
+
+
+@lru_cache(maxsize=256)
+def _may_demand(names: tuple[str, ...]) -> bool:
+    return any(name.partition(".")[0] in _READERS for name in names)
 
 
 def _is_empty(name: str, value: Any, record: Record, problems: Problems) -> bool:
@@ -115,7 +123,7 @@ def _call(field: str, item: Any) -> ToolCall:
 
 
 def _texts(field: str, value: Any) -> tuple[str, ...]:
-    if any(isinstance(item, bool) for item in as_list(value)):
+    if any(isinstance(item, bool) for item in as_list(value)) or str(value).lower() in ("true", "false"):
         raise Problem(field, "should be a text or a list of texts, not true or false.")
     return as_texts(field, value)
 

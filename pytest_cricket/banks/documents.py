@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_cricket.banks.names import DEMANDS, FOREIGN_QUESTIONS, KNOWN, REPLY_NAMES, normal_name
+from pytest_cricket.banks.names import BANK_FIELDS, DEMANDS, FOREIGN_QUESTIONS, KNOWN, REPLY_NAMES, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 
 MAX_DEPTH = 32
@@ -30,7 +30,7 @@ def rows_of(document: object, line: int, problems: Problems) -> Iterator[Located
         document = _unwrap(document, problems)
     for position, row in enumerate(document if isinstance(document, list) else [document], 1):
         if isinstance(row, Located):
-            yield from _ungrouped(row)
+            yield from [row] if row.keys().isdisjoint(_GROUPS) else _ungrouped(row)
         elif row is not None:
             what = f"item {position} of the list" if isinstance(document, list) else "this"
             problems.add(Problem("", f"{what} should be a mapping of fields, such as `question` and `answer`."), line)
@@ -51,7 +51,8 @@ def check_depth(row: Located) -> None:
 
 def _ungrouped(row: Located) -> Iterator[Located]:
     group = next((name for name in _GROUPS if type(row.get(name)) is list), None)
-    if group is None or not _OF_ONE_ROW.isdisjoint(row) or any(type(inner) is not Located for inner in row[group]):
+    asks = any(normal_name(name) in (*BANK_FIELDS["question"], *_BESIDE_OWN_LISTS) for name in row)
+    if group is None or asks or any(type(inner) is not Located for inner in row[group]):
         yield row
         return
     for inner in row[group]:
@@ -60,9 +61,11 @@ def _ungrouped(row: Located) -> Iterator[Located]:
 
 
 def _unwrap(document: Located, problems: Problems) -> object:
-    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)) or any(name in document for name in _GROUPS):
+    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)) or "qas" in document:
         return document
     lists = [key for key, value in document.items() if type(value) is list and _holds_rows(key, value)]
+    if "paragraphs" in lists:  # One article, whose title its questions share.
+        return document
     outside = {normal_name(key) for key in document if key not in lists or key in ("messages", "user_input")}
     if len(lists) != 1 or not _BESIDE_OWN_LISTS.isdisjoint(outside):
         return document

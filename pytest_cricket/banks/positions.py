@@ -31,15 +31,14 @@ def resolve_positions(table: Table, problems: Problems) -> None:
     """Write the option's text in place of its position, if that is how the file gives its answers."""
     is_indexed = table.has(INDEX) and not table.holders("answer")
     columns = [INDEX] if is_indexed else table.holders("answer")
-    if not columns or not (table.holders("options") or option_columns(table.columns)):
-        return
+    listing = [*table.holders("options"), *option_columns(table.columns)]
     choices = []
     for record in table.records:
-        if choice := _choice(record, columns):
+        if any(map(record.fields.get, listing)) and (choice := _choice(record, columns)):
             if not (is_indexed or len(choice.answer) < 4):
                 return
             choices.append(choice)
-    if is_indexed:
+    if is_indexed and choices:
         table.columns["answer"] = table.columns.pop(INDEX)
         _number(choices, 0, problems)
     elif choices and all(_lettered(choice) is not None for choice in choices):

@@ -168,7 +168,7 @@ def _content_hash(questions: Sequence[Question]) -> str:
                     contexts[q.context or ""],
                 ),
                 [(fact.label, fact.value, fact.about, fact.aliases, fact.rivals, fact.core) for fact in q.facts],
-                *([q.checks, q.critical, _setting(q)] if q.checks or q.critical or _setting(q) else ()),
+                *(demands if any(demands := (q.checks, q.critical, _setting(q))) else ()),
             ]
             for q in sorted(questions, key=lambda question: question.id)
         ]

@@ -108,7 +108,10 @@ SHAPES = (
     ),
     Shape(
         "SQuAD",
-        lambda table: table.has("is_impossible", "answers") or any(map(values.has_spans, table.values("answers"))),
+        lambda table: (
+            any(map(values.has_spans, table.values("answers")))
+            or (table.has("is_impossible", "answers") and not table.is_filled("answers"))
+        ),
         {
             "answer": Take(("answers",), values.spans),
             "unanswerable": Take(("is_impossible", "answers"), values.has_no_span),

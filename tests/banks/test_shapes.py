@@ -154,6 +154,7 @@ def test_a_published_sets_repeats_are_left_out(tmp_path):
     [
         {"reference": "page 4", "reference_contexts": ["x"], "problem": "x", "user_input": "x", "vars": {"a": 1}},
         {"truth": True},
+        {"paragraphs": [], "qas": [{"a": 1}]},
         {"answer": "Do this.\n#### Notes"},
         {"answer": 2, "options": ["1", "2", "3"]},
         {"answer": 12, "choices": ["10", "12"]},

@@ -1,0 +1,183 @@
+"""`pytest-cricket draft`: a first bank from documents, with a model, or from tables, with none."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pytest_cricket.banks.corpus import write_corpus
+from pytest_cricket.cli.output import show
+from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.text import one_line, plural, printable
+from pytest_cricket.drafting import tables
+from pytest_cricket.drafting.documents import READERS, files_under, read_pages
+from pytest_cricket.drafting.draft import Draft, check_output, write_bank
+from pytest_cricket.drafting.from_tables import draft_from_tables
+from pytest_cricket.files import check_writable, read_text
+
+if TYPE_CHECKING:
+    from pytest_cricket.drafting.asking import Asker
+    from pytest_cricket.drafting.from_documents import DocumentDrafter
+
+_SETTINGS = ("record", "cassettes", "concurrency", "rpm", "budget", "timeout")
+_SUMMARY = "Pages written by pytest-cricket draft."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", type=Path, nargs="+", metavar="SOURCE", help="documents, a folder, an llms.txt, or tables")
+    add("-o", "--output", type=Path, required=True, metavar="BANK", help="a new .yaml, .csv or .jsonl file")
+    add("--count", type=int, default=40, metavar="N", help="keep at most N questions (default: 40)")
+    add("--seed", type=int, default=0, metavar="S", help="chooses the passages or the rows")
+    add("--corpus", type=Path, metavar="DIR", help="write each page there, with llms.txt and llms-full.txt")
+    add("--dry-run", action="store_true", help="say what it would take, and call and write nothing")
+    add("-v", "--verbose", action="store_true", help="list everything that was dropped")
+    add = parser.add_argument_group("tables", "CSV, TSV or .xlsx. No model is asked.").add_argument
+    add("--key", action="append", default=[], metavar="COLUMN", help="a column that tells rows apart; repeatable")
+    add("--template", action="append", default=[], metavar="COLUMN=TEXT", help="as in 'Price=What does {Item} cost?'")
+    add = parser.add_argument_group("documents", "From --record on, as the --cricket- options.").add_argument
+    add("--model", metavar="SPEC", help="the provider's model that drafts (default: the `model` setting)")
+    add("--unanswerable", type=_share, default=0.0, metavar="RATE", help="the share that no page answers, as in 10%%")
+    add("--record", choices=("missing", "none", "all", "off"))
+    add("--cassettes", metavar="DIR")
+    add("--concurrency", type=int, metavar="N")
+    add("--rpm", type=int, metavar="N")
+    add("--budget", type=float, metavar="USD")
+    add("--timeout", type=float, metavar="SECONDS")
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 0.5:
+            return share
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 50%")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Exit with 1 if no question was kept, or a call failed."""
+    if arguments.count < 1:
+        raise UsageError("--count should be at least 1.")
+    if missing := next((source for source in arguments.sources if not source.exists()), None):
+        raise UsageError(f"{missing} does not exist. Name files or folders on this computer.")
+    check_output(arguments.output)
+    if arguments.corpus:
+        _check_corpus(arguments.corpus, arguments.sources)
+    if not arguments.dry_run:
+        check_writable(arguments.output)
+    paths = _tables(arguments.sources)
+    for option in ("model", "unanswerable") if paths else ("key", "template"):
+        if getattr(arguments, option):
+            raise UsageError(f"--{option} is for {'documents, and a table needs no model' if paths else 'tables'}.")
+    if not paths:
+        try:
+            return _from_documents(arguments)
+        except UsageError as error:  # Its advice names pytest's options, which have no prefix here.
+            raise UsageError(str(error).replace("--cricket-", "--")) from None
+    read = [tables.Table(path) for path in paths]
+    draft = draft_from_tables(
+        read, keys=arguments.key, templates=arguments.template, count=arguments.count, seed=arguments.seed
+    )
+    return _finish(draft, arguments, f"Drafted from {', '.join(path.name for path in paths)}, with no model.")
+
+
+def _tables(sources: Sequence[Path]) -> list[Path]:
+    """None, if these are documents. A folder that holds any document is a folder of documents."""
+    found = {source: files_under(source) if source.is_dir() else [source] for source in sources}
+    paths = {
+        source: [path for path in files if path.suffix.lower() in tables.SUFFIXES]
+        for source, files in found.items()
+        if not any(path.suffix.lower() in READERS for path in files)
+    }
+    if any(paths.values()) and sum(map(bool, paths.values())) < len(found):
+        raise UsageError("Draft from tables and from documents apart, each into a bank of its own.")
+    return [path for own in paths.values() for path in own]
+
+
+def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
+    if any(source.resolve().is_relative_to(folder.resolve()) for source in sources):
+        raise UsageError(f"--corpus {folder} holds what is drafted from. Choose another folder.")
+    is_ours = (index := folder / "llms.txt").is_file() and _SUMMARY in read_text(index)
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not is_ours):
+        raise UsageError(f"--corpus {folder} holds other files, which could be overwritten. Choose a new folder.")
+
+
+def _from_documents(arguments: argparse.Namespace) -> int:
+    from pytest_cricket.drafting.asking import Asker
+    from pytest_cricket.drafting.from_documents import DocumentDrafter
+    from pytest_cricket.engine.resources import open_resources
+
+    draft = Draft()
+    with open_resources({name: getattr(arguments, name) for name in _SETTINGS}) as resources:
+        settings = resources.settings
+        if not arguments.model and len(settings.model) != 1:
+            raise UsageError("Drafting from documents needs a model. Name one with --model, as for --cricket-model.")
+        asker = Asker(resources.catalog.provider(arguments.model or settings.model[0]), settings.total_concurrency)
+        pages = read_pages(arguments.sources, draft.notes)
+        drafter = DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
+        if arguments.dry_run:
+            _say([*draft.notes, *_forecast(drafter, asker, settings.record)])
+            return 0
+        for problem in asker.model.problems():
+            raise UsageError(problem)
+        drafter.fill(draft, asker)
+    live = [call for call in asker.calls if call.live]
+    cost = "unknown" if any(call.cost is None for call in live) else f"${sum(call.cost or 0 for call in live):.4f}"
+    calls = f"{plural(len(live), 'live call')}, {len(asker.calls) - len(live):,} replayed"
+    _say([f"Read {plural(len(pages), 'page')}. {calls}; cost {cost}."])
+    draft.notes += [f"error: {page}: {one_line(str(error), 300)}" for page, error in sorted(asker.errors.items())]
+    heading = (
+        f"Drafted by a model, {asker.model.name}. Each quote is on its page and holds its answer.\n"
+        "Whether it answers the question is for you to check, before you gate on this bank."
+    )
+    return _finish(draft, arguments, heading) or int(bool(asker.errors))
+
+
+def _forecast(drafter: "DocumentDrafter", asker: "Asker", mode: str) -> Iterator[str]:
+    from pytest_cricket.engine.forecast import Forecast, describe
+
+    requests = drafter.requests
+    tokens = [need.input_tokens for request in requests for need in asker.prepare(request).needs]
+    seen = Forecast()
+    if tokens:
+        seen.calls[asker.model] = tokens
+    if drafter.lookup_tokens:
+        seen.possible[asker.model] = drafter.lookup_tokens
+    yield f"{plural(len(requests) - len(tokens), 'call')} would replay."
+    yield from describe(seen, mode)[1:]  # Its first line counts a run's cases.
+
+
+def _finish(draft: Draft, arguments: argparse.Namespace, heading: str) -> int:
+    lines = [*draft.notes]
+    for reason, dropped in sorted(draft.dropped.items(), key=lambda each: -len(each[1])):
+        lines.append(f"Dropped {len(dropped):,}: {reason}.")
+        lines += [f"  {one_line(what, 116)}" for what in (dropped if arguments.verbose else dropped[:1])]
+    _say(lines)
+    if not draft.rows:
+        _say([f"No question was kept, so {arguments.output} was not written."])
+        return 1
+    if not arguments.dry_run:
+        write_bank(arguments.output, draft.rows, heading)
+        if arguments.corpus:
+            write_corpus(arguments.corpus, draft.pages, title=arguments.output.stem, summary=_SUMMARY)
+    wrote = "Would write" if arguments.dry_run else "Wrote"
+    sources = {
+        row["source"][0] if isinstance(row["source"], list) else row["source"] for row in draft.rows if "source" in row
+    }
+    short = f" That is fewer than the {arguments.count:,} of --count." if len(draft.rows) < arguments.count else ""
+    lines = [
+        f"{wrote} {plural(len(draft.rows), 'question')} on {plural(len(sources), 'page')} to {arguments.output}.{short}"
+    ]
+    lines += [f"  {one_line(draft.rows[0]['question'], 116)}"]
+    if flagged := sum("review" in row for row in draft.rows):
+        lines.append(f"Unanswerable, and flagged with `review`: {flagged:,}.")
+    if arguments.corpus:
+        lines.append(f"{wrote} {plural(len(draft.pages), 'page')}, llms.txt and llms-full.txt to {arguments.corpus}.")
+    _say([*lines, f"Read the questions, then run: pytest --cricket-bank={arguments.output}"])
+    return 0
+
+
+def _say(lines: Sequence[str]) -> None:
+    if lines:
+        show(printable("\n".join(lines)))

@@ -168,6 +168,7 @@ class Endpoint(Source):
         url, headers, fields = self._template.fill(prompt, environment)
         secrets, credentials = self.cassettes.secrets, header_credentials(headers)
         secrets.learn(*credentials)
+        sent: dict[str, Any]
         try:
             if self.config.method == "GET":
                 sent = {"url": httpx2.URL(url).copy_merge_params(_query(fields)), "headers": headers}

@@ -1,6 +1,9 @@
-"""Sending a request through its provider's SDK, which is imported only when a call is really made."""
+"""Sending a request by way of its provider's SDK, which is imported only when a call is really made.
 
-import inspect
+The SDK composes the address and the headers once, and each call then goes straight to the SDK's HTTP client.
+Composing them anew for every call would take a third of a live run's processor time.
+"""
+
 import threading
 import time
 from collections.abc import Mapping
@@ -32,68 +35,61 @@ class Connection:
 
     def post(self, pieces: list[bytes]) -> Received:
         """The response, whatever its status. Raises Transient if none comes."""
-        client = self._take_client()
-        sdk, http, started = self._sdk, self._http, time.monotonic()
+        client, pattern = self._take_client()
+        headers = pattern.headers.copy()
+        # Without a length, pieces would go chunked, which not every server takes.
+        headers["Content-Length"] = str(sum(map(len, pieces)))
+        request = self._http.Request(
+            "POST", pattern.url, headers=headers, content=pieces, extensions=pattern.extensions
+        )
+        started = time.monotonic()
         try:
             with own_call(self.timeout):
-                response = client.post(self.wire.path, **self._arguments(pieces), cast_to=http.Response)
-        except sdk.APIStatusError as error:
-            response = error.response
-        except (sdk.APIConnectionError, http.HTTPError, OSError) as error:
-            cause = (error.__cause__ or error) if isinstance(error, sdk.APIConnectionError) else error
-            raise transport_fault(cause, self.access.shown, self.timeout) from None
+                response = client.send(request)
+        except (self._http.HTTPError, OSError) as error:
+            raise transport_fault(error, self.access.shown, self.timeout) from None
         finally:
             self._idle.append(client)
         text = response.content.decode(errors="replace")
         return Received(response.status_code, response.headers, text, time.monotonic() - started)
 
     def warm_up(self) -> None:
-        self._idle.append(self._take_client())
+        self._idle.append(self._take_client()[0])
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def _take_client(self) -> Any:
+    def _take_client(self) -> tuple[Any, Any]:
         # One client for each call in flight: a shared connection pool rescans every connection on every request.
         with self._building:
-            return self._idle.pop() if self._idle else self._build_client()
+            if self._idle:
+                return self._idle.pop(), self._pattern
+            return self._sdk.DefaultHttpxClient(verify=self._trusted_certificates, event_hooks=HOOKS), self._pattern
 
-    def _build_client(self) -> Any:
-        sdk, access = self._sdk, self.access
+    @cached_property
+    def _pattern(self) -> Any:
+        """The request that the SDK would send."""
+        sdk, http, access = self._sdk, self._http, self.access
         base, _, query = access.url.partition("?")
+        unsent = http.Client(transport=http.MockTransport(lambda _: http.Response(200)))
+        is_token = self.wire.sdk == "anthropic" and access.variable == "ANTHROPIC_AUTH_TOKEN"
         options = {
+            "auth_token" if is_token else "api_key": access.key or "none",
             "base_url": base,
             "default_query": dict(parse_qsl(query, keep_blank_values=True)),
             "timeout": self.timeout,
-            "max_retries": 0,
-            "http_client": sdk.DefaultHttpxClient(verify=self._trusted_certificates, event_hooks=HOOKS),
         }
-        if self.wire.sdk == "openai":
-            return sdk.OpenAI(api_key=access.key or "none", **options)
-        is_token = access.variable == "ANTHROPIC_AUTH_TOKEN"
-        given, other = ("auth_token", "api_key") if is_token else ("api_key", "auth_token")
-        client = sdk.Anthropic(**{given: access.key or "none"}, **options)
-        setattr(client, other, None)  # Older releases take it from the environment, and would send it to any host.
-        return client
-
-    def _arguments(self, pieces: list[bytes]) -> dict[str, Any]:
-        if not self._takes_pieces:
-            return {"body": b"".join(pieces), "options": {"headers": self._headers}}
-        # Without a length, pieces would go chunked, which not every server takes.
-        headers = {**self._headers, "Content-Length": str(sum(map(len, pieces)))}
-        return {"content": pieces if len(pieces) > 1 else pieces[0], "options": {"headers": headers}}
-
-    @cached_property
-    def _headers(self) -> dict[str, Any]:
-        """Without the OpenAI account's ids, unless its key is used, and without a stand-in key beside a real one."""
-        access = self.access
+        with own_call(self.timeout), sdk.Client(**options, http_client=unsent) as client:
+            if self.wire.sdk == "anthropic":  # Older releases take the other from the environment, for any host.
+                setattr(client, "api_key" if is_token else "auth_token", None)
+            request = client.post(self.wire.path, body={}, cast_to=http.Response).request
+        # The SDK would send the OpenAI account's ids to any host, and a stand-in key beside a real one.
         unwanted = [] if access.variable == "OPENAI_API_KEY" else ["OpenAI-Organization", "OpenAI-Project"]
-        if access.credentials and not access.key:
-            unwanted += ["X-Api-Key", "Authorization"]
-        spelled = {name.lower(): name for name in ("X-Api-Key", "Authorization", *unwanted)}
-        configured = {spelled.get(name.lower(), name): value for name, value in access.headers.items()}
-        return dict.fromkeys(unwanted, self._sdk.omit) | configured
+        for name in unwanted + (["X-Api-Key", "Authorization"] if access.credentials and not access.key else []):
+            request.headers.pop(name, None)
+        request.headers.update(access.headers)
+        return request
 
     @cached_property
     def _sdk(self) -> Any:
@@ -104,10 +100,6 @@ class Connection:
         """httpx2, or httpx under an older SDK."""
         (client,) = (kind for kind in self._sdk.DefaultHttpxClient.__mro__ if kind.__name__ == "Client")
         return import_module(client.__module__.partition(".")[0])
-
-    @cached_property
-    def _takes_pieces(self) -> bool:
-        return "content" in inspect.signature(self._sdk.Client.post).parameters
 
     @cached_property
     def _trusted_certificates(self) -> Any:

@@ -1,7 +1,7 @@
 """From a model's SPEC to something that can be asked."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pytest_cricket.banks.answers import read_answers
 from pytest_cricket.core.errors import UsageError
@@ -13,14 +13,14 @@ from pytest_cricket.models.pacing import Lane, Pacing
 from pytest_cricket.models.provider import Provider
 from pytest_cricket.models.retrying import Retrier
 from pytest_cricket.models.services import CURRENT_MODELS, SERVICES, infer_service
-from pytest_cricket.models.source import Source as Source
+from pytest_cricket.models.source import Source
+from pytest_cricket.models.usercode import UserCode
 from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.settings.models import NamedModel
 from pytest_cricket.settings.schema import Settings
 
 S = TypeVar("S", bound=Source)
 _PREFIXES = (*SERVICES, "app", "answers")
-App = Function
 
 
 class UnknownModel(UsageError):
@@ -33,16 +33,16 @@ class Catalog:
         settings: Settings,
         cassettes: Cassettes,
         pacer: Pacing,
-        user_code: Any,
-        is_live: Callable[[str, int], bool] | None = None,
-        workers: int = 1,
+        user_code: UserCode,
+        is_live: Callable[[str, int], bool],
+        workers: int,
     ) -> None:
         self._settings = settings
         self._cassettes = cassettes
         self._pacer = pacer
         self._user_code = user_code
         self._is_live = is_live
-        self._workers = workers if is_live else user_code
+        self._workers = workers
         self._opened: list[Source] = []
 
     def model(self, spec: str) -> Source:
@@ -51,8 +51,7 @@ class Catalog:
         timeout = config.timeout or settings.timeout
         key = "models" if spec in settings.models else "model"
         if provider == "answers":
-            answers = read_answers(settings.path(key, target), redact=settings.redact)
-            return AnswersFile(spec, answers) if self._is_live else answers  # type: ignore[return-value]
+            return AnswersFile(spec, read_answers(settings.path(key, target), redact=settings.redact))
         if provider == "app":
             lane = Lane(spec, config.concurrency or settings.concurrency, config.rpm, config.budget, user_code=True)
             function = import_function(target, [settings.base(key), settings.root])

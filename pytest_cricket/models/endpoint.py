@@ -57,14 +57,10 @@ class Endpoint(Source):
         self._missing = " and ".join(name for name in self._template.variables if not real_key(name)) or None
         self._budgeted = (self.settings.budget, self.config.budget) != (None, None)
         self._client: Any = None
-        self.hash, self.missing_key, self.address = self.info([]).hash, self._missing, self._address
         self._building = threading.Lock()
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         return Step(partial(self._ask, prompt, question.kind == "json"), opaque=True)
-
-    def __call__(self, prompt: Prompt) -> Reply:
-        return self._ask(prompt, False)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
         asked = digest(urlsplit(self.config.url or "").path, canonical(self._template.request))

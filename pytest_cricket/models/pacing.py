@@ -51,9 +51,6 @@ class Pacing(Protocol):
         """Refuse every further call. The first reason stands."""
 
 
-Turnstile = Pacing
-
-
 @dataclass(slots=True)
 class _Meter:
     lane: Lane

@@ -38,11 +38,6 @@ _MOST_PAUSES = 5
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
-class NeedsNetwork(BaseException):
-    def __init__(self, provider: "Provider", request: Request, input_tokens: int) -> None:
-        self.provider, self.request, self.input_tokens = provider, request, input_tokens
-
-
 @dataclass(eq=False)
 class Provider(Source):
     name: str
@@ -79,12 +74,6 @@ class Provider(Source):
     def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]:
         """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""
         return self._prepare(Message(encodable(system), "", encodable(user)), label, read)
-
-    def __call__(self, prompt: Prompt) -> Reply:
-        return self.prepare(prompt, Question("", "")).run()
-
-    def searches_in(self, mode: str) -> bool:
-        return bool(self.info([mode]).searched)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
         searched = tuple(mode for mode in modes if mode == SEARCH or always_searches(self.model))
@@ -148,8 +137,6 @@ class Provider(Source):
     def _ask(self, message: Message, request: Request, read: Callable[[Reply], T], recorded: Response | None) -> T:
         for _ in range(_MOST_PAUSES + 1):
             decided = recorded or self.cassettes.decide(request, self.missing_key)
-            if not isinstance(decided, Response) and getattr(current_ledger(), "offline", False):
-                raise NeedsNetwork(self, request, message.estimated_tokens)
             if isinstance(decided, Miss):
                 raise self.no_key() if self.missing_key and not self._is_recorded() else decided.error()
             answer = self._replay(decided, read) if decided else self._call(message, request, read)

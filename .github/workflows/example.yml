@@ -3,11 +3,11 @@ name: Example
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
-  schedule:
-    - cron: "43 5 1 * *" # Renews the baseline before its artifact expires.
   workflow_dispatch:
+  workflow_call: # From example-renew.yml.
 
 permissions: {}
 
@@ -35,4 +35,4 @@ jobs:
         with:
           name: retrieval-app
           working-directory: examples/retrieval_app
-          args: --cricket-record=none
+          args: --cricket-record=none --cricket-repeats=1 # One trial is recorded, at temperature 0.

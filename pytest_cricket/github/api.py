@@ -16,6 +16,10 @@ PAUSES = (1, 4)
 class ApiError(Exception):
     """A call failed. The message holds no URL, since a download's is signed."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class Api:
     """Paths are relative to the job's repository."""
@@ -56,14 +60,14 @@ class Api:
             try:
                 response = self._client.request(method, url, json=body, headers=headers)
             except httpx2.RequestError as error:
-                failure = f"the connection to GitHub failed with {type(error).__name__}"
+                failure = ApiError(f"the connection to GitHub failed with {type(error).__name__}")
                 continue
             if response.is_success:
                 return response
-            failure = f"GitHub answered {response.status_code} {response.reason_phrase}"
+            failure = ApiError(f"GitHub answered {response.status_code} {response.reason_phrase}", response.status_code)
             if not response.is_server_error and response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
                 break
-        raise ApiError(failure)
+        raise failure
 
 
 def _json(response: httpx2.Response) -> Any:

@@ -1,17 +1,22 @@
 """Fetching the report that the base branch's own run left as an artifact."""
 
+import base64
 import io
+import re
 import zipfile
 import zlib
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.files import write_atomically
+from pytest_cricket.files import decode, write_atomically
 from pytest_cricket.github.api import Api, ApiError
 from pytest_cricket.github.job import Job
 
 REPORT = "run.json"
+DEFAULT_NAME = "cricket"
+_RUNS_GATE = re.compile(rb"^[^#\n]*(pytest_cricket\.github|actions/gate)\b", re.MULTILINE)
 _MAX_BYTES = 1_000_000_000
 
 
@@ -24,26 +29,54 @@ class Baseline(NamedTuple):
 
 def fetch_baseline(api: Api, job: Job, name: str, folder: Path) -> Baseline | None:
     """None only where GitHub lists no report of the base branch. Every failure to get one is a UsageError."""
-    remedy = f"Run this workflow on {job.base}, then run this job again."
     try:
-        listed = [
-            each for each in api.items("actions/artifacts", "artifacts", name=f"{name}-baseline") if _of(job, each)
-        ]
-        if not listed:
+        listed = api.items("actions/artifacts", "artifacts", name=f"{name}-baseline")
+        if not (kept := [each for each in listed if _of(job, each) and not each["expired"]]):
             return None
-        if not (kept := [each for each in listed if not each["expired"]]):
-            raise UsageError(f"The baseline of {job.base} has expired. {remedy}")
-        # The event's own base.sha can lag behind the merge commit that is being tested.
-        wanted = api.get(f"git/commits/{job.commit}")["parents"][0]["sha"]
+        wanted = _base_commit(api, job)
         best = max(kept, key=lambda each: (each["workflow_run"]["head_sha"] == wanted, each["workflow_run"]["id"]))
         report = _unzip(api.download(f"actions/artifacts/{best['id']}/zip"))
     except ApiError as error:
-        advice = "The job needs the permissions `actions: read` and `contents: read`. If it has them, run it again."
-        raise UsageError(f"The baseline could not be fetched: {error}. {advice}") from error
+        raise _unfetched(error) from error
     if report is None:
-        raise UsageError(f"The baseline of {job.base} is damaged, holds no {REPORT} or is over 1 GB. {remedy}")
+        raise UsageError(f"The baseline of {job.base} is damaged, holds no {REPORT} or is over 1 GB. {remedy(job)}")
     write_atomically(folder / "baseline.json", report)
     return Baseline(folder / "baseline.json", best["workflow_run"]["head_sha"], wanted)
+
+
+def introduces_gate(api: Api, job: Job, name: str) -> bool:
+    """GitHub stops listing an artifact that has expired, so only the workflows tell that there never was one."""
+    try:
+        return not _has_gate(api, _base_commit(api, job), name) and _has_gate(api, job.commit, name)
+    except ApiError as error:
+        raise _unfetched(error) from error
+
+
+def remedy(job: Job) -> str:
+    return f"Run this workflow on {job.base} (Actions, then Run workflow), then run this job again."
+
+
+def _unfetched(error: ApiError) -> UsageError:
+    advice = "The job needs the permissions `actions: read` and `contents: read`. If it has them, run it again."
+    return UsageError(f"The baseline could not be fetched: {error}. {advice}")
+
+
+def _base_commit(api: Api, job: Job) -> str:
+    """A pull request's own base.sha can lag behind the merge commit that is being tested."""
+    return job.base_commit or str(api.get(f"git/commits/{job.commit}")["parents"][0]["sha"])
+
+
+def _has_gate(api: Api, commit: str, name: str) -> bool:
+    """Whether any workflow of a commit runs the command or the action, and mentions this gate's name."""
+    try:
+        files = api.get(f"contents/.github/workflows?ref={commit}")
+    except ApiError as error:
+        if error.status == HTTPStatus.NOT_FOUND:
+            return False
+        raise
+    workflows = (each for each in files if each["type"] == "file" and each["name"].endswith((".yml", ".yaml")))
+    texts = (base64.b64decode(api.get(f"git/blobs/{each['sha']}")["content"]) for each in workflows)
+    return any(_RUNS_GATE.search(text) and (name == DEFAULT_NAME or name.encode() in text) for text in texts)
 
 
 def _of(job: Job, artifact: Any) -> bool:
@@ -55,6 +88,6 @@ def _of(job: Job, artifact: Any) -> bool:
 def _unzip(data: bytes) -> str | None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return archive.read(REPORT).decode() if archive.getinfo(REPORT).file_size <= _MAX_BYTES else None
-    except (zipfile.BadZipFile, zlib.error, KeyError, UnicodeDecodeError):
+            return decode(archive.read(REPORT), REPORT)[0] if archive.getinfo(REPORT).file_size <= _MAX_BYTES else None
+    except (zipfile.BadZipFile, zlib.error, KeyError, UsageError):
         return None

@@ -29,6 +29,8 @@ class Job:
     of_branch: bool = False
     #: The branch that the change would be merged into.
     base: str | None = None
+    #: Its commit, where the event can be trusted to know it.
+    base_commit: str | None = None
     pull_request: int | None = None
     from_fork: bool = False
     has_secrets: bool = True
@@ -74,7 +76,8 @@ def _trigger(event: str) -> dict[str, Any]:
     if event in ("push", "schedule", "workflow_dispatch"):
         return {"of_branch": os.environ.get("GITHUB_REF_TYPE") == "branch"}
     if event == "merge_group":
-        return {"base": _payload()[event]["base_ref"].removeprefix("refs/heads/")}
+        group = _payload()[event]
+        return {"base": group["base_ref"].removeprefix("refs/heads/"), "base_commit": group["base_sha"]}
     if event != "pull_request":
         # The others check out the default branch, so a pull request would pass without being tested.
         raise UsageError(

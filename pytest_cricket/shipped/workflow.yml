@@ -1,13 +1,14 @@
-# Gates pull requests with pytest-cricket. A run on main leaves a report, and pull requests are compared with it.
+# Gates pull requests with pytest-cricket. A run on main asks each question 5 times and leaves a baseline. A pull
+# request asks each once, and fails if it breaks one. `repeats` and `max-broken` in [tool.cricket] change that.
 name: Cricket
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main] # Every branch that pull requests are merged into.
-  schedule:
-    - cron: "17 5 1 * *" # Artifacts expire, so renew the baseline even in a quiet month.
   workflow_dispatch:
+  workflow_call: # From cricket-renew.yml.
 
 permissions: {}
 

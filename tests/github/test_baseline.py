@@ -4,9 +4,9 @@ import pytest
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.github.api import Api
-from pytest_cricket.github.baseline import fetch_baseline
+from pytest_cricket.github.baseline import fetch_baseline, introduces_gate
 from pytest_cricket.github.job import read_job
-from tests.support.github import BASE_COMMIT, zipped
+from tests.support.github import BASE_COMMIT, GATE_STEP, zipped
 
 
 def fetch(github):
@@ -60,14 +60,37 @@ def test_a_failed_download_is_never_taken_for_no_baseline(github, faults, messag
     assert "signed" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    ("artifact", "message"),
-    [({"archive": zipped("x"), "expired": True}, "expired"), ({"archive": zipped("x", "other.json")}, "holds no run")],
-)
-def test_nor_is_an_unusable_artifact(github, artifact, message):
-    github.upload(**artifact)
-    with pytest.raises(UsageError, match=f"{message}.*Run this workflow on main"):
+def test_nor_is_an_unusable_artifact(github):
+    github.upload(zipped("x", "other.json"))
+    with pytest.raises(UsageError, match=r"holds no run.*Run this workflow on main"):
         fetch(github)
+
+
+ACTION_STEP = "- uses: ./.github/actions/gate\n  with: {name: bot}"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "introduced"),
+    [
+        ("cricket", {}, {"a.yml": GATE_STEP}, True),
+        ("cricket", {"ci.yml": f"- run: make\n# {GATE_STEP}", "a.md": GATE_STEP}, {"ci.yml": GATE_STEP}, True),
+        ("bot", {"a.yml": GATE_STEP}, {"a.yml": GATE_STEP, "b.yaml": ACTION_STEP}, True),
+        ("cricket", {"a.yml": GATE_STEP}, {"a.yml": GATE_STEP}, False),
+        ("cricket", {"a.yml": GATE_STEP}, {"renamed.yml": GATE_STEP}, False),
+        ("bot", {"a.yml": f"{GATE_STEP} --name=bot"}, {"a.yml": ACTION_STEP}, False),
+        ("cricket", {"a.yml": "- run: make gate"}, {"a.yml": "- run: make gate"}, False),
+    ],
+)
+def test_the_workflows_say_whether_a_change_introduces_the_gate(github, name, before, after, introduced):
+    github.workflows = {BASE_COMMIT: before, "merge": after}
+    with closing(Api(job := read_job())) as api:
+        assert introduces_gate(api, job, name) == introduced
+
+
+def test_workflows_that_cannot_be_read_are_not_taken_for_none(github):
+    github.faults = {"contents": [403]}
+    with closing(Api(job := read_job())) as api, pytest.raises(UsageError, match="403"):
+        introduces_gate(api, job, "cricket")
 
 
 def test_a_missing_token_is_named(github):

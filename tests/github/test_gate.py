@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.github.gate import main
-from tests.support.github import zipped
+from tests.support.github import BASE_COMMIT, zipped
 from tests.support.runs import results, run
 
 PASSED = run(results("cccc"), min_accuracy=0.5)
@@ -27,8 +27,8 @@ def test_the_baseline_and_its_arguments_reach_pytest(github, canned):
     canned.ends(0, COMPARED)
     assert main(["--args=-k 'a or $b'", "--baseline-args=--cricket-max-drop=3%"]) == 0
     baseline = Path(github.outputs["reports"], "baseline.json")
-    expected = ["--cricket", "-k", "a or $b", f"--cricket-baseline={baseline}", "--cricket-max-drop=3%"]
-    assert canned.seen["arguments"][:5] == expected
+    assert {"--cricket", "-k", "a or $b", "--cricket-max-drop=3%"} <= set(canned.seen["arguments"])
+    assert canned.values("baseline") == [str(baseline)]
     assert baseline.read_text() == "the base's report"
     assert "WARNING" not in github.summary
 
@@ -38,7 +38,81 @@ def test_the_first_run_says_that_regressions_were_not_checked(github, canned, ca
     assert main(["--baseline-args=--cricket-max-drop=3%"]) == 0
     assert github.summary.startswith("> [!WARNING]\n> **Note:** Regressions were not checked")
     assert "::warning title=pytest-cricket::Regressions were not checked" in capfd.readouterr().out
-    assert not re.search("baseline=|max-drop", " ".join(canned.seen["arguments"]))
+    assert [canned.values(option) for option in ("baseline", "max-drop", "max-broken")] == [[""], [None], [None]]
+
+
+@pytest.mark.parametrize("event", ["pull_request", "merge_group"])
+@pytest.mark.parametrize("listed", [False, True])
+def test_any_later_change_fails_without_a_baseline(github, canned, event, listed):
+    github.start_job(event)
+    github.workflows[BASE_COMMIT] = github.workflows["merge"]
+    if listed:
+        github.upload(zipped("report"), expired=True)
+    canned.ends(0, PASSED)
+    assert main(["--missing-baseline=warn"]) == 4
+    assert re.search("has no baseline.*expired.*Run this workflow on main", github.summary)
+    assert canned.seen is None
+
+
+def test_a_project_with_a_committed_baseline_falls_back_on_it(github, canned):
+    Path("pyproject.toml").write_text('[tool.cricket]\nbaseline = "main.json"')
+    github.workflows[BASE_COMMIT] = github.workflows["merge"]
+    canned.ends(0, COMPARED)
+    assert main([]) == 0
+    assert canned.values("baseline") == [None]
+
+
+@pytest.mark.parametrize(
+    ("settings", "args", "max_broken"),
+    [("", "", "0"), ("max-broken = 2\nrepeats = 3", "", None), ("", "--cricket-max-broken=1 --cricket-repeats=3", "1")],
+)
+def test_a_pull_request_asks_once_and_may_break_nothing(github, canned, settings, args, max_broken):
+    Path("pyproject.toml").write_text(f"[tool.cricket]\n{settings}")
+    github.upload(zipped("report"))
+    canned.ends(0, COMPARED)
+    assert main([f"--args={args}"]) == 0
+    assert (canned.values("repeats"), canned.values("max-broken")) == (["1"], [max_broken])
+
+
+@pytest.mark.parametrize(
+    ("settings", "args", "repeats"),
+    [
+        ("", "", ["1", "5"]),
+        ("repeats = 3", "", ["1", None]),
+        ("", "--cricket-repeats=8", ["1", "8"]),
+        ("repeats = 1", "", ["1"]),
+        ("repeats = 3", "--cricket-repeats 1", ["1"]),
+    ],
+)
+def test_a_branch_is_asked_again_for_its_baseline(github, canned, settings, args, repeats):
+    Path("pyproject.toml").write_text(f"[tool.cricket]\n{settings}")
+    github.start_job("push")
+    canned.ends(0, PASSED, repeated=FAILED)
+    assert main([f"--args={args}"]) == 0
+    assert canned.values("repeats") == repeats
+    assert github.outputs["baseline"] == canned.values("json")[-1]
+    assert "WARNING" not in github.summary
+
+
+@pytest.mark.parametrize("repeated", [None, run(results("ceee"))])
+def test_a_branch_that_cannot_be_asked_again_keeps_one_trial(github, canned, repeated):
+    github.start_job("push")
+    canned.ends(0, PASSED, repeated)
+    assert main([]) == 0
+    assert github.outputs["baseline"] == canned.values("json")[0]
+    assert "the baseline has one trial" in github.summary
+
+
+def test_no_secret_is_published(github, canned):
+    secrets = {"OPENAI_API_KEY_2": "sk_live_9f8e7d6c5b", "TENANT": "tenant_4a3b2c1d"}
+    Path("pyproject.toml").write_text('[tool.cricket]\nsecret-env = ["TENANT"]')
+    github.start_job(**secrets)
+    github.upload(zipped("report"))
+    said = f"{' '.join(secrets.values())} http://bot:hunter2hunter2@db"
+    canned.ends(1, run(results("wwwe", reply=said, reason=said), baseline=run(results("cccc", reply=said))))
+    assert main([]) == 1
+    assert "@db" in github.summary
+    assert not re.search("9f8e7d6c5b|4a3b2c1d|hunter2", github.summary + github.comments[0]["body"])
 
 
 def test_a_missing_baseline_can_be_made_to_fail(github, canned):
@@ -137,7 +211,7 @@ def test_a_merge_queue_is_compared_but_has_no_comment(github, canned):
     github.upload(zipped("report"))
     canned.ends(0, COMPARED)
     assert main([]) == 0
-    assert canned.seen["arguments"][1].startswith("--cricket-baseline=")
+    assert canned.values("baseline")[0].endswith("baseline.json")
     assert (github.comments, list(github.outputs)) == ([], ["reports"])
 
 

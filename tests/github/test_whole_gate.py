@@ -1,4 +1,4 @@
-"""The gate around real pytest: a push to main, then pull requests from a fork, with no key."""
+"""The gate around real pytest: a push to main, then pull requests."""
 
 from pathlib import Path
 
@@ -30,11 +30,19 @@ def test_a_fork_passes_on_replay_and_its_retrieval_bug_is_named(github, tmp_path
     with FakeProvider(lambda seen: '{"number": 5}') as provider:
         github.start_job("push", OPENAI_API_KEY=KEY, OPENAI_BASE_URL=provider.url)
         assert main([]) == 0
+    assert len(provider.seen) == 9 * 5
     github.upload(zipped(Path(github.outputs["baseline"]).read_bytes()))
 
+    # The judge has changed too, and the baseline is not stranded.
     github.start_job(fork=True, OPENAI_API_KEY="")
-    assert main([]) == 0
+    assert main(["--args=--cricket-judge=rules"]) == 0
     assert "Against the baseline" in github.summary
+
+    with FakeProvider(lambda seen: '{"number": 6}' if "Plan 3" in seen.prompt else '{"number": 5}') as provider:
+        github.start_job(OPENAI_API_KEY=KEY, OPENAI_BASE_URL=provider.url)
+        assert main(["--args=--cricket-prompt=bold"]) == 1
+    assert "5 of 5 before, 0 of" in github.comments[0]["body"]
+    assert sum("Plan 3" not in seen.prompt for seen in provider.seen) == 8
 
     save(tmp_path, "conftest.py", CONFTEST.format(plan="int(question[-1]) + 1"))
     github.start_job(fork=True)

@@ -8,13 +8,16 @@ from pathlib import Path
 import pytest
 import yaml
 
+from pytest_cricket.cli import main
 from tests.support.github import TOKEN, zipped
 from tests.support.runs import results, run
 
 ROOT = Path(__file__).parents[2]
 ACTION = ROOT / ".github/actions/gate/action.yml"
 SHIPPED = ROOT / "pytest_cricket/shipped/workflow.yml"
-WORKFLOWS = [*sorted(ROOT.glob(".github/workflows/*.yml")), SHIPPED]
+RENEWAL = ROOT / "pytest_cricket/shipped/renew.yml"
+OWN = sorted(ROOT.glob(".github/workflows/*.yml"))
+WORKFLOWS = [*OWN, SHIPPED, RENEWAL]
 
 
 def load(path):
@@ -28,9 +31,21 @@ def steps(path):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_actionlint_finds_nothing():
-    done = subprocess.run(["actionlint", *WORKFLOWS], cwd=ROOT, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout) == (0, "")
+def test_actionlint_finds_nothing(tmp_path):
+    """The shipped files are checked where `init` puts them, since one calls the other."""
+    (tmp_path / ".git").mkdir()
+    assert main(["init", str(tmp_path)]) == 0
+    assert len(list(tmp_path.glob(".github/workflows/*"))) == 2
+    for folder in (ROOT, tmp_path):
+        done = subprocess.run(["actionlint"], cwd=folder, capture_output=True, text=True, check=False)
+        assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_check_serves_a_merge_queue_and_has_no_schedule_that_could_get_it_disabled(path):
+    triggers = load(path)["on"]
+    assert ("pull_request" in triggers) == ("merge_group" in triggers)
+    assert not {"pull_request", "schedule"} <= set(triggers)
 
 
 @pytest.mark.parametrize("path", [ACTION, *WORKFLOWS], ids=lambda path: path.name)
@@ -61,6 +76,6 @@ def test_the_actions_own_script_passes_its_inputs_on_unexpanded(github, canned):
     github.upload(zipped("report"), name="app-baseline")
     canned.ends(1, run(results("w"), min_accuracy=0.5))
     assert subprocess.run(["bash", "-ec", step["run"]], env=os.environ | variables, check=False).returncode == 1
-    assert canned.seen["arguments"][1:4] == ["-k", '$(echo a); "b"', "*"]
-    assert canned.seen["arguments"][4].startswith("--cricket-baseline=")
+    assert canned.seen["arguments"][2:5] == ["-k", '$(echo a); "b"', "*"]
+    assert canned.values("baseline")[0].endswith("baseline.json")
     assert github.comments[0]["body"].startswith("<!-- pytest-cricket: app -->")

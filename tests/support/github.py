@@ -1,5 +1,6 @@
 """A loopback stand-in for the parts of GitHub that the gate uses, and the environment of a job that talks to it."""
 
+import base64
 import io
 import json
 import threading
@@ -10,6 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 TOKEN = "job-token"
 BASE_COMMIT = "b" * 40
 ROOT = "/repos/acme/app/"
+GATE_STEP = "- run: python -m pytest_cricket.github"
 
 
 def zipped(report, name="run.json"):
@@ -24,6 +26,8 @@ class FakeGitHub:
     def __init__(self, folder, monkeypatch):
         self.folder, self.monkeypatch = folder, monkeypatch
         self.artifacts, self.archives, self.comments, self.requests = [], [], [], []
+        #: The files in .github/workflows at each commit. To begin with, the pull request is the one that adds the gate.
+        self.workflows = {BASE_COMMIT: {}, "merge": {"cricket.yml": GATE_STEP}}
         #: Statuses to answer with, in turn, to requests whose "METHOD path" holds the key. 0 drops the connection.
         self.faults = {}
         self.servers = [ThreadingHTTPServer(("127.0.0.1", 0), _Handler) for _ in range(2)]
@@ -39,7 +43,7 @@ class FakeGitHub:
 
     def start_job(self, event="pull_request", *, fork=False, **variables):
         pull = {"number": 7, "base": {"ref": "main", "repo": {"id": 1}}, "head": {"repo": {"id": 2 if fork else 1}}}
-        payload = {"pull_request": pull, "merge_group": {"base_ref": "refs/heads/main"}}
+        payload = {"pull_request": pull, "merge_group": {"base_ref": "refs/heads/main", "base_sha": BASE_COMMIT}}
         for name, text in {"event": json.dumps(payload), "output": "", "summary": ""}.items():
             (self.folder / name).write_text(text)
         defaults = {
@@ -87,6 +91,11 @@ class FakeGitHub:
                 return 302, b"", {"Location": f"{self.storage}/blob/{id_}?sig=signed"}
             case "GET", "git", "commits", "merge":
                 return 200, {"parents": [{"sha": BASE_COMMIT}, {"sha": "head"}]}, {}
+            case "GET", "contents", ".github", "workflows" if files := self.workflows[query["ref"]]:
+                return 200, [{"type": "file", "name": name, "sha": f"{query['ref']}:{name}"} for name in files], {}
+            case "GET", "git", "blobs", sha:
+                commit, name = sha.split(":")
+                return 200, {"content": base64.encodebytes(self.workflows[commit][name].encode()).decode()}, {}
             case "GET", "issues", "7", "comments":
                 return 200, *self._page(self.comments, path, query)
             case "POST", "issues", "7", "comments":

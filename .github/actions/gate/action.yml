@@ -14,7 +14,7 @@ inputs:
     description: Arguments that are given only when there is a baseline, such as --cricket-max-drop=3%.
     default: ""
   missing-baseline:
-    description: What to do when the base branch has no report, warn or fail. A failed download always fails.
+    description: What the change that adds the gate gets for having no baseline, warn or fail. Any other fails.
     default: warn
   comment:
     description: Whether to keep a comment on the pull request, true or false.

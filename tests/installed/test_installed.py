@@ -9,11 +9,31 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.provider import KEY, FakeProvider
+
 pytestmark = pytest.mark.skipif(
     not os.environ.get("CRICKET_TEST_INSTALL"), reason="it downloads packages: run `make test-installed`"
 )
 ROOT = Path(__file__).parents[2]
 NEIGHBOURS = ("pytest-recording", "pytest-asyncio", "pytest-rerunfailures", "pytest-randomly", "pytest-cov")
+#: What an app's environment holds, and how the app imports and calls it.
+FRAMEWORKS = {
+    "langchain": (
+        "langchain-openai==0.3.35 langchain-anthropic==0.3.22 pytest==8.4.2",
+        "from langchain_openai import ChatOpenAI",
+        "ChatOpenAI(model='gpt-4.1').invoke(text).content",
+    ),
+    "llama-index": (
+        "llama-index-core>=0.14 llama-index-llms-openai>=0.6",
+        "from llama_index.llms.openai import OpenAI",
+        "OpenAI(model='gpt-4.1').complete(text).text",
+    ),
+    "litellm": (
+        "litellm>=1.77",
+        "from litellm import completion",
+        "completion('openai/gpt-4.1', [{'role': 'user', 'content': text}]).choices[0].message.content",
+    ),
+}
 # pytest-asyncio warns unless this is set, whatever else is installed.
 WARNINGS_FAIL = "-W error -o asyncio_default_fixture_loop_scope=function"
 
@@ -56,7 +76,7 @@ def quickstart(scripts, folder, *words):
 def test_the_wheel_holds_its_types_licence_credit_and_banks(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {Path(name).name for name in archive.namelist()}
-    assert {"py.typed", "LICENSE", "NOTICE", "t20i.jsonl", "ipl.jsonl", "run.schema.json"} <= names
+    assert {"py.typed", "LICENSE", "NOTICE", "t20i.jsonl", "ipl.jsonl", "renew.yml", "run.schema.json"} <= names
 
 
 def test_a_git_url_installs_a_working_quickstart(tmp_path):
@@ -75,6 +95,30 @@ def test_a_git_url_installs_a_working_quickstart(tmp_path):
 )
 def test_the_wheel_runs_the_quickstart_beside_other_plugins(crowded, tmp_path, words):
     assert quickstart(crowded, tmp_path, *words.split()) == ("passed", 0, 144)
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_an_app_on_a_framework_is_recorded_and_replayed(wheel, tmp_path, monkeypatch, framework):
+    requirements, imports, reply = FRAMEWORKS[framework]
+    scripts = environment(tmp_path / "env", wheel, *requirements.split())
+    (tmp_path / "bank.csv").write_text("question,answer\nWhich city?,Paris\n")
+    (tmp_path / "bot.py").write_text(f"{imports}\ndef ask(prompt):\n    text = prompt.question\n    return {reply}\n")
+    # Otherwise LiteLLM downloads its prices as it is imported.
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+
+    def ask(*words):
+        app = ("bank.csv", "--cricket-model=app:bot:ask", "--cricket-judge=rules", "--cricket-min-accuracy=1")
+        run(scripts / "pytest", *app, "--cricket-json=run.json", *words, cwd=tmp_path)
+        usage = json.loads((tmp_path / "run.json").read_text())["usage"]
+        return usage["live"], usage["replayed"]
+
+    with FakeProvider(lambda seen: "Paris.") as provider:
+        monkeypatch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        assert ask() == (1, 0)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert ask("--cricket-record=none") == (0, 1)
 
 
 def test_the_shipped_banks_are_found_by_name(crowded, tmp_path):

@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-installed test-oldest benchmark
+.PHONY: demo test lint test-installed test-frameworks test-examples test-oldest benchmark
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -24,7 +24,17 @@ lint: .venv/.dev
 
 # Installs the wheel and the last commit into new environments, beside other plugins.
 test-installed: .venv/.dev
-	CRICKET_TEST_INSTALL=1 $(BIN)/pytest tests/installed
+	CRICKET_TEST_INSTALL=1 $(BIN)/pytest tests/installed -k 'not framework'
+
+# Installs the wheel beside LangChain, LlamaIndex and LiteLLM, and records and replays a call through each.
+test-frameworks: .venv/.dev
+	CRICKET_TEST_INSTALL=1 $(BIN)/pytest tests/installed -k framework
+
+# The support bot, in an environment of its own, since its libraries are not the package's.
+test-examples: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python out/examples
+	$(BIN)/uv pip install --quiet --python out/examples/bin/python -e . -r examples/support_bot/requirements.txt
+	CRICKET_TEST_EXAMPLES=1 out/examples/bin/pytest tests/examples/test_support_bot.py
 
 # The tests, on the oldest release of each dependency that pyproject.toml allows.
 test-oldest: .venv/.dev

@@ -1,158 +1,177 @@
-"""What a reply cites, and whether that holds up. A cited URL is never fetched."""
+"""Whether what a reply cites holds up. A cited URL is never fetched."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 
-from pytest_cricket.core.exchange import Passage, Reply
+from pytest_cricket.banks.corpus import split_pages
+from pytest_cricket.core.exchange import APP, SEARCH, Passage, Reply
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Citations
+from pytest_cricket.core.result import Citations, Outcome
+from pytest_cricket.core.scores.retrieval import spellings
 from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
-from pytest_cricket.judges.grading import grade, json_objects
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.prose import stated
-from pytest_cricket.judges.rules.tokens import FILLERS, Token, rounds_to, tokenize, wordset
+from pytest_cricket.judges.citations_text import footnotes, named_in_json, named_in_prose
+from pytest_cricket.judges.citations_text import without_citations as without_citations
+from pytest_cricket.judges.grading import json_objects
 
-_LABEL = r"(?:sources?|references?|citations?)[*_]{0,2} ?:[*_]{0,2}"
-#: A `Sources:` line, which may follow the last sentence, with the list below it.
-_SOURCES = re.compile(
-    rf"(?:^[ \t#>*_-]{{0,8}}|(?<=[.!?)\]] )[*_]{{0,2}}|(?<= )(?=(?-i:Sources:))){_LABEL}"
-    r"(?P<list>(?:[ \t\r]{0,8}\n{1,2})?.*(?:\n[ \t]{0,8}(?:[-*\u2022] |\d{1,3}[.)] |\[|https?:).*)*)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_TAG = re.compile(rf"\[{_LABEL}([^\[\]\n]*)\]|\({_LABEL}([^()\n]*)\)", re.IGNORECASE)
-_URL = re.compile(r"https?://(?:[^\s<>\"\[\]()]|\([^\s()]{0,200}\))+")
-_FOOTNOTE = re.compile(r"\[\^?\d{1,3}(?:, ?\d{1,3}){0,20}\^?\]|\u3010[^\u3010\u3011]*\u3011")
-_BRACKETED = re.compile(r"\[([^\[\]\n]+)\]")
-_BRACKETED_PATH = re.compile(r"\[[\w.#-]+/[\w./#-]+\]")
-_BULLET = re.compile(r"^(?:[-*\u2022]|\d{1,3}[.)]|\[\d{1,3}\]:?|and) ")
-_CLOSING = ".,;:!?'*`"
-_FRAMING = wordset("according based page source context document provided given says states answer yes no")
-_NOTHING = {"", "none", "n/a", "unknown", "no sources"}
+PRECISION, TRUST = NAMES = "citation-precision", "citation-trust"
+#: A fixed context is the same long text in every case.
+_split = lru_cache(maxsize=16)(split_pages)
 
 
-def without_citations(text: str, *, keep: str = "") -> str:
-    """The answer alone: the digits and names in a page's id are no part of it. What `keep` has too is not cited."""
-    for pattern in (_TAG, _SOURCES, _FOOTNOTE, _BRACKETED_PATH, _URL):
-        text = pattern.sub(lambda found: found[0] if found[0].rstrip(_CLOSING) in keep else " ", text)
-    return text.strip()
+def supports(question: Question, reply: str, page: str) -> bool | None:
+    from pytest_cricket.judges.rules import support
 
-
-def spellings(name: str) -> tuple[str, ...]:
-    """The ids that a page's name may stand for, allowing for a chunk's anchor, a closing slash or a file ending."""
-    bare = name.partition("#")[0].rstrip("/")
-    return (name, bare, bare + "/", re.sub(r"\.(?:md|html?|txt)$", "", bare), bare.lower())
+    return support.supports(question, reply, page)
 
 
 class CitationScorer:
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
-        return ()
+        return () if question.unanswerable else NAMES
 
     def prepare(self, evidence: Evidence) -> Step[Measured]:
-        question, reply = evidence.question, evidence.reply
-        found = score_citations(question, reply, evidence.passages, evidence.pages) if reply else Citations()
-        return Step(lambda: Measured(fields={"citations": found}))
+        return Step(partial(_measure, evidence))
 
 
-def score_citations(
-    question: Question, reply: Reply, given: Sequence[Passage], known: Mapping[str, str | None]
-) -> Citations:
-    """`given` are the pages shown to the model, and `known` maps the bank's sources to their text."""
-    returned = [Passage(id=source) if isinstance(source, str) else source for source in reply.sources or ()]
-    shown: dict[str, str] = {}
-    for page in (*given, *(page for page in returned if page.text)):
-        if page.id:
-            shown[page.id] = f"{shown.get(page.id, '')}\n{page.text}"
-    pages = _Pages(shown, known, question.source)
-    names = [*_written(reply.text, pages), *(page.id for page in returned)]
-    cited = tuple(dict.fromkeys(pages.resolve(name) for name in names if name))
-    canonical = any(question.source in spellings(name) for name in cited) if question.source else None
-    if not cited:
-        return Citations(canonical=canonical)
-    exists = all(name in pages for name in cited) if shown or known or question.source else None
-    text = "\n".join(pages.text(name) for name in cited).strip()
-    if text:
-        supports = _supports(question, reply.text, text)
-    else:
-        supports = None if exists is None or any(name in pages for name in cited) else False
-    return Citations(cited=cited, exists=exists, canonical=canonical, supports=supports)
+def _measure(evidence: Evidence) -> Measured:
+    question, reply = evidence.question, evidence.reply
+    if reply is None or question.unanswerable:
+        return Measured(fields={"citations": Citations()})
+    pages = _Pages(evidence, reply)
+    cited = _cited(evidence, reply, pages)
+    canonical = any(map(pages.is_source, cited)) if question.sources else None
+    found, notes = Citations(cited=cited, canonical=canonical), ["It cites nothing."]
+    if cited and pages.checkable:
+        found, notes = _checked(evidence, reply, pages, cited, canonical)
+    if not pages.checkable or evidence.outcome not in (Outcome.CORRECT, Outcome.WRONG, None):
+        return Measured(dict.fromkeys(NAMES), fields={"citations": found})
+    scores = {PRECISION: found.precision, TRUST: found.trust}
+    return Measured(scores, {TRUST: tuple(notes)} if notes else {}, fields={"citations": found})
 
 
 class _Pages:
-    """The pages that one case could cite. `known` spans the bank, so it is never copied."""
+    """The pages of one case: those that it could name, and among them those that its model could have read."""
 
-    def __init__(self, shown: Mapping[str, str], known: Mapping[str, str | None], source: str | None) -> None:
-        self._shown, self._known, self._source = shown, known, source
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._shown or name in self._known or name == self._source
-
-    def text(self, name: str) -> str:
-        return self._shown.get(name, "").strip() or self._known.get(name) or ""
+    def __init__(self, evidence: Evidence, reply: Reply) -> None:
+        question, self._mode, self._known = evidence.question, evidence.mode, evidence.pages
+        returned = [Passage(id=source) if isinstance(source, str) else source for source in reply.sources or ()]
+        self.returned = [page.id for page in returned if page.id]
+        self._reported = {name for page in self.returned for name in spellings(page)}
+        self._says_what_it_used = reply.sources is not None
+        self._given = list(dict.fromkeys(page for page in (*evidence.passages, *returned) if page.text))
+        context = question.context or ""
+        self._own = {source: _split(context).get(source, context) for source in question.sources}
+        self._shown: dict[str, str] = {}
+        for passage in self._given:
+            whole = self._own if passage.text == context else {passage.id: passage.text} if passage.id else {}
+            for name, text in (_split(passage.text) or whole).items():
+                # A chunk may be cited by the id of its page.
+                for each in {name, *(page for page in spellings(name) if page in self._known or page in self._own)}:
+                    self._shown[each] = f"{self._shown.get(each, '')}\n{text}"
+        looks_things_up = self._mode in (APP, SEARCH) or bool(returned)
+        #: With nothing to look in, every citation is made up. Otherwise some page has to be known.
+        self.checkable = bool(self._shown or self._known or self._own) or not (looks_things_up or self._given)
 
     def resolve(self, name: str) -> str:
-        return next((spelling for spelling in spellings(name) if spelling in self), name)
+        return self._find(name) or name
 
+    def is_page(self, name: str) -> bool:
+        return self._find(name) is not None
 
-def _written(text: str, pages: _Pages) -> Iterator[str]:
-    """The sources that the reply's own text names."""
-    if objects := [found for found in json_objects(text) if "sources" in found or "source" in found]:
-        for found in objects:
-            listed = found.get("sources", found.get("source"))
-            for item in listed if isinstance(listed, list) else [listed]:
-                name = item.get("id") or item.get("url") if isinstance(item, dict) else item
-                if type(name) in (str, int):
-                    yield from _items(str(name), pages)
-        return
-    for tag in _TAG.finditer(text):
-        yield from _items(tag[1] or tag[2] or "", pages)
-    text = _TAG.sub(" ", text)
-    for block in _SOURCES.finditer(text):
-        for line in block["list"].splitlines():
-            yield from _items(line, pages)
-    yield from (url.rstrip(_CLOSING) for url in _URL.findall(text))
-    yield from (name for name in _BRACKETED.findall(text) if pages.resolve(name) in pages and not name.isdigit())
+    def _find(self, name: str) -> str | None:
+        candidates = (*spellings(name), *spellings(name.lstrip("./")))
+        return next(
+            (each for each in candidates if each in self._shown or each in self._known or each in self._own), None
+        )
 
+    def text(self, name: str) -> str:
+        return self._shown.get(name) or self._own.get(name) or self._known.get(name) or ""
 
-def _items(line: str, pages: _Pages) -> Iterator[str]:
-    # An id may itself hold a comma.
-    for item in [line] if _bare(line) in pages else re.split(r"[,;] ?|\] ?\[", line):
-        if urls := _URL.findall(item):
-            yield from (url.rstrip(_CLOSING) for url in urls)
-        elif (name := _bare(item)) in pages:
-            yield name
-        elif name.lower() not in _NOTHING and not _FOOTNOTE.fullmatch(item.strip(" .")):
-            parts = [_bare(part) for part in name.split() if part != "and"]
-            yield from parts if all("/" in part or part in pages for part in parts) else [name]
+    def quotes(self, text: str) -> bool:
+        return any(text in passage.text for passage in self._given)
 
-
-def _bare(item: str) -> str:
-    name = _BULLET.sub("", item.strip()).strip(" \t\"'`*<>[].")
-    return re.sub(r"^source: ?", "", name, flags=re.IGNORECASE)
-
-
-def _supports(question: Question, reply: str, page: str) -> bool | None:
-    """Whether the page holds what the reply asserts. This compares words and numbers; it does not infer."""
-    on_page = tokenize(page)
-    answer = without_citations(reply, keep=" ".join(question.answers))
-    if question.kind != "text":
-        given = grade(question, reply).given
-        claims = {given} if given is not None else stated(question, answer)
-        # A page on the question's subject names the wrong candidates too, so naming one is not support for it.
-        if not claims or not claims <= set(question.answers):
+    def was_in_reach(self, name: str) -> bool:
+        """An id can be guessed or remembered, so naming a real page is not enough."""
+        if name in self._shown:
+            return True
+        if not self.is_page(name):
             return False
-        return _holds(on_page, tokenize(" ".join(claims)))
-    prose = Prose(answer, question.question)
-    said = [token for token in prose.tokens if token.text not in FILLERS | _FRAMING]
-    new = [token for token in said if token.text not in prose.asked]
-    return _holds(on_page, new or said) if said else None
+        return (
+            name in self._reported
+            or (self._mode == APP and not self._says_what_it_used)
+            or (self._mode == SEARCH and name.startswith(("http://", "https://")))
+            or bool((text := self.text(name).strip()) and self.quotes(text))
+        )
+
+    def is_source(self, name: str) -> bool:
+        return self.was_in_reach(name) and not self._own.keys().isdisjoint(spellings(name))
 
 
-def _holds(page: Sequence[Token], claim: Sequence[Token]) -> bool:
-    """Every number of the claim is on the page; or, where it has none, at least half of its words are."""
-    page_words = {token.text for token in page}
-    numbers = {token.number for token in claim if token.number is not None}
-    if numbers:
-        page_numbers = {token.number for token in page if token.number is not None}
-        return all(number in page_numbers or any(rounds_to(number, n) for n in page_numbers) for number in numbers)
-    return 2 * sum(token.text in page_words for token in claim) >= len(claim)
+def _cited(evidence: Evidence, reply: Reply, pages: _Pages) -> tuple[str, ...]:
+    """All that an app retrieved counts as cited only if its text does not pick among it."""
+    answer = " ".join(evidence.question.answers)
+    if objects := [found for found in json_objects(reply.text) if "sources" in found or "source" in found]:
+        names = list(named_in_json(objects, pages.is_page))
+    else:
+        names = list(named_in_prose(reply.text, pages.is_page, lambda url: url in answer or pages.quotes(url)))
+    if evidence.retrieved is None:
+        names += pages.returned
+    elif not names:
+        numbered = [pages.returned[n - 1] for n in footnotes(reply.text) if 0 < n <= len(pages.returned)]
+        names = numbered or pages.returned
+    return tuple(dict.fromkeys(pages.resolve(name) for name in names if name))
+
+
+def _checked(
+    evidence: Evidence, reply: Reply, pages: _Pages, cited: tuple[str, ...], canonical: bool | None
+) -> tuple[Citations, list[str]]:
+    """With a line for each way in which they fall short."""
+    question = evidence.question
+    read = {name: pages.text(name) for name in cited if pages.was_in_reach(name)}
+    sources = [name for name in read if pages.is_source(name)]
+    supported = _supported(evidence, reply, read, sources) if read else False
+    if question.sources:
+        # Words alone cannot tell a second witness from a page that has the same figure by chance, so one is enough.
+        useful: int | None = len(sources) or (None if supported is None else int(supported))
+    elif supported:
+        useful = sum(bool(supports(question, reply.text, text)) for text in read.values() if text) or 1
+    else:
+        useful = None if supported is None else 0
+    precision = (min(1, len(read)) if useful is None else useful) / len(cited)
+    found = Citations(
+        cited=cited,
+        exists=len(read) == len(cited),
+        canonical=canonical,
+        supports=supported,
+        precision=None if useful is None and not question.sources and len(read) == len(cited) else precision,
+    )
+    faults = {
+        f"{len(cited) - len(read)} of the {len(cited)} cited were not given and could not be found.": not found.exists,
+        "The question's source is not cited.": canonical is False,
+        "What is cited does not hold the claim.": supported is False,
+        f"{useful} of the {len(cited)} cited bear on the answer.": bool(useful) and precision < 1,
+    }
+    return found, [fault for fault, holds in faults.items() if holds]
+
+
+def _supported(evidence: Evidence, reply: Reply, read: Mapping[str, str], sources: Sequence[str]) -> bool | None:
+    question = evidence.question
+    if not any(read.values()):
+        return None
+    if evidence.outcome is Outcome.WRONG:
+        # A source holds the right answer, so a wrong one was misread from it. Nor do scraps of many pages make a claim.
+        return any(supports(question, reply.text, text) for name, text in read.items() if text and name not in sources)
+    if evidence.outcome is Outcome.CORRECT and sources and _is_worked_out_from(question, sources):
+        return True
+    # The sources are short and usually enough, where all that is cited may be the whole corpus.
+    if 0 < len(sources) < len(read) and supports(question, reply.text, "\n".join(read[name] for name in sources)):
+        return True
+    return supports(question, reply.text, "\n".join(read.values()))
+
+
+def _is_worked_out_from(question: Question, sources: Sequence[str]) -> bool:
+    """Whether these are all the pages of the bank's own context, and even that does not print the answer."""
+    if not (question.context and question.answers):
+        return False
+    whole = _split(question.context).keys() <= {spelling for name in sources for spelling in spellings(name)}
+    return whole and supports(question, question.answers[0], question.context) is False

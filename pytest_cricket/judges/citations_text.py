@@ -13,6 +13,8 @@ _SOURCES = re.compile(
 )
 _TAG = re.compile(rf"\[{_LABEL}([^\[\]\n]*)\]|\({_LABEL}([^()\n]*)\)", re.IGNORECASE)
 _URL = re.compile(r"https?://(?:[^\s<>\"\[\]()]|\([^\s()]{0,200}\))+")
+#: What a provider adds to the end of a query.
+_TRACKING = re.compile(r"(?:[?&]utm_\w{1,20}=[^&#?]{0,100}){1,8}(?=#|$)")
 _TARGET = r"\(<?(?P<target>(?:[^\s()<>\[\]]|\([^\s()]{0,200}\)){1,2000})>?(?: \"[^\"\n]{0,200}\")?\)"
 _LINK = re.compile(rf"\[(?P<label>[^\[\]\n]*)\]{_TARGET}")
 _LINK_TARGET = re.compile(rf"(?<=\]){_TARGET}")
@@ -58,7 +60,7 @@ def named_in_prose(text: str, is_page: IsPage, is_content: Callable[[str], bool]
         for line in block["list"].splitlines():
             yield from _items(line, is_page)
     yield from (url for url in _urls(text) if is_page(url) or not is_content(url))
-    yield from (name for name in _BRACKETED.findall(text) if is_page(name) and not name.isdigit())
+    yield from _bracketed(text, is_page)
 
 
 def _unlinked(text: str, is_page: IsPage) -> str:
@@ -71,26 +73,31 @@ def _unlinked(text: str, is_page: IsPage) -> str:
     return _LINK.sub(named, text)
 
 
+def _bracketed(text: str, is_page: IsPage) -> list[str]:
+    return [name for name in _BRACKETED.findall(text) if is_page(name) and not name.isdigit()]
+
+
 def _urls(text: str) -> list[str]:
-    return [url.rstrip(_CLOSING) for url in _URL.findall(text)]
+    return [_TRACKING.sub("", url.rstrip(_CLOSING)) for url in _URL.findall(text)]
 
 
 def _items(line: str, is_page: IsPage) -> Iterator[str]:
     # An id may itself hold a comma.
     whole = is_page(_bare(line)) and "#" not in line
+    linked = bool(_bracketed(line, is_page))
     for item in [line] if whole else re.split(r"[,;] ?|\] ?\[", line):
         name = _bare(item)
         if urls := _urls(item):
             yield from urls
         elif is_page(name) and not re.search(r"#\S*\s", name):
             yield name
-        elif pages := [inner for inner in _BRACKETED.findall(item) if is_page(inner) and not inner.isdigit()]:
+        elif pages := _bracketed(item, is_page):
             yield from pages
         elif name.lower() not in _NOTHING and not _FOOTNOTE.fullmatch(item.strip(" .")):
             parts = [_bare(part).strip("():") for part in name.split() if part != "and"]
             if all("/" in part or is_page(part) for part in parts):
                 yield from parts
-            else:
+            elif not linked:  # Words beside a link describe it.
                 yield from [part for part in parts if "/" in part and is_page(part)] or [name]
 
 

@@ -1,6 +1,7 @@
 """The fields that say what an app is told and what it must do.
 
-A stored bank may use these names for something else. So a value that does not fit is a warning, not a problem.
+A stored bank may use these names for something else. So in a row with an answer, as each of its rows has, a value
+that does not fit is a warning and not a problem.
 """
 
 import math
@@ -39,8 +40,8 @@ def read_demands(record: Record, has_answer: bool, problems: Problems) -> dict[s
                 if found or name == "tools":
                     demands[name] = found
             except Problem as problem:
-                problem.message += " It has no effect."
-                problems.warn(problem, record.line)
+                problem.message += " It has no effect." * has_answer
+                (problems.warn if has_answer else problems.add)(problem, record.line)
         elif name.startswith("inputs.") and not is_blank(value):
             key = record.spelled.get(name, name).partition(".")[2].strip()
             inputs[key] = value.strip() if record.delimiter else plain(value)

@@ -65,7 +65,9 @@ def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str
             return None
     if near := next((name for name in found if name not in KNOWN and _nearest(name, names)), None):
         return Problem(field, f"no row has this field. If {{}} is meant, rename it to `{field}`.", near)
-    return Problem(field, f"no row has this field; they have {{}}. Name a column or key `{field}`{remedy}.", [*found])
+    headless = " If those are a row's values, the header is missing." if KNOWN.isdisjoint(found) else ""
+    advice = f"Name a column or key `{field}`{remedy}.{headless}"
+    return Problem(field, f"no row has this field; they have {{}}. {advice}", [*found])
 
 
 def _nearest(name: str, names: Iterable[str]) -> str | None:

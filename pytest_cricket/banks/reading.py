@@ -80,11 +80,14 @@ def _with_shared_contexts(path: Path, names: Iterable[str], problems: Problems) 
 
 def _without_repeats(rows: list[tuple[int, Question]], problems: Problems) -> list[tuple[int, Question]]:
     """Published sets repeat a few questions, and whoever downloaded one should not have to edit it."""
-    kept: dict[str, tuple[int, Question]] = {}
+    kept: dict[object, tuple[int, Question]] = {}
     for line, q in rows:
-        key = digest(q.id, q.question, q.options, q.answers, q.checks, q.context, q.sources, q.inputs, q.history)
-        if kept.setdefault(key, (line, q))[0] != line:
-            problems.warn(Problem("", "repeats an earlier row, and is left out."), line)
+        key = (q.id, *q.question.split(), frozenset(q.options), q.context, q.sources, digest(*_setting(q)))
+        if (first := kept.setdefault(key, (line, q))[1]) is not q:
+            differs = (first.answers, first.checks) != (q.answers, q.checks)
+            problems.warn(
+                Problem("", f"repeats an earlier row{' with another answer' * differs}, and is left out."), line
+            )
     return list(kept.values())
 
 

@@ -99,7 +99,7 @@ def _zipped(keys: Any, items: Any) -> dict[str, Any]:
 def are_indexes(table: Table) -> bool:
     """As in MMLU, every question has four options and an answer from 0 to 3."""
     four = all(isinstance(options := unpacked(cell), list) and len(options) == 4 for cell in table.values("choices"))
-    return four and all(str(answer) in ("0", "1", "2", "3") for answer in table.values("answer"))
+    return four and all(str(answer).removesuffix(".0") in ("0", "1", "2", "3") for answer in table.values("answer"))
 
 
 def has_spans(value: Any) -> bool:

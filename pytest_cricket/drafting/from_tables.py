@@ -83,6 +83,8 @@ def _fault(question: str, cell: str, identified: bool) -> str | None:
         return "its row is not the only one with that key, or has none"
     if not cell or is_null_word(cell) or re.fullmatch(r"#[A-Z/0]+[!?]", cell):
         return "the cell is empty, or holds an error"
+    if re.fullmatch(r"-?[0-9](?:[.,][0-9]+)?E[-+][0-9]+", cell):
+        return "the cell holds a number that a spreadsheet may have shortened"
     if len(cell.split()) > LONGEST_ANSWER:
         return f"the cell has more than {LONGEST_ANSWER} words"
     return "the question gives its answer away" if locate(cell, question) else None

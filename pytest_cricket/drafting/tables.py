@@ -1,6 +1,7 @@
 """A table of any subject, and which of its columns tell one row from another."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
@@ -16,7 +17,8 @@ SUFFIXES = (".csv", ".tsv", ".xlsx")
 Key = tuple[str, ...]
 _FIGURE = re.compile(r"[-+\u2212(]?[$€£₹]? ?[0-9.,' ]+[%*)]?")
 _NAMES_A_ROW = re.compile(r"(?:^|_)(?:id|no\.?|number|code|key|sku|ref|year|season|quarter|month|week|date|#)$")
-_YEAR = re.compile(r"(?:18|19|20)[0-9]{2}")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum", re.IGNORECASE)
+_YEAR = re.compile(r"(?:18|19|20)[0-9]{2}(?:\.0)?")
 
 
 class Table:
@@ -32,10 +34,11 @@ class Table:
         self.delimiter = records[0].delimiter
         self._by_name = {name: " ".join(spelled.split()) for name, spelled in records[0].spelled.items()}
         self.columns = list(self._by_name.values())
+        if len(records) > 2 and _TOTAL.fullmatch(next(filter(None, map(str.strip, records[-1].fields.values())))):
+            self.warnings += (f"{path}: line {records.pop().line} is taken for a row of totals, and left out.",)
         self.lines = [record.line for record in records]
         self.rows = [
-            {column: " ".join(record.fields[name].split()) for name, column in self._by_name.items()}
-            for record in records
+            {column: _tidy(record.fields[name]) for name, column in self._by_name.items()} for record in records
         ]
 
     def has(self, name: str) -> bool:
@@ -77,3 +80,7 @@ class Table:
             return False
         is_measure = sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells) / 2
         return not is_measure or bool(_NAMES_A_ROW.search(normal_name(column))) or all(map(_YEAR.fullmatch, cells))
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())

@@ -135,6 +135,11 @@ def test_a_row_that_nothing_could_grade_is_refused(tmp_path, fields, message):
     assert message in problem
 
 
+def test_without_an_answer_a_value_that_does_not_fit_is_a_problem(tmp_path):
+    (problem,) = problems(tmp_path, "b.jsonl", [{"question": "q", "must_include": "x", "tools": "a hammer"}])
+    assert "tools: 'a hammer' should be a tool's name" in problem
+
+
 def test_a_demand_above_the_rows_is_not_passed_over(tmp_path):
     (warning,) = warnings(tmp_path, "b.yaml", "must_not_include: [x]\nquestions:\n- {question: a, answer: 1}")
     assert warning.startswith("line 1: must_not_include: stands outside the rows")

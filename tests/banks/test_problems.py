@@ -165,6 +165,10 @@ def test_only_a_slip_is_offered_as_the_missing_column(tmp_path, column):
     assert "--cricket-column=answer=NAME" in problem
 
 
+def test_a_missing_header_is_named(tmp_path):
+    assert "the header is missing" in problems(tmp_path, "b.csv", "Who?,Sam\nWhen?,May")[0]
+
+
 def test_aliases_that_multiply_are_refused(tmp_path):
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
     assert "aliases expand to more than" in problems(tmp_path, "b.yaml", "\n".join(["a0: &a0 [x]", *levels]))[0]

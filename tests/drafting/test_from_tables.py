@@ -19,6 +19,7 @@ Asha,2023,410,41.50,injured,North
 Asha,2024,388,,rested,North
 Ben,2023,"1,200",30.25,captain,North
 Ben,2024,2024,#DIV/0!,keeper,North
+Total,8094,4022,,,
 """
 
 

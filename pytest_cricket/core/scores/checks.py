@@ -35,7 +35,8 @@ def _applies(question: Question) -> bool:
 
 def _measure(question: Question, reply: Reply | None) -> Measured:
     if reply is None or not _applies(question):
-        return Measured()
+        # An error counts as 0 in every score that it does not say is beside the point.
+        return Measured({NAME: None}) if reply is None and not _applies(question) else Measured()
     breaches = tuple(_breaches(question, reply))
     if not breaches:
         return Measured({NAME: 1.0})

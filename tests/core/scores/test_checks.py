@@ -101,3 +101,4 @@ def test_a_slow_pattern_is_an_error(monkeypatch):
 
 def test_there_is_no_score_without_a_check_or_a_reply():
     assert measure("Five.", answer=5) == measure(None, must_include=("x",)) == Measured()
+    assert measure(None, answer=5) == Measured({"checks": None})

@@ -112,8 +112,8 @@ def main() -> None:
     if trials:
         print("| Questions | True drop | Failed | Inconclusive | Passed | Interval held the truth |")
         print("|---|--:|--:|--:|--:|--:|")
-        for bank in BANKS:
-            for drop in (0, 0.03, 0.05):
+        for bank in sorted(BANKS, key=lambda bank: bank.questions):
+            for drop in (0, 0.05):
                 counts = simulate(bank, drop, trials)
                 shares = [f"{counts[name] / trials:.1%}" for name in ("failed", "inconclusive", "passed", "covered")]
                 print(f"| {bank.name} | {drop * 100:.0f} | {' | '.join(shares)} |", flush=True)

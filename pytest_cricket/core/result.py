@@ -175,7 +175,8 @@ class Result(Planned):
     trial: int = 1
     #: Asked only because the trials before it missed. That favours misses, so it is in no rate.
     recheck: bool = False
-    #: Every time that the case was asked, the first included. Empty if it was asked once.
+    #: Every time that the case was asked, the first included. Empty if it was asked once. In the report, a trial
+    #: leaves out the keys in which it is the same as its result.
     trials: tuple["Result", ...] = ()
 
     @property

@@ -211,6 +211,11 @@ class Change:
     standing: Literal["confirmed", "unconfirmed", "flaky"] = "unconfirmed"
     earlier: Earlier | None = None
 
+    @property
+    def steady(self) -> bool:
+        """The baseline had it right every time."""
+        return self.right_before is None or self.right_before[0] == self.right_before[1]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CostChange:

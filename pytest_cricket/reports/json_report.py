@@ -26,10 +26,8 @@ _ALWAYS = _REQUIRED.union(
     ("error", "partial", "votes", "closeness", "context_text", "retrieved", "rank", "citations", "calls", "rerun"),
     ("scores", "trials"),
 )
-#: A trial leaves these out where they are its result's.
-_OF_THE_CASE = {each.name for each in fields(Planned)}.union(
-    ("options", "sources", "inputs", "history", "checks", "rerun", "regraded")
-) - _REQUIRED
+#: A trial has these keys, and of the others, those in which it differs from its result.
+_OF_A_TRIAL = _REQUIRED | {"trial", "reply", "scores"}
 _dumps = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
@@ -77,16 +75,14 @@ def _encode(value: object) -> str:
 def _brief(case: dict[str, Any], always: frozenset[str], implied: dict[str, Any]) -> dict[str, Any]:
     brief = {name: value for name, value in case.items() if name in always or value != implied[name]}
     if case.get("trials"):
-        of_a_trial = _DEFAULTS | {name: case[name] for name in _OF_THE_CASE}
-        brief["trials"] = [_brief(trial, _REQUIRED | {"trial"}, of_a_trial) for trial in case["trials"]]
+        brief["trials"] = [_brief(trial, _OF_A_TRIAL, case | {"trials": ()}) for trial in case["trials"]]
     return brief
 
 
 def _fill_trials(result: Any) -> Any:
     """Undo `_brief`. What is not in the form of a result is left for validation to name."""
-    if isinstance(result, dict) and result.get("trials") and isinstance(result["trials"], list):
-        shared = {name: result[name] for name in _OF_THE_CASE if name in result}
-        result["trials"] = [shared | trial if isinstance(trial, dict) else trial for trial in result["trials"]]
+    if isinstance(result, dict) and isinstance(trials := result.get("trials"), list):
+        result["trials"] = [result | {"trials": ()} | trial if isinstance(trial, dict) else trial for trial in trials]
     return result
 
 

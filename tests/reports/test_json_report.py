@@ -76,7 +76,7 @@ def test_each_result_has_a_line(path):
     assert sum(line.startswith('  {"id": ') for line in path.read_text().splitlines()) == 40
 
 
-def test_a_result_keeps_every_released_key_and_its_trials_do_not_repeat_the_question(path):
+def test_a_result_keeps_every_released_key_and_its_trials_do_not_repeat_it(path):
     write_run(RUNS["trials"], path)
     written = json.loads(path.read_bytes())["results"][0]
     assert written.keys() > json.loads(FIRST_RELEASE.read_bytes())["results"][0].keys()

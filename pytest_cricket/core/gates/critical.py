@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.kind import (
     Facts,
     Finding,
     GateKind,
+    Implied,
 )
 from pytest_cricket.core.result import repeats
 from pytest_cricket.core.text import one_line
@@ -30,11 +29,8 @@ def _judge(facts: Facts, threshold: Threshold) -> Finding | None:
     )
 
 
-def _implied(run: Run) -> Iterator[Threshold]:
-    if any(case.critical for case in (*run.results, *run.unasked, *run.removed)):
-        yield replace(
-            run.thresholds[0], name="critical", limit=0.0, tier=None, type=None, unanswerable=None, score=None
-        )
+def _implied(run: Run) -> list[Implied]:
+    return [Implied(0.0)] * any(case.critical for case in (*run.results, *run.unasked, *run.removed))
 
 
 CRITICAL = GateKind(

@@ -8,14 +8,15 @@ from pytest_cricket.core.gates import KINDS, scope
 from pytest_cricket.core.gates.kind import Facts, Finding, names_of, unanswered, unmeasured, within
 from pytest_cricket.core.gates.supposing import at_best, at_worst
 from pytest_cricket.core.groups import RETRIEVING, Pass, gated, grouped
-from pytest_cricket.core.result import RAW, RETRIEVAL_SCORES, Planned, Result
+from pytest_cricket.core.result import RAW, RETRIEVAL_SCORES, Planned, Result, repeats
 from pytest_cricket.core.run import Gate, Run, Threshold
 from pytest_cricket.core.text import plural
 
 
 def judge_gates(run: Run) -> tuple[Gate, ...]:
     """Every threshold, for each model and mode that it applies to. The summaries and comparisons are already made."""
-    thresholds = [*run.thresholds, *(each for kind in KINDS.values() for each in kind.implied(run))]
+    implied = ((name, each) for name, kind in KINDS.items() for each in kind.implied(run))
+    thresholds = [*run.thresholds, *(Threshold(name=name, **each._asdict()) for name, each in implied)]
     thresholds.sort(key=lambda each: (not KINDS[each.name].named_first, KINDS[each.name].whole_run))
     return tuple(chain.from_iterable(map(_Judge(run).gates, thresholds)))
 
@@ -54,7 +55,8 @@ class _Judge:
         for key in subjects(threshold, self._results if kind.whole_run else passes, retrieving):
             if finding := self._qualified(threshold, key):
                 yield self._gate(threshold, key, finding)
-        if threshold.name == "regression":
+        # The gate that every baseline turns on speaks for the passes that have gone.
+        if kind.needs_baseline and kind.default is not None:
             detail = "not judged: the baseline has this model and mode, and this run does not"
             yield from (
                 self._gate(threshold, key, Finding("inconclusive", detail))
@@ -97,8 +99,12 @@ class _Judge:
 
     def _of_narrowed(self, threshold: Threshold, key: Pass, finding: Finding | None) -> Finding | None:
         run, scores = self._run, [threshold.score] if threshold.score else []
-        unasked = [case for mode in {key[1], RAW} for case in self._unasked.get((key[0], mode), ())]
-        supposed = [at_best(case, run.provenance.repeats, scores, gated=case.context == key[1]) for case in unasked]
+        modes, trials = {key[1], RAW}, run.provenance.repeats
+        unasked = [case for mode in modes for case in self._unasked.get((key[0], mode), ())]
+        # A selection of tests may hold only some of a case's trials.
+        asked = (case for mode in modes for case in self._results.get((key[0], mode), ()))
+        unasked += [case for case in asked if len(repeats(case)) < trials]
+        supposed = [at_best(case, trials, scores, gated=case.context == key[1]) for case in unasked]
         # An older report does not say what it left out.
         best = self._find(threshold, key, supposed) if run.unasked else None
         if finding and best and best.status == "failed" and finding.observed is not None:

@@ -34,6 +34,8 @@ class Move(NamedTuple):
     result: Result
     size: float
     standing: str = "unconfirmed"
+    #: The baseline had it right in every trial.
+    steady: bool = True
 
 
 class Facts:
@@ -70,8 +72,11 @@ class Facts:
 
     def moves(self, of: Comparison) -> list[Move]:
         """Every paired case. They are read from the comparison, so that a saved run can be judged again."""
-        changes = {(each.bank, each.id): (-each.size, each.standing) for each in of.broke}
-        changes |= {(each.bank, each.id): (each.size, each.standing) for each in of.fixed}
+        changes = {
+            (each.bank, each.id): (sign * each.size, each.standing, each.steady)
+            for sign, side in ((-1, of.broke), (1, of.fixed))
+            for each in side
+        }
         unpaired = {*of.added, *of.reworded, *of.baseline_errors, *of.not_in_baseline, *of.inapplicable}
         moves = []
         for result in self.results:
@@ -107,6 +112,13 @@ class Outlook(NamedTuple):
     of_model: Sequence[Planned]
 
 
+class Implied(NamedTuple):
+    """A threshold that nobody had to ask for."""
+
+    limit: float
+    score: str | None = None
+
+
 class GateKind(NamedTuple):
     """Options, settings, command flags and titles are all derived from this."""
 
@@ -124,7 +136,7 @@ class GateKind(NamedTuple):
     #: With this, it applies without being asked for.
     default: float | None = None
     #: The thresholds of this kind that a run's other thresholds or its questions call for.
-    implied: Callable[[Run], Iterable[Threshold]] = lambda run: ()
+    implied: Callable[[Run], Iterable[Implied]] = lambda run: ()
     #: Why no outcome could decide it, to follow the name of the model and mode.
     problem: Callable[[Outlook, Threshold], str | None] = lambda outlook, threshold: None
     #: It is set for each score by name.

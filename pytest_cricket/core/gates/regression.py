@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.kind import (
     Facts,
     Finding,
     GateKind,
+    Implied,
     Move,
     ratio,
     uncompared,
@@ -31,6 +31,8 @@ TOLERANCE = 0.05
 _REPEATED_SIGNIFICANCE = 0.008
 #: Shared by all the scores of a run, with the drop that fails one where there are too few clusters for the test.
 _SCORE_SIGNIFICANCE, _SCORE_COLLAPSE = 0.001, 0.2
+#: A fall that is likelier than this by chance does not hint at a drop.
+_UNREMARKABLE = 0.1
 
 
 def _of_accuracy(facts: Facts, threshold: Threshold) -> Finding | None:
@@ -66,12 +68,10 @@ def _test(facts: Facts, comparison: Comparison, tolerance: float) -> Finding:
     )
     if finding.status == "failed" or finding.interval is None:
         return finding
-    margin, fell = f"a {as_typed(tolerance)}-point drop", [move for move in moves if move.size < 0]
+    margin = f"a {as_typed(tolerance)}-point drop"
     ruled_out = comparison.clusters >= FEWEST_CLUSTERS and finding.interval[0] > -tolerance
-    # Flaky questions miss now and then. That is no break, unless the total falls with them.
-    unbroken = all(move.standing == "flaky" for move in fell) and (finding.observed or 0) >= 0
     status: Status = "inconclusive"
-    if unbroken and not facts.unexplained(comparison):
+    if _only_noise(moves) and not facts.unexplained(comparison):
         status, verdict = "passed", "no question broke" + (f", and {margin} is ruled out" if ruled_out else "")
     elif ruled_out:
         status, verdict = "passed", f"{margin} is ruled out"
@@ -88,6 +88,18 @@ def _test(facts: Facts, comparison: Comparison, tolerance: float) -> Finding:
             f"this bank can detect a drop of about {max(1, round(comparison.detectable * 100))} points"
         )
     return finding._replace(status=status, detail=f"{verdict}; {finding.detail}")
+
+
+def _only_noise(moves: Sequence[Move]) -> bool:
+    """Flaky questions miss now and then. That is no break, unless it looks like the start of a thin drop."""
+    fell = [move for move in moves if move.size < 0]
+    if any(move.standing != "flaky" for move in fell):
+        return False
+    if math.fsum(move.size for move in moves) >= 0:
+        return True
+    # Each question counts alone here, or a bank of three sources could never hint at anything.
+    chance = drop_p_value([(str(place), move.size) for place, move in enumerate(moves)])
+    return chance > _UNREMARKABLE and sum(move.steady for move in fell) <= 1
 
 
 def _proven(comparison: Comparison, moves: Sequence[Move], significance: float, collapse: float) -> Finding:
@@ -125,13 +137,8 @@ def _watched(run: Run) -> list[str]:
     ]
 
 
-def _beside(run: Run, name: str, scores: Sequence[str | None]) -> Iterator[Threshold]:
-    return (
-        replace(each, name=name, score=score)
-        for each in run.thresholds
-        if each.name == "regression"
-        for score in scores
-    )
+def _at_tolerance(run: Run, scores: Sequence[str | None]) -> list[Implied]:
+    return [Implied(each.limit, score) for each in run.thresholds if each.name == REGRESSION.name for score in scores]
 
 
 REGRESSION = GateKind(
@@ -153,12 +160,12 @@ RECALL_REGRESSION = REGRESSION._replace(
     option=None,
     measure="recall",
     default=None,
-    implied=lambda run: _beside(run, "recall-regression", [None]),
+    implied=lambda run: _at_tolerance(run, [None]),
 )
 SCORE_REGRESSION = RECALL_REGRESSION._replace(
     name="score-regression",
     demand="No real drop in {score}",
     judge=_of_score,
     measure="score",
-    implied=lambda run: _beside(run, "score-regression", _watched(run)),
+    implied=lambda run: _at_tolerance(run, _watched(run)),
 )

@@ -4,29 +4,29 @@ from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
-from pytest_cricket.core.result import Citations, Outcome, Planned, Result, fold
+from pytest_cricket.core.result import Citations, Outcome, Planned, Result, fold, repeats
 
 
-def at_worst(case: Planned, repeats: int) -> Result:
+def at_worst(case: Planned, trials: int) -> Result:
     """As an error, which every gate already counts as the outcome that suits it least."""
-    return _supposed(case, repeats, outcome=Outcome.ERROR)
+    return fold(_supposed(case, trials, outcome=Outcome.ERROR).values())
 
 
-def at_best(case: Planned, repeats: int, scores: Collection[str], *, gated: bool) -> Result:
-    """Right in every way. A raw pass that is not gated is there to be beaten, so it does best by being wrong."""
-    if not gated:
-        return _supposed(case, repeats, outcome=Outcome.WRONG)
-    return _supposed(
+def at_best(case: Planned, trials: int, scores: Collection[str], *, gated: bool) -> Result:
+    """Right in every way, in each trial that it lacks. A raw pass that is there to be beaten does best by missing."""
+    supposed = _supposed(
         case,
-        repeats,
-        outcome=Outcome.CORRECT,
+        trials,
+        outcome=Outcome.CORRECT if gated else Outcome.WRONG,
         rank=1 if case.source else None,
         citations=Citations(canonical=True),
         scores=dict.fromkeys(scores, 1.0),
         seconds=0.0,
     )
+    asked = {trial.trial: trial for trial in repeats(case)} if isinstance(case, Result) else {}
+    return fold((supposed | asked).values())
 
 
-def _supposed(case: Planned, repeats: int, **found: Any) -> Result:
+def _supposed(case: Planned, trials: int, **found: Any) -> dict[int, Result]:
     known = {each.name: getattr(case, each.name) for each in fields(Planned)}
-    return fold(Result(**known, **found, trial=number + 1) for number in range(repeats))
+    return {number: Result(**known, **found, trial=number) for number in range(1, trials + 1)}

@@ -151,6 +151,12 @@ def test_unasked_questions_can_offset_a_drop_only_if_the_baseline_missed_them():
         assert narrowed(results("w"), GOOD[1:2], baseline=run(results(before)), max_drop=0).status == status
 
 
+@pytest.mark.parametrize(("floor", "status"), [(0.8, "inconclusive"), (0.9, "failed")])
+def test_the_trials_that_were_not_selected_could_be_right_too(floor, status):
+    judged = narrowed(results("w", trial=3), GOOD[1:2], min_accuracy=floor, provenance=provenance(repeats=3))
+    assert judged.status == status
+
+
 def test_a_selected_raw_pass_is_not_held_to_the_grounded_floor():
     judged = narrowed(results("ww", context="raw"), GOOD[:2], min_accuracy=0.5, min_delta=0.5)
     assert (statuses(judged), judged.gates[0].context) == ({"inconclusive"}, "bank")

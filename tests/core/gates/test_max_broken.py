@@ -50,8 +50,18 @@ def test_a_question_that_is_right_when_asked_again_or_was_never_steady_is_flaky(
     assert gate(judged, "max-broken").detail == "no question broke; 1 flaky one missed"
 
 
-def test_flaky_misses_that_lower_the_total_leave_the_paired_test_undecided():
-    assert [each.status for each in pull_request("w+c").gates] == ["passed", "inconclusive", "passed"]
+@pytest.mark.parametrize(
+    ("steady", "flaky", "status"), [(1, 2, "passed"), (2, 0, "inconclusive"), (0, 4, "inconclusive"), (0, 7, "failed")]
+)
+def test_flaky_misses_pass_the_paired_test_until_they_hint_at_a_thin_drop(steady, flaky, status):
+    before = tried(*["ccccc"] * steady, *["cwccc"] * flaky, *["ccccc"] * 33)
+    judged = against(before, tried(*["w+c"] * steady, *["w"] * flaky, *["c"] * 33), max_broken=0)
+    assert [each.status for each in judged.gates] == ["passed", status, "passed"]
+
+
+def test_many_flaky_misses_do_not_pass_for_being_in_one_source():
+    judged = against(tried(*["cwccc"] * 9, source="page"), tried(*["w"] * 4, *["c"] * 5, source="page"))
+    assert judged.status == "inconclusive"
 
 
 @pytest.mark.parametrize("first", ["w", "w+we"])

@@ -56,7 +56,8 @@ def _obstacles(files: list[Path]) -> dict[Path, str | None]:
             obstacles[path] = f"{texts[path.stem].name} has the same name, and is read in its place"
         else:
             sound = path.exists() and _is_sound(path, path.stat().st_mtime_ns)
-            obstacles[path] = None if sound else f"it is not a sound bank. `pytest-cricket validate {path}` says why"
+            advice = "`pytest-cricket validate` on it says why, and --cricket-bank reads it with your `column` setting"
+            obstacles[path] = None if sound else f"it is not a sound bank as it stands. {advice}"
     return obstacles
 
 

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import yaml
@@ -143,3 +145,14 @@ def test_without_an_answer_a_value_that_does_not_fit_is_a_problem(tmp_path):
 def test_a_demand_above_the_rows_is_not_passed_over(tmp_path):
     (warning,) = warnings(tmp_path, "b.yaml", "must_not_include: [x]\nquestions:\n- {question: a, answer: 1}")
     assert warning.startswith("line 1: must_not_include: stands outside the rows")
+
+
+def test_the_manuals_examples(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "banks.md").read_text(encoding="utf-8")
+    first, table, checks, _ = re.findall(r"```(?:yaml|csv)\n(.*?)```", manual, re.DOTALL)
+    listed, tabled = (
+        [replace(question, meta={}) for question in questions(tmp_path, name, text)]
+        for name, text in (("b.yaml", first), ("b.csv", table))
+    )
+    assert listed[:3] == tabled
+    assert warnings(tmp_path, "b.yaml", checks) == []

@@ -40,6 +40,8 @@ class Access:
 def find_access(name: str, service: Service, config: NamedModel) -> Access:
     table, template = f"[tool.cricket.models.{name}]", config.base_url or ""
     address = template or os.environ.get(service.url_variable, "").strip() or service.url
+    if not address:
+        raise UsageError(f"{name} needs your project's address as 'base-url', in [tool.cricket.models.NAME].")
     shown = re.sub("//[^/]*@", "//", address).partition("?")[0].rstrip("/") + service.wire.path
     values = {each: real_key(each) for each in VARIABLE.findall(" ".join([template, *config.headers.values()]))}
     if unset := [variable for variable, value in values.items() if not value]:

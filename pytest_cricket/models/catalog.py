@@ -77,7 +77,8 @@ class Catalog:
         if provider not in SERVICES:
             raise UsageError(f"{spec!r} is not a provider's model, such as {CURRENT_MODELS[0]}.")
         retrier = Retrier(self._pacer, Lane(spec, config.concurrency, config.rpm, config.budget), settings.retries)
-        return self._open(Provider(spec, role, SERVICES[provider], model, config, settings, self._cassettes, retrier))
+        service = SERVICES[provider].serving(model)
+        return self._open(Provider(spec, role, service, model, config, settings, self._cassettes, retrier))
 
     def close(self) -> None:
         for opened in self._opened:

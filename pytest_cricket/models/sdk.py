@@ -73,7 +73,8 @@ class Connection:
         sdk, http, access = self._sdk, self._http, self.access
         base, _, query = access.url.partition("?")
         unsent = http.Client(transport=http.MockTransport(lambda _: http.Response(200)))
-        is_token = self.wire.sdk == "anthropic" and access.variable == "ANTHROPIC_AUTH_TOKEN"
+        on_vertex = self.wire.path.endswith(":rawPredict")
+        is_token = self.wire.sdk == "anthropic" and (on_vertex or access.variable == "ANTHROPIC_AUTH_TOKEN")
         options = {
             "auth_token" if is_token else "api_key": access.key or "none",
             "base_url": base,

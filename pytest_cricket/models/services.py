@@ -1,7 +1,7 @@
 """The built-in providers: where each one lives, how to tell it from a model's name, and what is peculiar to it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.models.wires.chat import CHAT
@@ -22,9 +22,14 @@ class Service:
     url: str
     can_search: bool = True
 
+    def serving(self, model: str) -> "Service":
+        """Vertex takes the model in its path."""
+        return replace(self, wire=replace(self.wire, path=self.wire.path.format(model=model)))
+
 
 _OPENAI = (("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")
 _PERPLEXITY = (("PERPLEXITY_API_KEY",), "PERPLEXITY_BASE_URL")
+_VERTEX_PATH = "/publishers/anthropic/models/{model}:rawPredict"
 
 SERVICES = {
     service.name: service
@@ -38,6 +43,7 @@ SERVICES = {
             "ANTHROPIC_BASE_URL",
             "https://api.anthropic.com",
         ),
+        Service("anthropic-vertex", replace(MESSAGES, path=_VERTEX_PATH), (), "", ""),
         Service(
             "gemini",
             CHAT,
@@ -83,12 +89,16 @@ def infer_service(model: str) -> Service | None:
 
 def naming_fields(service: Service, model: str) -> Body:
     """The fields of a request that say which model answers."""
+    if service.name == "anthropic-vertex":
+        return {"anthropic_version": "vertex-2023-10-16"}
     return (service.name == "perplexity" and _SONARS.get(model)) or {"model": model}
 
 
 def released_naming_fields(service: Service, model: str) -> Body:
     """As version 0.1.0 wrote them, for finding its cassettes."""
-    return (service.name == "perplexity" and _RELEASED_SONARS.get(model)) or {"model": model}
+    if service.name != "perplexity":
+        return naming_fields(service, model)
+    return _RELEASED_SONARS.get(model) or {"model": model}
 
 
 def always_searches(model: str) -> bool:

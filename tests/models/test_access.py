@@ -1,11 +1,15 @@
 """Reaching a model: addresses, keys and headers, and what of them is matched and stored."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from tests.support.provider import KEY, Raw
 
 SECRET = "s3cr3t-0123456789"
+PROJECT = "/v1/projects/my-project/locations/global"
 
 
 @pytest.fixture
@@ -40,6 +44,30 @@ def test_an_authorization_header_replaces_the_sdks_own(ask, server, table, provi
         f"Bearer {SECRET}",
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "model"),
+    [
+        ("azure", "/openai/v1/responses", "my-deployment"),
+        ("bedrock", "/anthropic/v1/messages", "anthropic.claude-sonnet-5-5"),
+        ("vertex", f"{PROJECT}/endpoints/openapi/chat/completions", "google/gemini-3.8-flash"),
+        ("vertex-claude", f"{PROJECT}/publishers/anthropic/models/claude-sonnet-5-5:rawPredict", None),
+        ("openrouter", "/api/v1/chat/completions", "openai/gpt-6.2-sol"),
+        ("ollama", "/v1/chat/completions", "qwen3:8b"),
+    ],
+)
+def test_the_manuals_lines_for_each_host(ask, server, monkeypatch, name, path, model):
+    page = (Path(__file__).parents[2] / "docs/models.md").read_text()
+    table = re.search(rf"^\[tool.cricket.models.{name}\]\n(.+\n)+", page.replace("```", ""), re.MULTILINE)[0]
+    ask.configure(re.sub("https?://[^/]+", server.url, table))
+    for variable in re.findall('key-env = "(.*)"', table):
+        monkeypatch.setenv(variable, SECRET)
+    server.reply = lambda seen: "Four."
+    assert ask(name).text == "Four."
+    (seen,) = server.seen
+    assert (seen.path, seen.body.get("model"), SECRET in str(seen.headers)) == (path, model, name != "ollama")
+    assert name != "vertex-claude" or seen.headers["authorization"] == f"Bearer {SECRET}"
 
 
 def test_no_credential_in_the_environment_goes_to_another_host(ask, server, table, monkeypatch):

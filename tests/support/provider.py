@@ -67,7 +67,7 @@ def wire_body(path, text, model="served-model-1", *, cut_off=False, urls=()):
             "output": [{"type": "reasoning", "summary": []}, message],
             "usage": {"input_tokens": 100, "output_tokens": 10},
         }
-    if path.endswith("/messages"):
+    if path.endswith(("/messages", ":rawPredict")):
         cited = [{"type": "web_search_result_location", "url": url} for url in urls]
         return {
             "model": model,

@@ -82,14 +82,14 @@ def _urls(text: str) -> list[str]:
 
 
 def _items(line: str, is_page: IsPage) -> Iterator[str]:
-    # An id may itself hold a comma.
+    # An id may itself hold a comma or a space, but an anchor ends at either.
     whole = is_page(_bare(line)) and "#" not in line
     linked = bool(_bracketed(line, is_page))
     for item in [line] if whole else re.split(r"[,;] ?|\] ?\[", line):
         name = _bare(item)
         if urls := _urls(item):
             yield from urls
-        elif is_page(name) and not re.search(r"#\S*\s", name):
+        elif is_page(name) and " " not in name.partition("#")[2]:
             yield name
         elif pages := _bracketed(item, is_page):
             yield from pages

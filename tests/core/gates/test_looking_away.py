@@ -1,11 +1,12 @@
 """No gate passes because the bank shrank or the run was narrowed."""
 
+import random
 from dataclasses import replace
 
 import pytest
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.result import Citations
+from pytest_cricket.core.result import Citations, Outcome
 from pytest_cricket.core.run import BankInfo, Sample, Threshold
 from tests.support.runs import against, gate, planned, provenance, results, run, tried
 
@@ -166,3 +167,30 @@ def test_inconclusive_can_be_made_to_fail():
     judged = against(GOOD, GOOD[:100], inconclusive="fail")
     assert (judged.status, gate(judged, "regression").status) == ("failed", "failed")
     assert against(results("cw"), results("cw"), inconclusive="fail").status == "passed"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_edit_of_the_bank_passes_and_no_selection_fails_a_gate_wrongly(seed):
+    rng = random.Random(seed)
+    for _ in range(30):
+        size, harm, trials = rng.choice([8, 30]), rng.choice([0.05, 0.2, 0.6]), rng.choice([1, 3])
+        fields = {"source": rng.choice([str, lambda n: str(n // 4)]), "critical": lambda n: n == 0}
+        before = tried(*("".join(rng.choices("cwa", [12, 1, 1], k=trials)) for _ in range(size)), **fields)
+        after = results(rng.choices("cwa", [1 - harm, harm / 2, harm / 2], k=size), **fields)
+        limits = {
+            "min_accuracy": 0.7,
+            "max_hallucination": 0.2,
+            "max_drop": 0.1,
+            "max_broken": 2,
+            "min_answer_rate": 0.8,
+        }
+        failed = {each.name for each in against(before, after, **limits).gates if each.status == "failed"}
+        hidden = {case.id for case in after[:-1] if rng.random() < (0.05 if case.correct else 0.7)}
+        kept, left = [case for case in after if case.id not in hidden], [case for case in after if case.id in hidden]
+        edited = [replace(case, outcome=Outcome.CORRECT, expected=("other",)) for case in left if rng.random() < 0.5]
+        assert failed.isdisjoint(
+            each.name for each in against(before, kept + edited, **limits).gates if each.status == "passed"
+        )
+        assert failed >= {
+            each.name for each in narrowed(kept, left, baseline=run(before), **limits).gates if each.status == "failed"
+        }

@@ -55,7 +55,7 @@ def read_report(tape: Tape, cassettes: set[str], services: set[str]) -> None:
         tape.saw_calls = True
         tape.faults |= {key: _FAULTS[kind](*words) for key, (kind, *words) in line["faults"].items()}
         tape.ledger.calls += (Call(**call) for call in line["calls"])
-        tape.clock.replayed += line["seconds"]
+        tape.clock.add_replayed(line["seconds"], line["seconds"])
         (tape.ledger.replayed_services if tape.role else services).update(line["services"])
         cassettes.update(line["cassettes"])
     with contextlib.suppress(OSError):

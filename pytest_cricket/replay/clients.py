@@ -142,7 +142,8 @@ def patch_urllib(recorder: Recorder, patch: Patch, urllib_request: Any) -> None:
         def fetch(body: bytes | None) -> Response:
             asked = request
             if body is not None:
-                asked = copy.deepcopy(request)
+                asked = copy.copy(request)
+                asked.headers, asked.unredirected_hdrs = dict(request.headers), dict(request.unredirected_hdrs)
                 asked.data = body
                 asked.add_unredirected_header("Content-length", str(len(body)))
             with real(handler, connection, asked, **options) as live:

@@ -15,8 +15,17 @@ class Clock:
         #: The moment that counts as zero, and the reading at which it stands, if it does. One value, read with no lock.
         self._state: tuple[float, float | None] = (time.monotonic(), None)
         self._calls: list[tuple[float, float]] = []
-        #: The recorded time of the calls that were replayed.
-        self.replayed = 0.0
+        self._replayed: list[tuple[float, float]] = []
+        #: The threads and tasks that made calls.
+        self.strands: set[object] = set()
+
+    @property
+    def replayed(self) -> float:
+        """The recorded time of replayed calls. Unless one strand made them all, they overlap as when recorded."""
+        return sum(share if len(self.strands) > 1 else seconds for seconds, share in self._replayed)
+
+    def add_replayed(self, seconds: float, share: float) -> None:
+        self._replayed.append((seconds, share))
 
     def elapsed(self) -> float:
         zero, standing = self._state

@@ -2,31 +2,26 @@
 
 import contextlib
 import os
-import sys
-import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
 from pytest_cricket.replay import matching
+from pytest_cricket.replay.account import Account
 from pytest_cricket.replay.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
 from pytest_cricket.replay.embeddings import Batch
 from pytest_cricket.replay.failures import failure, is_unreachable
 from pytest_cricket.replay.ledger import Ledger
+from pytest_cricket.replay.recording import Recording
 from pytest_cricket.replay.released import released_request
 from pytest_cricket.replay.secrets import real_key
 from pytest_cricket.replay.sent import Sent, parse_json, without
 from pytest_cricket.replay.servers import may_write
-from pytest_cricket.replay.tapes import Tape
-
-if TYPE_CHECKING:
-    from pytest_cricket.replay.recorder import Recorder
+from pytest_cricket.replay.tapes import Tape, current_strand
 
 APP_CALL_FAILED = "a call made by the app failed"
-_USAGE = ("input_tokens", "output_tokens", "cached_tokens", "cost", "version")
 #: Fields at the top of a service's response that differ on every call, and are no reason to rewrite its recording.
 _VOLATILE = ("time", "took", "took_ms", "processingTimeMs", "search_time_ms", "request_id", "requestId", "timestamp")
 #: Code whose time is up waits this long for each refusal, since it may be retrying in a tight loop.
@@ -36,10 +31,10 @@ _REFUSAL_SECONDS = 1
 class Exchange:
     """`fetch` makes the real call, with another body if it is given one, and reads the whole response."""
 
-    def __init__(self, recorder: "Recorder", tapes: Sequence[Tape]) -> None:
-        self._recorder = recorder
-        self._cassettes = recorder.cassettes
-        self._secrets = recorder.cassettes.secrets
+    def __init__(self, recording: Recording, tapes: Sequence[Tape]) -> None:
+        self._recording = recording
+        self._cassettes = recording.cassettes
+        self._secrets = recording.cassettes.secrets
         self._tapes = tapes
         self._batch: Batch | None = None
         self._settle: Callable[[Call | None], None] | None = None
@@ -79,22 +74,23 @@ class Exchange:
     def _taking_a_turn(self, sent: Sent) -> Iterator[None]:
         if self._tapes[0].abandoned:
             raise CaseError("timed out", "This case's time is up, so its calls are refused.")
-        recorder, secrets, ignored = self._recorder, self._secrets, self._recorder.ignored_fields
-        self._sent, self._server = sent, recorder.servers.of(sent)
+        recording, secrets, ignored = self._recording, self._secrets, self._recording.ignored_fields
+        self._sent, self._server = sent, recording.servers.of(sent)
         secrets.read_environment()
         released = released_request(sent, secrets, ignored)
         for name in matching.model_names(sent) if self._server.model else ():
             secrets.make_public(name)
         request = matching.stored_request(sent, secrets, ignored, strictly=not self._server.stateful)
         self._unplaced = request
-        with recorder.lock:
+        with recording.lock:
             tape = self._tape = self._owner(request.key)
             # Two cases that each open a conversation send the same request, and must not share the reply.
             released = replace(released, key=tape.released_turns.take(released), owner=tape.ledger.owner)
             trial, key = 1 if tape.grades else tape.ledger.trial, tape.turns.take(request)
-            tape.strand = tape.strand or _strand()
+            tape.clock.strands.add(current_strand())
         self._request = replace(request, key=key, owner=released.owner, trial=trial, released=released)
-        self._pace = tape.pace or recorder.pace
+        self._account = Account(recording, sent, self._server, self._tapes, tape)
+        self._pace = tape.pace or recording.pace
         self._ended = False
         try:
             yield
@@ -130,9 +126,9 @@ class Exchange:
                 request, missing_key, stateful=server.stateful, reachable=reachable, usable=self._is_usable
             )
             if isinstance(decision, Response):
-                if write := self._recorder.servers.diverged.get(server.name):
+                if write := self._recording.servers.diverged.get(server.name):
                     raise CaseError(MISS, f"What {server.name} answered once no longer holds. {write}")
-                self._enter_replayed(self._with_usage(decision), [decision.cassette])
+                self._account.enter({**decision.facts, **self._account.usage(decision)}, decision.cassette, live=False)
                 return self._done(decision)
             batch = self._batch = None if server.stateful else Batch.of(self._sent, self._unplaced, cassettes)
             if batch and not batch.missing:
@@ -142,7 +138,7 @@ class Exchange:
             down = "" if reachable else f", but {server.name} cannot be reached"
             detail = f"The app called {request.method} {request.uri}{down}. {miss.detail}"
             if server.stateful and not server.model and may_write(self._sent):
-                self._recorder.servers.diverged.setdefault(server.name, detail)
+                self._recording.servers.diverged.setdefault(server.name, detail)
             raise CaseError(miss.cause, detail)
         if not server.stateful:
             cassettes.prepare(APP_FOLDER)
@@ -164,15 +160,16 @@ class Exchange:
         self._started = time.monotonic()
 
     def _end_pace(self, call: Call | None) -> None:
-        with self._recorder.lock:
+        with self._recording.lock:
             settle, self._settle = self._settle, None
         if settle:
             settle(call)
 
     def _without_an_answer(self, error: BaseException) -> Response:
-        server = self._server
-        was_never_up = not server.own and server.name not in self._recorder.servers.reached
-        if server.stateful and was_never_up and self._cassettes.mode == "missing" and is_unreachable(error):
+        server, reached = self._server, self._recording.servers.reached
+        if not is_unreachable(error):
+            reached.add(server.name)
+        if server.stateful and not server.own and server.name not in reached and self._cassettes.mode == "missing":
             try:
                 if recorded := self._look_up(reachable=False):
                     return recorded
@@ -185,23 +182,19 @@ class Exchange:
 
     def _receive(self, received: Response) -> Response:
         request, server, tape, ended = self._request, self._server, self._tape, time.monotonic()
-        self._recorder.servers.reached.add(server.name)
-        self._recorder.servers.diverged.pop(server.name, None)
+        self._recording.servers.reached.add(server.name)
+        self._recording.servers.diverged.pop(server.name, None)
         with tape.clock.stopped():
             response = matching.stored_response(received, self._secrets, from_model=server.model)
             if fault := failure(request, response, from_model=server.model):
                 self._blame(self._failed(fault, self._secrets.scrub(response.body[:300].decode(errors="replace"))))
                 return received
-            # Only a call that surely belongs to a case or a fixture names it, and only such a call is ever pruned.
-            facts = {"seconds": round(ended - self._started, 3), "bank": tape.ledger.bank, "for": tape.ledger.model}
-            facts["share"] = round(tape.clock.share(self._started, ended), 3)
-            facts |= {name: fact for name, fact in (("setup", tape.setup), ("stateful", server.stateful)) if fact}
-            response = replace(response, facts=self._with_usage(replace(response, facts=facts)))
+            response = replace(response, facts=self._account.facts(response, self._started, ended))
             try:
                 answer, cassette = self._keep(response, received)
+                self._account.enter(response.facts, cassette, live=True)
             finally:
-                self._end_pace(self._call(response.facts, None, live=True))
-            self._enter(self._call(response.facts, cassette, live=True), [cassette])
+                self._end_pace(self._account.call(response.facts, live=True))
             return self._done(answer)
 
     def _keep(self, response: Response, received: Response) -> tuple[Response, str | None]:
@@ -210,7 +203,7 @@ class Exchange:
         if cassettes.mode == "off":
             return received, None
         # A client may be built, and so need its key, without ever being called.
-        built = filter(os.environ.get, self._recorder.provider_variables)
+        built = filter(os.environ.get, self._recording.provider_variables)
         self._secrets.remember([*self._keys, *built], f"{request.uri} {request.body} {self._sent.headers}")
         if batch and batch.keep(response):
             return self._from_batch(batch, received), batch.missing[0] if len(batch.missing) == 1 else None
@@ -227,47 +220,21 @@ class Exchange:
 
     def _answer_in(self, response: Response) -> object:
         body = self._secrets.conceal(response.body.decode(errors="replace"), self._secrets.issued)
-        document = without(parse_json(body), self._recorder.ignored_fields)
+        document = without(parse_json(body), self._recording.ignored_fields)
         if isinstance(document, dict):
             document = {name: value for name, value in document.items() if name not in _VOLATILE}
         return response.status, body if document is None else document
 
     def _from_batch(self, batch: Batch, received: Response | None = None) -> Response:
         if facts := batch.recorded_facts:
-            self._enter_replayed(facts, list(batch.names))
+            self._account.enter(facts, batch.names[0] if len(batch.names) == 1 else None, live=False)
         if len(batch.names) > 1:  # A call names one cassette only.
-            self._recorder.setup_cassettes.update(batch.names)
+            self._recording.setup_cassettes.update(batch.names)
         return batch.response(received)
-
-    def _with_usage(self, response: Response) -> Mapping[str, Any]:
-        """Version 0.1.0 recorded no usage, so it is read on replay."""
-        meter = self._recorder.meter
-        if not (meter and self._server.model) or "input_tokens" in response.facts:
-            return response.facts
-        return {**response.facts, **asdict(meter(self._sent.url, self._sent.body, response.body))}
-
-    def _call(self, facts: Mapping[str, Any], cassette: str | None, *, live: bool) -> Call:
-        usage = {name: facts.get(name) for name in _USAGE}
-        role: Any = "judge" if self._tape.grades else "app"
-        return Call(role=role, live=live, seconds=facts.get("seconds"), cassette=cassette, **usage)
-
-    def _enter_replayed(self, facts: Mapping[str, Any], cassettes: Sequence[str | None]) -> None:
-        tape, seconds = self._tape, facts.get("seconds") or 0
-        self._enter(self._call(facts, cassettes[0] if len(cassettes) == 1 else None, live=False), cassettes)
-        with self._recorder.lock:
-            # Calls from one thread or task follow one another. Others overlap as they did when they were recorded.
-            tape.clock.replayed += seconds if tape.strand == _strand() else facts.get("share", seconds)
-            for each in self._tapes if self._server.doubtful else ():
-                (each.ledger.replayed_services if each.role else self._recorder.setup_services).add(self._server.name)
-
-    def _enter(self, call: Call, cassettes: Sequence[str | None]) -> None:
-        self._tapes[-1].ledger.calls.append(call)
-        if not self._tapes[-1].role:
-            self._recorder.setup_cassettes.update(filter(None, cassettes))
 
     def _done(self, response: Response) -> Response:
         self._succeeded = True
-        with self._recorder.lock:
+        with self._recording.lock:
             self._tape.turns.note(self._request, response)
             self._tape.released_turns.note(self._request.released or self._request, response)
             for tape in self._tapes:
@@ -282,9 +249,3 @@ class Exchange:
     def _blame(self, fault: Exception) -> None:
         for tape in self._tapes:
             tape.faults[self._request.key] = fault
-
-
-def _strand() -> object:
-    with contextlib.suppress(KeyError, RuntimeError):
-        return sys.modules["asyncio"].current_task()
-    return threading.get_ident()

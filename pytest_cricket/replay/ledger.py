@@ -27,10 +27,6 @@ class Ledger:
     #: Under `record=none`, the app made no call that could be seen.
     unseen: bool = False
 
-    @property
-    def offline(self) -> bool:
-        return self.trial is True
-
     def add_seconds(self, seconds: float | None) -> None:
         if seconds is not None:
             self.seconds = (self.seconds or 0) + seconds

@@ -158,7 +158,10 @@ class _Hiding:
         if not isinstance(value, str):
             return False
         named_vaguely = name.lower() in ("key", "token", "secret", "auth")
-        return bool(SURE_FIELD.fullmatch(name)) or name.lower() == "password" or (named_vaguely and value in self._keys)
+        named_surely = bool(SURE_FIELD.fullmatch(name)) or name.lower() == "password"
+        if named_surely:
+            self._secrets.learn(value.rpartition(" ")[2])  # A response may echo it.
+        return named_surely or (named_vaguely and value in self._keys)
 
     def _inner_field(self, found: re.Match[str]) -> str:
         name, colon, value = found.groups()

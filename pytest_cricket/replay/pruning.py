@@ -1,14 +1,18 @@
 """Finding the cassettes that runs no longer use."""
 
-import json
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.result import Outcome, attempts, repeats
 from pytest_cricket.core.run import Run
+from pytest_cricket.replay import embeddings
 from pytest_cricket.replay.cassettes import SHARED_FOLDER
+from pytest_cricket.replay.codec import decode
+from pytest_cricket.replay.names import read_name
 
 _SHARED_TEXT = re.compile(rf"<({SHARED_FOLDER}/\w+\.txt)>".encode())
 
@@ -20,7 +24,7 @@ def why_incomplete(run: Run) -> str | None:
         f"it was narrowed ({run.narrowed})": run.narrowed,
         "some of its tests were skipped": run.skipped,
         "it asked a sample": sample and any(bank.questions > sample.size for bank in run.provenance.banks),
-        "it has errors": any(result.outcome is Outcome.ERROR for result in run.results),
+        "it has errors": any(each.outcome is Outcome.ERROR for result in run.results for each in attempts(result)),
         "it kept no cassettes": run.provenance.record == "off",
         "it is redacted": run.provenance.redacted,
     }
@@ -28,34 +32,52 @@ def why_incomplete(run: Run) -> str | None:
 
 
 def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
-    """Only among the cassettes of the models and banks that these runs asked. The rest may be another run's."""
-    calls = [(result.bank, call.cassette) for run in runs for result in run.results for call in result.calls]
-    used = {name for _, name in calls if name}
-    covered = {(name.rpartition("/")[0], bank) for bank, name in calls if name}
-    models = {None, *(result.model for run in runs for result in run.results)}
+    """Only among the cassettes of the models, banks and fixtures that these runs used. The rest may be another's."""
+    results = [result for run in runs for result in run.results]
+    calls = [(each.bank, call.cassette) for result in results for each in attempts(result) for call in each.calls]
+    used = {name for _, name in calls if name}.union(*(run.setup_cassettes for run in runs))
     if absent := next((name for name in sorted(used) if not (root / name).is_file()), None):
         raise UsageError(f"The run used {absent}, which is not in {root}. Check --cassettes, or run the banks again.")
 
-    def in_scope(name: str, stored: bytes) -> bool:
-        bank, model = _made_for(stored)
-        return (name.rpartition("/")[0], bank) in covered and model in models
-
-    unused: list[Path] = []
-    shared: set[str] = set()
-    for path in sorted(root.rglob("*.json")):
+    made_for: dict[str, Mapping[str, Any]] = {}
+    shared: dict[str, list[bytes]] = {}
+    for path in sorted([*root.rglob("*.json"), *root.glob(f"{embeddings.FOLDER}/*{embeddings.SUFFIX}")]):
         name, stored = path.relative_to(root).as_posix(), path.read_bytes()
-        if name not in used and in_scope(name, stored):
-            unused.append(path)
-        else:
-            shared.update(found.decode() for found in _SHARED_TEXT.findall(stored))
-    texts = sorted(root.glob(f"{SHARED_FOLDER}/*.txt"))
-    return unused + [path for path in texts if path.relative_to(root).as_posix() not in shared]
+        made_for[name], shared[name] = _facts(name, stored), _SHARED_TEXT.findall(stored)
+
+    banks, models = {result.bank for result in results}, {None, *(result.model for result in results)}
+    scopes = {(_folder(name), bank) for bank, name in calls if name}
+    scopes |= {(embeddings.FOLDER, bank) for bank in banks if any(_folder(name) == embeddings.FOLDER for name in used)}
+    setups = {made_for[name].get("setup") for run in runs for name in run.setup_cassettes} - {None}
+    # A run that asks once says nothing of the baseline's later trials, while their first is in use.
+    firsts = set() if any(len(repeats(result)) > 1 for result in results) else set(map(_series, used))
+
+    def is_unused(name: str, facts: Mapping[str, Any]) -> bool:
+        in_scope = (_folder(name), facts.get("bank")) in scopes and facts.get("for") in models
+        named = read_name(name)
+        spared = named and named.trial > 1 and _series(name) in firsts
+        return (in_scope or facts.get("setup") in setups) and name not in used and not spared
+
+    unused = [name for name, facts in made_for.items() if is_unused(name, facts)]
+    still_shared = {text.decode() for name in shared.keys() - unused for text in shared[name]}
+    texts = sorted(path.relative_to(root).as_posix() for path in root.glob(f"{SHARED_FOLDER}/*.txt"))
+    return [root / name for name in (*unused, *(text for text in texts if text not in still_shared))]
 
 
-def _made_for(stored: bytes) -> tuple[object, object]:
-    """The bank and, where the folder does not tell, the model. A call made outside any case has neither."""
-    try:
-        facts = json.loads(stored)["metadata"]["cricket"]
-        return facts["bank"], facts.get("for")
-    except (ValueError, LookupError, TypeError):
-        return None, None
+def _folder(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def _series(name: str) -> object:
+    """What a call's trials have in common. An app's later requests follow from its earlier replies, and so differ."""
+    named = read_name(name)
+    return named and (named.label, named.owner or named.key)
+
+
+def _facts(name: str, stored: bytes) -> Mapping[str, Any]:
+    """Among them the bank, the model or the fixture that it was made for. A damaged file has none, and is left."""
+    if name.endswith(embeddings.SUFFIX):
+        return (embeddings.read_piece(stored) or {}).get("facts", {})
+    with contextlib.suppress(ValueError):
+        return decode(stored, name)[1].facts
+    return {}

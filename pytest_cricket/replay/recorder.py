@@ -1,7 +1,6 @@
 """Recording and replaying the HTTP calls of a user's code, while that code really runs."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,47 +10,23 @@ from pytest_cricket.replay.child_reports import read_report
 from pytest_cricket.replay.exchange import Exchange
 from pytest_cricket.replay.ledger import Ledger, current_ledger
 from pytest_cricket.replay.matching import header_secrets
+from pytest_cricket.replay.recording import Recording
 from pytest_cricket.replay.sent import plain_headers
-from pytest_cricket.replay.servers import Servers, address
-from pytest_cricket.replay.tapes import Pace, Tape, current_tape, on_tape
-
-#: From a model's address, request and response to a dataclass of a Call's tokens, cost and version.
-Meter = Callable[[str, bytes, bytes], Any]
+from pytest_cricket.replay.servers import address
+from pytest_cricket.replay.tapes import Tape, current_tape, on_tape
 
 
-class Recorder:
-    def __init__(
-        self,
-        cassettes: Cassettes,
-        *,
-        live_hosts: Sequence[str] = (),
-        replay_hosts: Sequence[str] = (),
-        ignored_fields: Sequence[str] = (),
-        secret_variables: Sequence[str] = (),
-        provider_variables: Sequence[str] = (),
-        meter: Meter | None = None,
-    ) -> None:
-        cassettes.secrets.declare(secret_variables)
-        self.cassettes = cassettes
-        self.servers = Servers(live_hosts, replay_hosts)
-        self.ignored_fields = ignored_fields
-        self.provider_variables = provider_variables
-        self.meter = meter
-        #: For the calls of a tape that has none of its own.
-        self.pace: Pace | None = None
-        self.lock = threading.Lock()
-        #: What imports, fixtures and tests used, with each batch of embeddings, and what they had replayed untested.
-        self.setup_cassettes: set[str] = set()
-        self.setup_services: set[str] = set()
+class Recorder(Recording):
+    def __init__(self, cassettes: Cassettes, **settings: Any) -> None:
+        super().__init__(cassettes, **settings)
         #: The tapes of imports, and of fixtures that outlive a test. What failed there spoils every case after it.
         self._setup: dict[object, Tape] = {}
         self._open: tuple[Tape, ...] = ()
         self._retired = False
 
     @contextmanager
-    def tape(self, *, role: str | None = None, setup: object = None, groundwork: object = None) -> Iterator[Tape]:
+    def tape(self, *, role: str | None = None, setup: object = None) -> Iterator[Tape]:
         """Record what the code inside does. `setup` is a name or a fixture's definition, if it outlives a test."""
-        setup = setup or groundwork
         name = None if setup is None else str(getattr(setup, "argname", setup))
         tape, enclosing = Tape(Ledger() if name else current_ledger(), role, name), current_tape.get(None)
         with self.lock:
@@ -83,12 +58,6 @@ class Recorder:
             if own is None or own in tapes or own.abandoned:
                 return () if own is None else (own,)
         return tuple(tape for tape in tapes if tape.role) or tapes[-1:]
-
-    suspects = open_tapes
-
-    @property
-    def groundwork(self) -> dict[object, Tape]:
-        return self._setup
 
     def check_setup(self) -> None:
         """Raise what failed in imports, in lasting fixtures, and so far in the calling code."""

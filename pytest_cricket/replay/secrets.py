@@ -12,7 +12,6 @@ import threading
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from pytest_cricket.files import write_atomically
@@ -173,21 +172,3 @@ def _fingerprinted(value: str) -> str:
     """Short and slow, so that it is of little use for guessing a password."""
     stretched = hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), HIDDEN.encode(), 5000)
     return f"{HIDDEN}-{stretched[:4].hex()}"
-
-
-def hide(text: str, secrets: Iterable[str]) -> str:
-    for secret in _spellings(frozenset(secrets)):
-        text = text.replace(secret, HIDDEN)
-    return text
-
-
-def hide_query_fields(text: str) -> str:
-    return hide_by_shape(text)
-
-
-def secret_variables(also: Iterable[str]) -> dict[str, str]:
-    return {name: value for name in {*also, *filter(is_key_variable, os.environ)} if (value := os.environ.get(name))}
-
-
-def header_secrets(headers: Any) -> list[str]:
-    return [str(value).rpartition(" ")[2] for name, value in headers.items() if re.search("auth|key|token", name)]

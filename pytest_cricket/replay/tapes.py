@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -66,8 +66,6 @@ class Tape:
     clock: Clock = field(default_factory=Clock)
     turns: Turns = field(default_factory=Turns)
     released_turns: Turns = field(default_factory=Turns)
-    #: The thread or task of its first call.
-    strand: object = None
     saw_calls: bool = False
     #: The file in which child processes report what they did.
     children: str | None = None
@@ -98,6 +96,7 @@ class Tape:
 
 #: None while the plugin makes a call of its own.
 current_tape: ContextVar[Tape | None] = ContextVar("cricket_tape")
+_job: ContextVar[object] = ContextVar("cricket_job", default=None)
 
 
 @contextmanager
@@ -122,6 +121,7 @@ def on_this_tape(work: Callable[..., T]) -> Callable[..., T]:
 
     def run(*arguments: Any, **options: Any) -> T:
         tape.threads.append(thread := threading.current_thread())
+        _job.set(object())
         try:
             with on_tape(tape), using(ledger):
                 return work(*arguments, **options)
@@ -129,6 +129,13 @@ def on_this_tape(work: Callable[..., T]) -> Callable[..., T]:
             tape.threads.remove(thread)
 
     return run
+
+
+def current_strand() -> object:
+    """The running task, or else the piece of work that this thread was given."""
+    with suppress(KeyError, AttributeError, RuntimeError):
+        return sys.modules["asyncio"].current_task()
+    return _job.get()
 
 
 def _path_parts(request: Request) -> list[str]:

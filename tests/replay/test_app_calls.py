@@ -6,8 +6,7 @@ import pytest
 
 from tests.support.project import number_of, sums
 from tests.support.provider import KEY, Raw
-
-NONE = "--cricket-record=none"
+from tests.support.replay import NONE
 
 
 @pytest.mark.parametrize(

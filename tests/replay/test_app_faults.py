@@ -4,12 +4,12 @@ import pytest
 
 from tests.support.project import reader, sums
 from tests.support.provider import Raw, busy
+from tests.support.replay import NONE
 
 RULES = "--cricket-judge=rules"
-NONE = "--cricket-record=none"
 
 
-SWALLOWS = "def app(p):\n    try: return with_httpx(p)\n    except Exception: return 'I do not know.'"
+SWALLOWS = "def app(p):\n    try: return with_requests(p)\n    except Exception: return 'I do not know.'"
 
 
 def test_a_miss_that_the_app_swallows_is_still_an_error(app):
@@ -20,6 +20,11 @@ def test_a_miss_that_the_app_swallows_is_still_an_error(app):
     "fault",
     [
         busy(500),
+        Raw(400),
+        Raw(404),
+        Raw(200),
+        Raw(body={"choices": [{"finish_reason": "error", "message": {"content": ""}}]}),
+        Raw(body=b'{"response": "I"}\n{"error": "out of memory"}\n', headers={"Content-Type": "application/x-ndjson"}),
         Raw(fault="drop"),
         Raw(fault="half"),
         Raw(body=b'{"output": ['),
@@ -79,7 +84,7 @@ def test_a_miss_swallowed_outside_a_case_is_each_cases_error(project, app, rest)
 
 def test_a_call_that_the_app_retries_replays_as_its_success(app, server):
     server.reply = lambda seen: reader(seen) if seen.repeat else busy(429)
-    source = "def app(p):\n    try: return with_httpx(p)\n    except Exception: return with_httpx(p)"
+    source = "def app(p):\n    try: return with_requests(p)\n    except Exception: return with_requests(p)"
     assert app(source).outcomes == app(source, NONE).outcomes == ["correct"]
 
 
@@ -101,3 +106,26 @@ UNPATCHED = (
 
 def test_under_none_no_call_escapes_even_from_a_thread_and_another_library(app, server):
     assert (app(UNPATCHED, NONE).results[0]["error"], server.seen) == ("network blocked", [])
+
+
+@pytest.mark.parametrize(
+    ("method", "pool"),
+    [
+        ("fork", "ProcessPoolExecutor(1, context)"),
+        ("spawn", "ProcessPoolExecutor(1, context)"),
+        ("fork", "context.Pool(1)"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_calls_in_a_child_process_count_as_the_cases_own(project, app, server, method, pool):
+    source = (
+        "import multiprocessing\nfrom concurrent.futures import ProcessPoolExecutor\n"
+        "def ask(p):\n    try: return with_urllib(p)\n    except Exception: return 'I do not know.'\n"
+        f"def app(p):\n    context = multiprocessing.get_context('{method}')\n"
+        f"    with {pool} as pool: return next(iter(pool.map(ask, [p])))"
+    )
+    assert (app(source, NONE).results[0]["error"], server.seen) == ("cassette miss", [])
+    if method == "fork":
+        for live in (True, False):
+            (result,) = app(source).results
+            assert (result["outcome"], [call["live"] for call in result["calls"]]) == ("correct", [live])

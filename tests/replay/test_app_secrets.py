@@ -3,8 +3,7 @@
 import pytest
 
 from tests.support.provider import KEY, Raw, wire_body
-
-NONE = "--cricket-record=none"
+from tests.support.replay import NONE, errors, stored
 
 
 def test_a_field_named_key_still_tells_requests_apart(project, app, server):
@@ -49,7 +48,87 @@ def test_secrets_in_urls_bodies_and_responses_are_not_stored(project, app, serve
         "json={'auth': key, 'password': 'typed-value'}).text)"
     )
     app(source)
-    stored = "".join(f"{path} {path.read_text()}" for path in project.cassettes)
-    assert not [secret for secret in (KEY, "typed-value", "issued-value") if secret in stored]
+    kept = "".join(f"{path} {path.read_text()}" for path in project.cassettes)
+    assert not [secret for secret in (KEY, "typed-value", "issued-value") if secret in kept]
     monkeypatch.delenv("UPSTREAM_TOKEN")
     assert app(source, NONE).outcomes == ["correct"]
+
+
+def everything(project, ran):
+    return f"{stored(project)} {ran.output} {ran.report}"
+
+
+def test_the_values_of_variables_and_fields_that_hold_secrets_are_not_stored(project, app, server, monkeypatch):
+    variables = {
+        "OPENAI_API_KEY_2": "second-NOT-STORED",
+        "GITHUB_PAT": "personal-NOT-STORED",
+        "DATABASE_URL": "postgresql://app:pw-NOT-STORED@db/app",
+        "SLACK_WEBHOOK_URL": f"{server.url}/services/T0/NOT-STORED",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    names = ("secret_key", "token", "authorization", "subscription-key")
+    issued = {name: f"issued-NOT-STORED-{name}" for name in names}
+    server.reply = lambda seen: Raw(body={"echo": seen.raw.decode(), **issued})
+    source = (
+        f"fields = {{name: 'typed-NOT-STORED' for name in {names}}}\n"
+        "def app(p):\n"
+        f"    note = ' '.join(os.environ[name] for name in {list(variables)})\n"
+        "    requests.post(os.environ['SLACK_WEBHOOK_URL'], params=fields, "
+        "json={'note': note, 'in': fields, **fields})\n"
+        "    return '0'"
+    )
+    ran = app(source)
+    assert (ran.outcomes, len(project.cassettes)) == (["correct"], 1)
+    assert "NOT-STORED" not in everything(project, ran).upper()
+    assert app(source, NONE).outcomes == ["correct"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "sent = requests.get(os.environ['UPSTREAM'], headers={'X-Api-Key': 'typed-' + 'NOT-SHOWN'}).request\n"
+        "    raise ValueError('refused ' + sent.headers['X-Api-Key'])",
+        "raise OSError('cannot reach http://user:NOT-' + 'SHOWN@db.invalid/app')",
+        "return 'The key is ' + os.environ['OTHER_API_KEY']",
+        "return 'The key is sk-proj-NOT-SHOWN' + '0123456789abcdefgh'",
+    ],
+    ids=["header", "address", "reply", "reply with an unknown key"],
+)
+def test_a_key_reaches_no_report(project, app, server, monkeypatch, body):
+    monkeypatch.setenv("OTHER_API_KEY", "other-NOT-SHOWN")
+    server.reply = lambda seen: Raw(body={})
+    ran = app(f"def app(p):\n    {body}", "--cricket-markdown=comment.md")
+    shown = everything(project, ran) + (project.path / "comment.md").read_text()
+    assert ("cricket-hidden-secret" in shown, "NOT-SHOWN" in shown) == (True, False)
+
+
+READS_A_RECORD = (
+    "from dataclasses import replace\n"
+    "def app(p):\n"
+    "    record = requests.get(os.environ['UPSTREAM'] + '/records/wifi').json()\n"
+    "    return with_requests(replace(p, question=f\"{record['password']} {p.question}\"))"
+)
+
+
+@pytest.mark.parametrize("password", ["Sunshine-2024", "guest", "Ask at the desk."])
+def test_a_field_named_password_neither_spoils_a_replay_nor_hides_a_change(app, server, password):
+    record = {"password": password}
+    server.reply = lambda seen: Raw(body=record) if "records" in seen.path else seen.prompt
+    live = app(READS_A_RECORD)
+    replayed = app(READS_A_RECORD, NONE)
+    assert (errors(replayed), replayed.replies) == ([None], live.replies)
+    record["password"] = password + "-new"
+    assert [call["live"] for call in app(READS_A_RECORD).results[0]["calls"]] == [True, True]
+
+
+def test_a_password_in_a_response_is_not_stored(project, app, server):
+    server.reply = lambda seen: Raw(body={"password": "Sunshine-2024"}) if "records" in seen.path else "0"
+    assert "Sunshine" not in everything(project, app(READS_A_RECORD))
+
+
+def test_a_replay_gives_the_app_a_secret_that_it_knows(project, app, server):
+    server.reply = lambda seen: KEY
+    source = "def app(p): return str(int(with_urllib(p) != os.environ['UPSTREAM_TOKEN']))"
+    assert app(source).outcomes == app(source, NONE).outcomes == ["correct"]
+    assert KEY.encode() not in b"".join(stored(project).values())

@@ -2,12 +2,14 @@
 
 import errno
 import json
+import os
 import shutil
 from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from pytest_cricket.cli import main
+from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.replay.names import folder_name, slug
 from tests.support.project import reader, sums
 from tests.support.provider import FakeProvider
@@ -70,18 +72,28 @@ def test_a_recording_survives_another_folder_port_and_worker_count(recorded, mon
 
 
 @pytest.mark.parametrize("context", ["raw", "file:llms.txt"])
-def test_stock_vcrpy_plays_a_cassette(project, server, context):
+def test_stock_vcrpy_plays_a_cassette_as_the_docs_advise(project, server, context):
     import openai
-    import vcr
 
     project.bank(sums(1))
-    project.write("llms.txt", 'A long, "shared" text.\n' * 500)
+    project.write("llms.txt", 'A long, "shared" text from Tromsø.\n' * 500)
     ran = project.run(MODEL, f"--cricket-context={context}")
     server.close()
-    shared = {f"<_shared/{path.name}>": path.read_text() for path in project.path.glob("cassettes/_shared/*")}
-    player = vcr.VCR(serializer="json", record_mode="none", match_on=["method", "path", "body"])
-    with player.use_cassette(str(project.cassettes[0]), filter_sensitive_data=shared), openai.OpenAI() as client:
+    advice, page = {}, Path(__file__).parents[2] / "docs/replay.md"
+    exec(page.read_text().partition("```python")[2].partition("```")[0], advice)
+    with advice["playing"](project.cassettes[0]), openai.OpenAI(max_retries=0) as client:
         assert client.responses.create(**server.seen[0].body).output_text == ran.results[0]["reply"]
+
+
+def test_misses_list_the_folder_once_and_read_only_their_own_forerunners(recorded, monkeypatch):
+    recorded.bank(sums(30))
+    recorded.run(MODEL, "--cricket-context=raw")
+    reads, listings, read, listdir = [], [], Cassettes.read, os.listdir
+    monkeypatch.setattr(Cassettes, "read", lambda self, name: reads.append(name) or read(self, name))
+    monkeypatch.setattr(os, "listdir", lambda path=".": listings.append(str(path)) or listdir(path))
+    ran = recorded.run(MODEL, "--cricket-context=raw", "--cricket-record=none", "--cricket-prompt=bold")
+    assert (ran.outcomes, len({result["reason"] for result in ran.results})) == (["error"] * 30, 1)
+    assert (len(reads) <= 5 * 30, sum(path.endswith("gpt-5") for path in listings)) == (True, 1)
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,11 @@ class _Stranded(CaseError):
 
 
 class UserCode:
-    def __init__(self, recorder: Recorder, pacing: Pacing, limits: Lane | None = None) -> None:
+    def __init__(self, recorder: Recorder, pacing: Pacing, limits: Lane) -> None:
         """`limits` are the whole run's."""
         self._recorder = recorder
         self._pacing = pacing
-        self._limits = limits or Lane("the run")
+        self._limits = limits
         self._for_main: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
         self._main = threading.current_thread()
         self._lock = threading.Lock()
@@ -49,7 +49,7 @@ class UserCode:
         self._loops: list[Loop] = []
         self._needs_loop = True
         self._closed = False
-        recorder.pace = self.await_turn = pace_for(pacing, self._limits)
+        recorder.pace = pace_for(pacing, self._limits)
 
     def call(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
         """Run `work`, await it if need be, and `read` what it returns. Any failure becomes the case's error."""

@@ -19,9 +19,6 @@ _TIME_TO_REPORT = 2
 class TimedOut(BaseException):
     """Not an Exception, so that the code being timed is unlikely to swallow it."""
 
-    def __init__(self, why: str = "") -> None:
-        super().__init__(why)
-
 
 def has_alarm(thread: threading.Thread) -> bool:
     return hasattr(signal, "setitimer") and thread is threading.main_thread()
@@ -48,15 +45,17 @@ def alarm(clock: Clock, timeout: float) -> Iterator[None]:
         left = 0 if due else min(timeout - clock.elapsed(), outer_due - time.monotonic())
         signal.setitimer(signal.ITIMER_REAL, max(left, _RING_AGAIN))
         if due and not (rung and frame and frame.f_globals["__name__"] == __name__):
-            if rung:
-                eviction.add(rung[-1], frame)
-            rung.append(TimedOut(why or (str(rung[0]) if rung else "")))
+            eviction.evict_swallowers(frame)
+            rung.append(TimedOut(why))
+            eviction.raised.append(rung[-1])
             raise rung[-1]
 
     outer_handler = signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, min(timeout, outer_left or timeout))
     try:
         yield
+    except TimedOut:
+        pass  # The first ring shows where the code was stuck.
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, outer_handler)
@@ -74,14 +73,16 @@ class _Eviction:
 
     def __init__(self) -> None:
         self.frames: set[FrameType] = set()
+        self.raised: list[TimedOut] = []
 
-    def add(self, swallowed: TimedOut, running: FrameType | None) -> None:
-        caught_in = swallowed.__traceback__ and swallowed.__traceback__.tb_frame
-        while running and running is not caught_in:
+    def evict_swallowers(self, running: FrameType | None) -> None:
+        caught_in = {each.__traceback__.tb_frame for each in self.raised if each.__traceback__}
+        self.raised.clear()
+        while running:
+            if running in caught_in:
+                self.frames.add(running)
+                self.trace(running)
             running = running.f_back
-        if running:
-            self.frames.add(running)
-            self.trace(running)
 
     def trace(self, frame: FrameType) -> None:
         if frame in self.frames:
@@ -96,8 +97,10 @@ class _Tripwire:
     def __call__(self, _frame: FrameType, event: str, _argument: object) -> Any:
         if event == "line" and self._frame in self._eviction.frames:
             self._tripped = True
+            raised = self._eviction.raised
+            raised.append(TimedOut())
             del self  # The traceback would keep it alive.
-            raise TimedOut
+            raise raised[-1]
 
     def __del__(self) -> None:
         # Python drops a trace function that raises, and an outer `except` may swallow that too.

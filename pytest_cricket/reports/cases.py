@@ -45,6 +45,11 @@ class Case:
         return len({each.correct for each in attempts(self.result)}) > 1
 
     @property
+    def unsteady(self) -> bool:
+        """Flaky in this run, or in the baseline."""
+        return self.flaky or self.standing == "flaky"
+
+    @property
     def standing(self) -> str | None:
         """Whether a break is confirmed or flaky. Without trials on either side there is nothing to say."""
         broke = self.changes.get(BROKE)

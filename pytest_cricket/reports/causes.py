@@ -11,10 +11,13 @@ from pytest_cricket.core.scores import checks
 from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.reports import passages
 from pytest_cricket.reports.cases import BROKE, INVENTED, Case, cases_of
-from pytest_cricket.reports.wording import seconds, subject
+from pytest_cricket.reports.wording import subject
 
-#: Growth below this is not named as a cause.
-_GROWTH = 1.1
+#: Tokens that grew by less than this are not named as a cause.
+_GROWTH = 0.1
+#: Roughly how many input tokens an output token costs as much as. It only decides which of the two is named.
+_OUTPUT_WEIGHT = 4
+_RANKS_HELD = "the sources rank as well as before, but the passages have changed"
 
 
 def causes(run: Run) -> list[str]:
@@ -35,7 +38,7 @@ class _Failure:
     """One model and mode."""
 
     def __init__(self, run: Run, summary: Summary, gates: Sequence[Gate], cases: Sequence[Case]) -> None:
-        self._run, self._summary, self._cases = run, summary, cases
+        self._summary, self._cases = summary, cases
         self._for = "" if summary.retrieval_only else f" for {subject(summary)}"
         self._measures = {"recall" if gate.score in RETRIEVAL_SCORES else KINDS[gate.name].measure for gate in gates}
         self._answers_failed = not summary.retrieval_only and bool(self._measures & {"accuracy", "score"})
@@ -83,8 +86,10 @@ class _Failure:
             or ("errors" in self._measures and errored * 2 > self._summary.errors)
         ):
             return None
-        among = f" That accounts for {len(altered):,} of the {len(self._broke):,} that broke." if self._broke else ""
-        return f"Retrieval is the cause{self._for}: {_effects(lost, recall, mrr)}.{among} {_advice(recall)}"
+        effects = _effects(lost, recall, mrr)
+        advice = _advice(recall, worse=bool(effects))
+        among = f" {len(altered):,} of the {len(self._broke):,} that broke got other passages." if altered else ""
+        return f"Retrieval is the cause{self._for}: {effects or _RANKS_HELD}.{among} {advice}"
 
     def _answers_changed(self) -> str | None:
         same = [case for case in self._broke if _same_passages(case) and case.trial.outcome is not Outcome.ERROR]
@@ -122,7 +127,7 @@ class _Failure:
         if not _most(len(breached), self._suspects):
             return None
         example = f" In {breached[0].id}, {one_line(breached[0].reason).rstrip('.')}." if breached[0].reason else ""
-        return f"A check of the bank is breached{self._for}, in {plural(len(breached), 'question')}.{example}"
+        return f"A check of the bank is breached{self._for}: {plural(len(breached), 'question')} failed one.{example}"
 
     def _inventions(self) -> str | None:
         wrong = [case for case in self._suspects if case.trial.outcome is Outcome.WRONG]
@@ -133,31 +138,15 @@ class _Failure:
         return f"Answers are invented{self._for}: {', and '.join(parts)}." if parts else None
 
     def _growth(self, cost: CostChange) -> str | None:
-        kinds = {
-            "Longer replies": ("output", cost.output_tokens),
-            "Longer or more prompts": ("input", cost.input_tokens),
-        }
-        grown = [
-            (
-                after / before,
-                f"{cause} are the cause{self._for}: {kind} tokens a case went from {before:,.0f} to {after:,.0f}",
-            )
-            for cause, (kind, (before, after)) in kinds.items()
-            if before and after and after > before * _GROWTH
-        ]
-        then, now = cost.latency_p95
-        slower = (
-            f", and the 95th percentile from {seconds(then)} to {seconds(now)}"
-            if then and now and now > then * _GROWTH
-            else ""
-        )
-        if grown:
-            return f"{max(grown)[1]}{slower}."
-        if all(cost.output_tokens):
-            return (
-                f"Tokens are not the cause{self._for}: they have not grown. Look at the model and the other services."
-            )
-        return None
+        (read, read_now), (wrote, wrote_now) = cost.input_tokens, cost.output_tokens
+        if read is None or read_now is None or wrote is None or wrote_now is None:
+            return None
+        tokens = f"output tokens a case went from {wrote:,.0f} to {wrote_now:,.0f}"
+        tokens += f", and input from {read:,.0f} to {read_now:,.0f}"
+        added = {"Longer replies": (wrote_now - wrote) * _OUTPUT_WEIGHT, "Longer or more prompts": read_now - read}
+        if sum(added.values()) <= (read + wrote * _OUTPUT_WEIGHT) * _GROWTH:
+            return f"Tokens have hardly grown{self._for}: {tokens}. Look at the model and the other services."
+        return f"{max(added, key=added.__getitem__)} are the cause{self._for}: {tokens}."
 
 
 def _effects(lost: set[tuple[str, str]], recall: Comparison, mrr: Comparison | None) -> str:
@@ -165,16 +154,18 @@ def _effects(lost: set[tuple[str, str]], recall: Comparison, mrr: Comparison | N
     effects = [f"is no longer retrieved for {plural(len(lost), 'question')}"] if lost else []
     effects += [f"ranks lower for {plural(len(lower), 'question')}"] if lower else []
     if not effects:
-        return "the sources rank as well as before, but the passages have changed"
+        return ""
     ranks = f", MRR {mrr.before:.2f} to {mrr.after:.2f}" if mrr else ""
     return f"the source {' and '.join(effects)} (recall {percent(recall.before)} to {percent(recall.after)}{ranks})"
 
 
-def _advice(recall: Comparison) -> str:
+def _advice(recall: Comparison, *, worse: bool) -> str:
+    if recall.new_text is not None and recall.new_text > 0.5:
+        return f"{percent(recall.new_text, 0)} of the passages have new text: look at the chunking and the documents."
+    if not worse:
+        return "Look at the passages that came or have other text."
     if recall.new_text is None:
         return "Look at the index, the chunking and the embedding."
-    if recall.new_text > 0.5:
-        return f"{percent(recall.new_text, 0)} of the passages have new text: look at the chunking and the documents."
     return "The passages mostly have the same text, so the ranking changed: look at the embedding and the search."
 
 

@@ -11,7 +11,7 @@ from pytest_cricket.reports.remarks import caveats, findings
 
 _WORST_FIRST = ("failed", "inconclusive", "passed")
 _MODES = {
-    "raw": "with no context",
+    "raw": "asked with no context",
     "bank": "grounded in the context that the bank gives each question",
     "retrieval": "grounded in the passages that the retriever returned",
     "file": "grounded in that one file",
@@ -26,6 +26,7 @@ def render_html(run: Run) -> str:
     return render_page(
         "report.html",
         style="report.css",
+        fold_below="40rem",
         scripts=["search.js", "cases.js", "questions.js"] if run.results else [],
         run=run,
         wording=wording,

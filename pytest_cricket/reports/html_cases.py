@@ -3,19 +3,17 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pytest_cricket.core import measures
 from pytest_cricket.core.metrics import usage
 from pytest_cricket.core.result import Citations, Closeness, Outcome, Result
 from pytest_cricket.core.scores.retrieval import spellings
-from pytest_cricket.core.text import plural, printable
+from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
 from pytest_cricket.reports.cases import Case, alike_trials, tool_calls, value
 from pytest_cricket.reports.difference import marked
+from pytest_cricket.reports.pages import shown
 
 Facts = Iterable[tuple[str, str | None]]
-
-
-def shown(text: str) -> str:
-    return printable(text.replace("\r\n", "\n"))
 
 
 def fields(**given: object) -> dict[str, Any]:
@@ -41,18 +39,17 @@ def of_case(case: Case) -> dict[str, Any]:
     reply: object = None if trial.retrieval_only else trial.reply
     if isinstance(before, str) and isinstance(reply, str):
         before, reply = marked(shown(before), shown(reply))
+    standing, kinds = case.standing or ("flaky" if case.flaky else None), alike_trials(case.result)
     return fields(
         name=wording.subject(trial),
         outcome=trial.outcome.value,
-        remarks=[
-            shown(remark) for remark in (*case.changes, case.standing or (case.flaky and "flaky"), case.edit) if remark
-        ]
-        or None,
+        remarks=[*case.changes, *filter(None, [standing, case.edit])] or None,
         before=before,
         reply=reply,
-        facts=_known([*_against_baseline(case), *_grading(trial), *_scores(case), *_making(case)]),
+        facts=_known([*_against_baseline(case), *_grading(trial), *_scores(case), *_retrieval(trial)]),
         passages=_passages(case) or None,
-        trials=[_trials(alike) for alike in alike_trials(case.result)] if len(alike_trials(case.result)) > 1 else None,
+        making=_known(_making(case)),
+        trials=[_trials(alike) for alike in kinds] if len(kinds) > 1 else None,
         traceback=trial.reason if trial.outcome is Outcome.ERROR else None,
         reasoning=trial.reasoning,
         rerun=case.result.rerun,
@@ -75,7 +72,7 @@ def _checks(checks: dict[str, Any]) -> Iterator[str]:
 
 
 def _against_baseline(case: Case) -> Facts:
-    yield "In the baseline", ", ".join(change.before for change in case.changes.values())
+    yield "Was", ", ".join(change.before for change in case.changes.values())
     yield "Trials", case.evidence
 
 
@@ -101,29 +98,25 @@ def _scores(case: Case) -> Facts:
         yield name, "\n".join(f"\u2022 {note}" for note in notes)
 
 
+def _retrieval(trial: Result) -> Facts:
+    if trial.rank is not None:
+        yield "Source", f"retrieved at rank {trial.rank}" if trial.rank else "not retrieved"
+    yield "Retrieved", "nothing" if trial.retrieved == () else None
+
+
 def _making(case: Case) -> Facts:
     """How the reply came about."""
     trial, earlier = case.trial, case.earlier
     if earlier and earlier.tool_calls is not None and earlier.tool_calls != trial.tool_calls:
         yield "Tools before", tool_calls(earlier.tool_calls)
     yield "Tools called", None if trial.tool_calls is None else tool_calls(trial.tool_calls)
-    if trial.rank is not None:
-        yield "Source", f"retrieved at rank {trial.rank}" if trial.rank else "not retrieved"
-    yield "Retrieved", "nothing" if trial.retrieved == () else None
     used = usage([case.result])
     calls = [f"{count} {how}" for count, how in ((used.live, "live"), (used.replayed, "replayed")) if count]
-    yield (
-        "Calls",
-        " · ".join(
-            filter(None, [*calls, wording.tokens(used), None if used.cost is None else wording.money(used.cost)])
-        ),
-    )
-    time = used.latency_median if trial.seconds is None else trial.seconds
-    first = (
-        "" if trial.first_piece_seconds is None else f", first piece after {wording.seconds(trial.first_piece_seconds)}"
-    )
-    yield "Time", None if time is None else wording.seconds(time) + first
-    yield "Not tested", (trial.replayed_services and f"{', '.join(trial.replayed_services)} (replayed)") or None
+    cost = None if used.cost is None else wording.money(used.cost)
+    yield "Calls", " · ".join(filter(None, [*calls, wording.tokens(used), cost]))
+    times = {"": measures.seconds(trial), "first piece after ": trial.first_piece_seconds}
+    yield "Time", ", ".join(words + wording.seconds(time) for words, time in times.items() if time is not None)
+    yield "Not tested", ", ".join(f"{service} (replayed)" for service in trial.replayed_services)
     yield "Ran unseen", "the app made no call that could be seen" if trial.unseen else None
 
 

@@ -9,7 +9,8 @@ from pytest_cricket.core.groups import grouped, retrieval_only
 from pytest_cricket.core.result import Key, Outcome, attempts, repeats
 from pytest_cricket.core.run import Run
 from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, differing
-from pytest_cricket.reports.html_cases import fields, of_case, of_question, shown
+from pytest_cricket.reports.html_cases import fields, of_case, of_question
+from pytest_cricket.reports.pages import shown
 
 #: The tone, sign and word of each outcome. The sign and the word are for those who cannot see the tone.
 _LOOKS = {

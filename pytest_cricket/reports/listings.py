@@ -51,7 +51,7 @@ _URGENT: dict[str, Callable[[Case], bool]] = {
     "Source lost": lambda case: LOST in case.changes and case.result.retrieval_only,
 }
 _OTHERS: dict[str, Callable[[Case], bool]] = {
-    "Flaky": lambda case: case.flaky or case.standing == "flaky",
+    "Flaky": lambda case: case.unsteady,
     "Fixed": lambda case: FIXED in case.changes,
     "Source found": lambda case: FOUND in case.changes and case.result.retrieval_only,
 }
@@ -76,8 +76,8 @@ def listings(run: Run) -> list[Listing]:
         take(title, list(filter(fits, left.values())), urgent=True)
     for gate in run.gates:
         named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
-        # Errors are grouped by their cause elsewhere.
-        against = [case for case in named if case and case.trial.outcome is not Outcome.ERROR]
+        # Flaky questions have their own listing, and errors are grouped by their cause.
+        against = [case for case in named if case and not case.unsteady and case.trial.outcome is not Outcome.ERROR]
         if gate.status == "failed":
             take("Against a failed gate", against, gates.title(gate), urgent=not found)
     for title, fits in _OTHERS.items():
@@ -115,7 +115,7 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
     else:
         yield BEFORE, earlier.reply if earlier else None
         yield "given", given
-    if not trial.correct and not trial.error:
+    if not (trial.correct or trial.error or case.flaky):
         yield "why", trial.reason
     yield "recheck", next((each.error for each in case.result.trials if each.recheck and each.error), None)
     if earlier and trial.reply is not None and earlier.tool_calls != trial.tool_calls:

@@ -60,7 +60,8 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
     """Paragraphs, tables and folds, most important first. Each is whole in itself."""
     yield f"## {_MARKS[run.status]} pytest-cricket: {run.status}"
     yield f"**Why:** {prose(wording.verdict(run))}."
-    yield from (f"> **{prose(finding)}**" for finding in findings(run)[:rows])
+    for point, _, evidence in (finding.partition(": ") for finding in findings(run)[:rows]):
+        yield f"> **{prose(point)}:** {prose(evidence)}"
     yield from (f"> {_MARKS['inconclusive']} {prose(caveat)}" for caveat in caveats(run)[:rows])
     if run.gates:
         judged = sorted(
@@ -96,7 +97,7 @@ def _scores(run: Run, rows: int) -> Iterator[str]:
     yield from _figures(tables.scores(run), rows, labels=2)
     yield from _figures(tables.means(run), rows, labels=3)
     found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
-    found += [f"- **Models**: {prose(sentence)}" for _, sentence in wording.disagreements(run)]
+    found += [f"- **Models**: {prose(sentence)}" for _, _, sentence in wording.disagreements(run)]
     found += [
         f"- **{label}**, {prose(wording.subject(summary))}: {prose(text)}"
         for summary in run.summaries

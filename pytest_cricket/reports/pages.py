@@ -16,15 +16,21 @@ from pytest_cricket.reports.wording import money, seconds
 _PACKAGE = "pytest_cricket.reports"
 
 
-def render_page(template: str, *, style: str, scripts: Sequence[str] = (), **values: object) -> str:
-    """`template`, `style` and `scripts` name files in templates/."""
-    css = _inline(["page.css", "charts.css", style])
+def render_page(template: str, *, style: str, fold_below: str, scripts: Sequence[str] = (), **values: object) -> str:
+    """`template`, `style` and `scripts` name files in templates/. Tables fold on a screen under `fold_below`."""
+    folding = Markup("@media (max-width: {}) {{\n{}}}\n").format(fold_below, _inline(["folding.css"]))
+    css = _inline(["page.css", "charts.css"]) + folding + _inline([style])
     js = _inline(scripts)
     policy = (
         f"default-src 'none'; style-src '{_hash(css)}'; script-src '{_hash(js) if js else 'none'}'; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     return printable(_environment().get_template(template).render(css=css, js=js, policy=policy, **values))
+
+
+def shown(text: str) -> str:
+    """Text as a page has it. A link's filter matches a case only if both went through this."""
+    return printable(text.replace("\r\n", "\n"))
 
 
 def _environment() -> Environment:
@@ -43,7 +49,7 @@ def _environment() -> Environment:
 
 
 def _query(fields: Mapping[str, str]) -> str:
-    return urlencode({name: printable(value) for name, value in fields.items()})
+    return urlencode({name: shown(value) for name, value in fields.items()})
 
 
 def _inline(names: Sequence[str]) -> Markup:

@@ -54,10 +54,10 @@ def moves(earlier: Earlier | None, now: Result) -> list[Move] | None:
 
 def in_short(moved: list[Move]) -> str:
     kinds = {
-        "went": [move.id for move in moved if not move.after],
-        "came": [move.id for move in moved if not move.before],
+        "went": [f"{move.id} (was {move.before})" for move in moved if not move.after],
+        "came": [f"{move.id} (at {move.after})" for move in moved if not move.before],
         "moved": [f"{id} ({old} to {new})" for id, old, new, _ in moved if old and new and old != new],
-        "other text": [move.id for move in moved if move.new_text],
+        "other text": list(dict.fromkeys(move.id for move in moved if move.new_text)),
     }
     said = [
         f"{kind}: {', '.join(names[:_NAMED])}" + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")

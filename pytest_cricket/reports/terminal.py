@@ -133,7 +133,7 @@ def _facts(run: Run, verbose: bool, width: int) -> Iterator[Line]:
             yield from _wrapped(wording.subject(summary), width, colour="bold")
         for label, sentence in found:
             yield from _wrapped(sentence, width, f"{'  ' if len(summaries) > 1 else ''}{label:<11}")
-    for _, sentence in wording.disagreements(run):
+    for _, _, sentence in wording.disagreements(run):
         yield from _wrapped(sentence, width, f"{'Models':<11}")
     if run.usage.live + run.usage.replayed:
         yield from _wrapped(wording.calls(run.usage), width, f"{'Calls':<11}")
@@ -152,7 +152,7 @@ def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
     for comparison in comparisons:
         whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
         if cost := comparison.cost and wording.cost_change(comparison.cost):
-            yield from _wrapped(whose + cost, width, f"{'Change':<11}")
+            yield from _wrapped(whose + cost, width, f"{'Per case':<11}")
         for reason, left in wording.left_out(comparison).items():
             for names in left if verbose else [wording.some(left)]:
                 yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")

@@ -16,7 +16,6 @@ from pytest_cricket.reports.cases import differing
 # GitHub acts on `::` at the start of a line and on `##[` anywhere in it, and Azure on `##vso[`.
 _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
 WHOLE_RUN = "the whole run"
-gate_title = title
 
 
 def subject(of: Gate | Summary | Comparison | Result) -> str:
@@ -118,7 +117,7 @@ def cost_change(cost: CostChange) -> str | None:
 
 
 def seconds(time: float | None) -> str:
-    return "unknown" if time is None else f"{time:,.2f} s"
+    return "unknown" if time is None else f"{time:,.{3 if time < 0.1 else 2}f} s"
 
 
 def _small_money(dollars: float) -> str:
@@ -172,10 +171,11 @@ def answerability(summary: Summary) -> str | None:
     return "; ".join(parts) or None
 
 
-def disagreements(run: Run) -> list[tuple[str, str]]:
-    """Each mode in which several models ran, and how far they differ in it."""
+def disagreements(run: Run) -> list[tuple[str, int, str]]:
+    """Each mode in which several models ran, on how many questions they differ in it, and the words for that."""
     found = differing(run.results) if len({summary.model for summary in run.summaries}) > 1 else {}
-    return [(mode, f"the models differ on {plural(len(found[mode]), 'question')} ({mode})") for mode in sorted(found)]
+    counts = sorted((mode, len(questions)) for mode, questions in found.items())
+    return [(mode, count, f"the models differ on {plural(count, 'question')} ({mode})") for mode, count in counts]
 
 
 def headline_comparisons(run: Run) -> list[Comparison]:
@@ -200,9 +200,13 @@ def origin(provenance: Provenance) -> str:
 
 
 def baseline_name(run: Run, baseline: Provenance) -> str:
-    """The baseline's date and commit, and its model where that is not the run's own."""
+    """The baseline's date and commit, and its model where that is not the run's own. Only like trials are paired."""
     others = sorted({each.baseline_model for each in run.comparisons if each.baseline_model != each.model})
-    return ", ".join([*others, origin(baseline)])
+    ours, theirs = run.provenance.repeats, baseline.repeats
+    first = "trial" if min(ours, theirs) == 1 else f"{min(ours, theirs)} trials"
+    whose = f"its {theirs}" if theirs > ours else f"this run's {ours}"
+    trials = "" if ours == theirs else f" (the first {first} of {whose})"
+    return ", ".join([*others, origin(baseline)]) + trials
 
 
 def error_groups(run: Run) -> list[tuple[str, int, Result]]:
@@ -213,9 +217,9 @@ def error_groups(run: Run) -> list[tuple[str, int, Result]]:
     return [(cause or "unknown cause", count, examples[cause]) for cause, count in counts.most_common()]
 
 
-def expected_and_given(result: Result, *, retrieval: bool = False) -> tuple[str, str]:
+def expected_and_given(result: Result) -> tuple[str, str]:
     """What should have come back and what did. Both are empty in a redacted run."""
-    retrieval = retrieval or result.retrieval_only
+    retrieval = result.retrieval_only
     sources = " or ".join(result.sources) or result.source or ""
     if retrieval and result.retrieved is not None:
         return sources, ", ".join(result.retrieved) or "nothing"

@@ -80,15 +80,18 @@ def test_an_invented_answer():
 
 def test_a_leaked_note():
     said = named(pull_request(lambda n, _: n == 4 and LEAK))
-    assert 'breached for bot (app), in 1 question. In q04, must_not_include: the reply has "INTERNAL".' in said
+    assert 'breached for bot (app): 1 question failed one. In q04, must_not_include: the reply has "INTERNAL".' in said
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"calls": paid(output_tokens=1000), "seconds": 2}, "output tokens a case went from 20 to 1,000, and the 95th"),
-        ({"calls": paid(input_tokens=4000)}, "input tokens a case went from 400 to 4,000."),
-        ({"calls": (replace(paid()[0], cost=1),)}, "Tokens are not the cause"),
+        (
+            {"calls": paid(output_tokens=1000)},
+            "Longer replies are the cause for bot (app): output tokens a case went from 20 to 1,000",
+        ),
+        ({"calls": paid(input_tokens=600, output_tokens=40)}, "Longer or more prompts are the cause"),
+        ({"calls": (replace(paid()[0], cost=1),)}, "Tokens have hardly grown"),
     ],
 )
 def test_a_cost_blow_up(change, cause):

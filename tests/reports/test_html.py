@@ -105,7 +105,7 @@ def test_a_case_shows_all_that_was_asked_and_all_that_came_back():
         "Source": "b",
     }
     (case,) = question["passes"]
-    assert (dict(case["facts"])["Tools called"], case["reasoning"]) == ("find(id=7)", "Hmm.")
+    assert (dict(case["making"])["Tools called"], case["reasoning"]) == ("find(id=7)", "Hmm.")
     assert case["passages"] == [[1, "a"], [2, "b#2", ["good", "source"]]]
 
 

@@ -8,7 +8,7 @@ from pytest_cricket.core.run import BankInfo
 from pytest_cricket.reports.html import render_html
 from pytest_cricket.reports.leaderboard.views import leaderboard_html
 from tests.support.browser import chromium
-from tests.support.reports import WRONG, pull_request, ranked
+from tests.support.reports import WRONG, hostile_bot, pull_request, ranked
 from tests.support.runs import HOSTILE, hostile, results, retrieval_app, run
 from tests.support.weeks import tables_of, weekly_run
 
@@ -152,7 +152,7 @@ def test_a_filter_that_the_run_lacks_is_said_and_not_dropped(visit, report):
 
 def test_the_questions_on_which_two_models_differ_show_their_replies_side_by_side(visit, report):
     page = visit(report)
-    page.click("text=The models differ on 10 questions (retrieval)")
+    page.click("p:has-text('The models differ on 10 questions (retrieval)') a")
     page.wait_for_selector("#count:text-is('10 of 120 questions, 20 cases')")
     page.click(".question > summary")
     ours, theirs = (page.locator(".case", has_text=f"{model} (retrieval)") for model in ("gpt-5", "other"))
@@ -216,6 +216,17 @@ def test_hostile_text_stays_text_in_the_report(visit):
     for text in (page.inner_text(".case pre"), page.inner_text(".context pre"), page.inner_text(".gates")):
         assert "</script></details><img src=x onerror=alert(1)>" in text
         assert r"&amp; \x1b[31m\x00\ud800\u202e" in text
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_hostile_text_stays_text_in_trials_scores_and_passages(visit):
+    page = visit(render_html(hostile_bot()), size=PHONE)
+    page.click(".gates li:has-text('onerror') a")
+    page.wait_for_selector("#count:text-is('2 of 2 questions, 2 cases')")
+    page.click(".question > summary")
+    for part in (".sides", ".passages", ".trial", ".opened > .facts"):
+        assert "<img src=x onerror=alert(1)>" in page.inner_text(part)
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 

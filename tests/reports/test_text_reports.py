@@ -11,7 +11,7 @@ from pytest_cricket.core.result import RETRIEVER, Call
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.markdown import render_markdown
 from pytest_cricket.reports.terminal import render_terminal
-from tests.support.reports import screen
+from tests.support.reports import hostile_bot, screen
 from tests.support.runs import hostile, results, retrieval_app, run
 
 APP = retrieval_app()
@@ -126,12 +126,13 @@ PIECES = [
 ]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join))
 def test_no_text_can_act_anywhere(text):
-    judged = hostile(text)
-    assert_inert_in_a_log(screen(judged, verbose=True, width=40) + "\n" + render_markdown(judged))
-    assert_inert_as_markdown(render_markdown(judged))
+    for judged in (hostile(text), hostile_bot(text)):
+        markdown = render_markdown(judged)
+        assert_inert_in_a_log(screen(judged, verbose=True, width=40) + "\n" + markdown)
+        assert_inert_as_markdown(markdown)
 
 
 @pytest.mark.parametrize(("models", "questions"), [(1, 500), (6, 60), (150, 8)])

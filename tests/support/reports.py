@@ -7,6 +7,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from pytest_cricket.core.result import Call, Outcome, fold
+from pytest_cricket.core.run import Threshold
 from pytest_cricket.reports.csv_report import render_csv
 from pytest_cricket.reports.html import render_html
 from pytest_cricket.reports.markdown import render_markdown
@@ -52,6 +53,32 @@ def pull_request(change, *, before=lambda n, trial: {}, **gates):
     """The bot after a change, against a baseline of five trials."""
     baseline = runs.run(bot(before, repeats=5), provenance=runs.provenance(repeats=5))
     return runs.run(bot(change, rechecks=11), baseline=baseline, **gates or {"max_broken": 0})
+
+
+def hostile_bot(text=runs.HOSTILE):
+    """A failed pull request in which trials, scores, passages, tool calls and services all hold an attack."""
+
+    def fields(reply, score):
+        said = {
+            "reply": reply,
+            "reasoning": text,
+            "reason": text,
+            "tool_calls": ({"name": reply, "arguments": {text: text}},),
+        }
+        said |= {"scores": {text: score, "checks": score}, "score_notes": {text: (text,)}, "replayed_services": (text,)}
+        asked = {
+            "critical": True,
+            "inputs": {text: text},
+            "history": ({"role": text, "content": text},),
+            "options": (text,),
+        }
+        return said | asked | {"retrieved": (reply,), "passage_hashes": None, "checks": {"must_include": [text]}}
+
+    def change(n, trial):
+        return fields(f"{text} now {text}", 0.0) | ({} if (n, trial) == (0, 2) else {"outcome": Outcome.WRONG})
+
+    baseline = runs.run(bot(lambda n, _: fields(f"{text} then {text}", 1.0), repeats=2)[:2])
+    return runs.run(bot(change, repeats=2)[:2], Threshold(name="min-score", score=text, limit=1), baseline=baseline)
 
 
 def screen(run, **options):

@@ -30,6 +30,7 @@ def leaderboard_html(tables: Sequence[Table]) -> str:
     return render_page(
         "leaderboard.html",
         style="leaderboard.css",
+        fold_below="60rem",
         tables=tables,
         title=_title,
         conditions=_conditions,

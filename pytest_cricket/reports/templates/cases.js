@@ -112,6 +112,7 @@ function card(pass) {
       replies(pass),
       ...facts(pass.facts),
       pass.passages && fact("Passages", passages(pass.passages)),
+      ...facts(pass.making),
       pass.traceback && fact("Detail", block(pass.traceback)),
       pass.trials && fact("Every trial", trials(pass.trials)),
       pass.rerun && fact("Run it again", rerun(pass.rerun)),
@@ -121,11 +122,11 @@ function card(pass) {
   );
 }
 
-// One model's modes stand side by side. With several models, each mode has a row in which they do.
+// One model's modes stand side by side. With several models, each mode has a row in which they do, raw last.
 function cards(passes) {
   const several = passes.some((pass) => pass.model !== passes[0].model);
   const modes = [...new Set(passes.map((pass) => pass.mode))];
-  const rows = several ? modes.map((mode) => passes.filter((pass) => pass.mode === mode)) : [passes];
+  const rows = several ? modes.reverse().map((mode) => passes.filter((pass) => pass.mode === mode)) : [passes];
   return rows.map((row) => element("div", "cases", ...row.map(card)));
 }
 

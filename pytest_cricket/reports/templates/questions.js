@@ -14,7 +14,7 @@ function searchable(question, pass) {
   pass.searchable ??= plain(
     [
       [question.id, question.text, question.labels],
-      [...question.facts, ...pass.facts].map(([, value]) => value),
+      [...question.facts, ...pass.facts, ...pass.making].map(([, value]) => value),
       [pass.reply, pass.before].map((parts) => [parts].flat().join("")),
       [pass.traceback, pass.passages?.map(([, id]) => id), pass.trials?.map((each) => each.reply)],
     ]

@@ -20,7 +20,7 @@ from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.statistics import change_interval
 from pytest_cricket.core.text import digest
-from pytest_cricket.engine.toolkit import open_judge
+from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.judges.calibration import judge_all, measure
 from pytest_cricket.judges.labels import Labelled, read_labels, sampled
 from pytest_cricket.judges.rules.judge import RulesJudge
@@ -105,8 +105,8 @@ def main():
         rows = list(filter(held_out, nq301(arguments.folder)))
         rows = sampled(rows, arguments.sample, 0, lambda row: (row.question.question, row.reply))
         options = {"judge": [arguments.judge], "cassettes": arguments.cassettes, "concurrency": 1, "timeout": 600}
-        with open_judge(options) as judge:
-            report("NQ301, held-out sample", rows, {arguments.judge: judge, **JUDGES})
+        with open_resources(options) as resources:
+            report("NQ301, held-out sample", rows, {arguments.judge: resources.judge, **JUDGES})
         return
     for name, rows in (("NQ301", nq301(arguments.folder)), ("EVOUNA", evouna(arguments.folder))):
         report(f"{name}, held out", list(filter(held_out, rows)), JUDGES)

@@ -14,7 +14,7 @@ from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.text import plural, printable
-from pytest_cricket.engine.toolkit import open_judge
+from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.files import write_atomically
 from pytest_cricket.judges.calibration import judge_all
 from pytest_cricket.judges.labels import DRAWN_COLUMNS, Labelled, drawn_row, read_labels, sampled
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "the judge", "As the --cricket- options, with [tool.cricket] as defaults."
     ).add_argument
-    add("--judge", action="append", metavar="SPEC|rules", help="repeat it for a panel")
+    add("--judge", action="append", metavar="SPEC|rules|local", help="repeat it for a panel")
     add("--rubric", metavar="PATH")
     add("--record", choices=("missing", "none", "all", "off"))
     add("--cassettes", metavar="DIR")
@@ -68,7 +68,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("Give a file of labels, or --bank to test without labels, or --draw to make a file to label.")
     rows = sampled(rows, arguments.sample, arguments.seed, lambda row: (row.question.question, row.reply))
     try:
-        with open_judge({name: getattr(arguments, name) for name in _SETTINGS}) as judge:
+        with open_resources({name: getattr(arguments, name) for name in _SETTINGS}) as resources:
+            judge = resources.judge
+            if problems := [problem for payee in judge.payees for problem in payee.problems()]:
+                raise UsageError(problems[0])
             verdicts = judge_all(judge, rows, arguments.concurrency or _THREADS)
             judged = list(tqdm(verdicts, total=len(rows), unit="reply", delay=2, disable=None, leave=False))
     except UsageError as error:  # Its advice names pytest's options, which have no prefix here.

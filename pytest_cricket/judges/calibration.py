@@ -10,8 +10,7 @@ from typing import NamedTuple
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Judge, Verdict
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import Interval
-from pytest_cricket.core.statistics import rate_interval
+from pytest_cricket.core.statistics import Interval, rate_interval
 from pytest_cricket.judges.labels import Labelled
 
 #: How many replies have each pair of label and verdict.

@@ -7,9 +7,10 @@ from typing import Any
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.json_text import Conflict, json_objects
+from pytest_cricket.judges.rules.letters import labelled_option, opening_labels
 from pytest_cricket.judges.rules.refusal import declines
 
-_OBJECT_START = re.compile(r'\{\s*"')
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _FORMS = ("choice", "number", "no_answer")
 
@@ -22,37 +23,9 @@ class Grade:
     reason: str | None = None
 
 
-class _Conflict(list[Any]):
-    """The values of a key that one object gives more than once. No reader takes it for an answer."""
-
-
-def _keep_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        found[key] = _Conflict([found[key], value]) if key in found and found[key] != value else value
-    return found
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_keep_conflicts, strict=False)
-
-
-def json_objects(text: str) -> list[dict[str, Any]]:
-    """The outermost JSON objects in a text, whatever prose or code fences surround them."""
-    objects = []
-    position = 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            found, position = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            position = start.start() + 1
-        else:
-            objects.append(found)
-    return objects
-
-
 def holds_reply_form(question: Question, reply: str) -> bool:
-    """Whether a reply that was free to be prose is JSON that can be graded in code, with no judge."""
-    return any(
+    """Whether a reply that was free to be prose is JSON or an option's letter, which need no judge."""
+    return labelled_option(question, reply) is not None or any(
         found.get("no_answer") is True or (question.kind != "text" and question.kind in found)
         for found in json_objects(reply)
     )
@@ -61,7 +34,9 @@ def holds_reply_form(question: Question, reply: str) -> bool:
 def grade(question: Question, reply: str) -> Grade:
     objects = [found for found in json_objects(reply) if any(form in found for form in _FORMS)]
     if not objects:
-        if declines(reply):
+        if option := labelled_option(question, reply):
+            return Grade(Outcome.CORRECT if option in question.answers else Outcome.WRONG, option)
+        if declines(reply, question.question, strictly=question.unanswerable):
             return Grade(Outcome.ABSTAINED, reason="declined in prose")
         return _invalid("no JSON object in one of the three forms")
     grades = {_grade_object(question, found) for found in objects}
@@ -70,7 +45,7 @@ def grade(question: Question, reply: str) -> Grade:
 
 def _grade_object(question: Question, found: dict[str, Any]) -> Grade:
     value, abstains = found.get(question.kind), found.get("no_answer")
-    if isinstance(value, _Conflict) or isinstance(abstains, _Conflict):
+    if isinstance(value, Conflict) or isinstance(abstains, Conflict):
         return _invalid("a key is given twice with different values")
     if abstains is True:
         return Grade(Outcome.ABSTAINED) if value is None else _invalid("both an answer and no_answer")
@@ -89,7 +64,11 @@ def _option(question: Question, value: object) -> str | None:
     if text in question.options:
         return text
     alike = [option for option in question.options if option.casefold().split() == text.casefold().split()]
-    return alike[0] if len(alike) == 1 else None
+    if len(alike) == 1:
+        return alike[0]
+    labelled, rest = opening_labels(question, text)
+    agreeing = [option for option in labelled if rest.casefold() in ("", option.casefold())]
+    return labelled_option(question, text) or (agreeing[0] if len(labelled) == len(agreeing) == 1 else None)
 
 
 def _integer(value: object) -> str | None:

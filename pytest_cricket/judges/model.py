@@ -15,7 +15,7 @@ from pytest_cricket.core.steps import Payee, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of
-from pytest_cricket.judges.grading import json_objects
+from pytest_cricket.judges.json_text import json_objects
 
 T = TypeVar("T")
 

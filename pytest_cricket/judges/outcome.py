@@ -1,7 +1,7 @@
 """From a reply to its outcome: in code where that is enough, and else by the judge."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from pytest_cricket.core.exchange import Reply, Verdict
@@ -52,16 +52,23 @@ def _in_code(question: Question, reply: Reply, in_prose: bool) -> Fields | None:
     acted = _checks_decide(question) and (reply.refused or reply.tool_calls or reply.data is not None)
     if not (text.strip() or acted):
         return {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
-    if question.kind == "json" and reply.data is None and not {"{", "["} & set(text) and declines(text):
+    if question.kind == "json" and reply.data is None and not {"{", "["} & set(text) and _declines(question, text):
         return {"outcome": Outcome.ABSTAINED, "reason": "declined in prose"}
     if _checks_decide(question):
         return {"outcome": None}
+    if question.tolerance:
+        from pytest_cricket.judges.tolerance import grade_within
+
+        return asdict(grade_within(question, question.tolerance, text))
     if not needs_judge(question, in_prose=in_prose) or holds_reply_form(question, text):
-        graded = grade(question, text)
-        return {"outcome": graded.outcome, "given": graded.given, "reason": graded.reason}
-    if question.unanswerable and declines(text):
+        return asdict(grade(question, text))
+    if question.unanswerable and _declines(question, text):
         return {"outcome": Outcome.ABSTAINED}
     return None
+
+
+def _declines(question: Question, text: str) -> bool:
+    return declines(text, question.question, strictly=True)
 
 
 def _concluded(question: Question, text: str, found: Fields) -> Fields:

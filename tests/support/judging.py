@@ -1,5 +1,9 @@
 """Questions for the judges' tests, and a provider that answers from a script."""
 
+from functools import cache
+
+from pytest_cricket.banks.locating import shipped_banks
+from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.core.steps import Step
@@ -54,6 +58,15 @@ DEBATE = Question(
         Fact("economy rate", 9.12, about="K Rabada"),
     ),
 )
+
+
+@cache
+def shipped_questions(bank):
+    return {question.id: question for question in read_bank(shipped_banks()[bank]).questions}
+
+
+def shipped_question(bank, id):
+    return shipped_questions(bank)[id]
 
 
 class Scripted:

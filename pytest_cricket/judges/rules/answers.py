@@ -8,28 +8,40 @@ from string import ascii_lowercase
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.rules.choices import stated_names
 from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
-from pytest_cricket.judges.rules.contradictions import contradiction, polarity
-from pytest_cricket.judges.rules.prose import stated_names
+from pytest_cricket.judges.rules.contradictions import contradiction
+from pytest_cricket.judges.rules.focus import focus
+from pytest_cricket.judges.rules.lexicon import SYNONYMS
+from pytest_cricket.judges.rules.polarity import opening_polarity, stated_polarity
+from pytest_cricket.judges.rules.quantities import agrees, read_quantities
 from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words
 
 _EMPTY = FILLERS | NEGATIONS
 _ENDINGS = ("e", "n", "an", "ian", "al", "ic", "ly", "er", "ion", "ing", "ment")
 _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,4}"
 _EITHER = re.compile(rf"\b({_NAME}),? or (?:the )?({_NAME})")
+#: Figures of the expected answer past this many must be written alike.
+_FIGURES = 20
+_LONE_LETTER = {
+    letter: re.compile(rf"\w\W{{1,9}}{letter.upper()}\b|^\W{{0,9}}{letter.upper()}(?! [a-z])\b") for letter in "ais"
+}
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
-def by_answers(question: Question, reply: Prose) -> Verdict:
+def by_answers(question: Question, answers: Sequence[str], text: str) -> Verdict:
     """Correct if the reply gives any one of the accepted answers."""
-    if verdict := _by_alternatives(question, reply):
+    expected = [Prose(form, question.question) for answer in answers for form in _forms(answer)]
+    whole = Prose(text, question.question)
+    if verdict := _by_alternatives(question, whole):
         return verdict
+    said = stated_polarity(whole) if any(opening_polarity(answer) is not None for answer in expected) else None
+    reply = focus(whole, expected)
     places: dict[str, list[int]] = defaultdict(list)
     for index, word in enumerate(reply.words):
         places[word].append(index)
-    expected = [Prose(form, question.question) for answer in question.answers for form in _forms(answer)]
     accepted = frozenset(word for answer in expected for word in answer.words)
-    verdicts = [_compare(answer, reply, places, accepted) for answer in expected]
+    verdicts = [_compare(answer, reply, places, accepted, said) for answer in expected]
     return min(verdicts, key=lambda verdict: (verdict.outcome is not Outcome.CORRECT, verdict.partial))
 
 
@@ -51,15 +63,24 @@ def _forms(answer: str) -> Iterator[str]:
         yield bare
 
 
-def _compare(answer: Prose, reply: Prose, places: dict[str, list[int]], accepted: frozenset[str]) -> Verdict:
+def _compare(
+    answer: Prose, reply: Prose, places: dict[str, list[int]], accepted: frozenset[str], said: bool | None
+) -> Verdict:
+    """`said` is the yes or no of the whole reply."""
     keys = _keys(answer)
-    found = {key: at for key in keys if (at := _find(answer.tokens[key], reply, places))}
+    # A name has no synonym, and neither has a short answer's word, since it is the whole answer.
+    named = {key: len(answer.words) <= 3 or (key > 0 and answer.words[key] in answer.proper) for key in keys}
+    found = {key: at for key in keys if (at := _find(answer.tokens[key], reply, places, named=named[key]))}
     found |= _run_together(answer, keys, reply, places)
+    found |= _converted(answer, keys, reply, found)
+    wanted = opening_polarity(answer)
+    if wanted is not None and said != wanted and (said is not None or len(keys) == 1):
+        return Verdict(Outcome.WRONG, "It does not give the expected yes or no.")
     if fault := contradiction(answer, reply, keys, found, accepted):
         return Verdict(Outcome.WRONG, fault)
     if keys and len(found) == len(keys):
         return Verdict(Outcome.CORRECT, "It gives the expected answer.")
-    if polarity(answer) is not None and polarity(answer) == polarity(reply, implied=True):
+    if wanted is not None and said == wanted:
         return Verdict(Outcome.CORRECT, "It gives the expected yes or no.", partial=2 * len(found) < len(keys))
     if _has_core(answer, reply, keys, found):
         return Verdict(Outcome.CORRECT, "It gives the core of the expected answer.", partial=True)
@@ -81,12 +102,30 @@ def _is_content(answer: Prose, index: int) -> bool:
     return word not in _EMPTY
 
 
-def _find(token: Token, reply: Prose, places: dict[str, list[int]]) -> list[int]:
+def _find(token: Token, reply: Prose, places: dict[str, list[int]], *, named: bool) -> list[int]:
     if token.number is not None and "version" in reply.asked:  # 1.10 is not 1.1.
         return [at for at in places.get(token.text, ()) if str(reply.tokens[at].number) == str(token.number)]
+    if token.text in FILLERS and len(token.text) == 1 and reply.proper:  # The grade A is not the article.
+        return places.get(token.text, []) if _LONE_LETTER[token.text].search(reply.text) else []
     if token.text in places or token.literal:
         return places.get(token.text, [])
+    if not named and (same := [at for word in sorted(SYNONYMS.get(token.text, ())) for at in places.get(word, ())]):
+        return same
     return next((at for word, at in places.items() if word not in reply.asked and _alike(token.text, word)), [])
+
+
+def _converted(answer: Prose, keys: Sequence[int], reply: Prose, found: dict[int, list[int]]) -> dict[int, list[int]]:
+    """`14 days` for `2 weeks`, and `12.43%` for `12.4%`: where the reply has each such figure, and its unit."""
+    lacking = [each for each in read_quantities(answer) if each.start in keys and each.start not in found]
+    lacking = [each for each in lacking if not each.date and "version" not in reply.asked][:_FIGURES]
+    given = read_quantities(reply) if lacking else []
+    more = {}
+    for expected in lacking:
+        exact = expected.step == 1 and expected.scale == 1 and not expected.percent
+        like = (each for each in given if reply.tokens[each.start].text != answer.words[expected.start].lstrip("0"))
+        if same := [each.start for each in like if agrees(each, expected, exact=exact)]:
+            more |= {key: same for key in range(expected.start, expected.end) if key in keys}
+    return more
 
 
 def _alike(one: str, other: str) -> bool:

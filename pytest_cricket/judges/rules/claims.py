@@ -17,7 +17,7 @@ _ENDS_NEGATION = wordset("and sure certain")
 _AUXILIARIES = wordset("is are was were do does did has have had can could will would")
 _FALSE = wordset("wrong incorrect false untrue")
 _DENIALS = {words(phrase) for phrase in ("not true that", "is false that", "is untrue that", "not the case")}
-_CONJUNCTIONS = wordset("and against chasing reply")
+_CONJUNCTIONS = wordset("and against chasing reply after")
 _MONTHS = wordset(" ".join(MONTHS))
 #: How many words a negation reaches over.
 _REACH = 6
@@ -30,13 +30,18 @@ class Prose:
         self.text = text
         self.tokens = tokenize(text)
         self.words = tuple(token.text for token in self.tokens)
+        self.question_text = question
         self.question = words(question)
         self.asked = frozenset(self.question)
-        self._question_text = f" {' '.join(self.question)} "
+        self._question_words = f" {' '.join(self.question)} "
         self._asked_phrases = {*pairwise(self.question), *_triples(self.question)}
+        self.sentences: dict[int, set[str]] = defaultdict(set)
         self.clauses: dict[int, set[str]] = defaultdict(set)
-        for token in self.tokens:
+        self._starts: dict[int, int] = {}
+        for at, token in enumerate(self.tokens):
+            self._starts.setdefault(token.sentence, at)
             self.clauses[token.clause].add(token.text)
+            self.sentences[token.sentence].add(token.text)
         #: Where `it is not true that` starts, in each sentence that has it.
         self._denials = {self.tokens[at].sentence: at for at, run in enumerate(_triples(self.words)) if run in _DENIALS}
 
@@ -57,9 +62,26 @@ class Prose:
         return tuple(token.text for token in tokens if token.clause == clause)
 
     def around(self, start: int, end: int) -> set[str]:
-        """The words that belong with some tokens: their clause, as far as an `and`."""
-        sides = self.before(start, 20), self.after(end, 12)
-        return {word for side in sides for word in takewhile(lambda word: word not in _CONJUNCTIONS, side)}
+        """The words that belong with some tokens: their clause, as far as an `and`, and what introduces it."""
+        return {*self.leading(start), *takewhile(_continues, self.after(end, 12))}
+
+    def leading(self, start: int) -> Phrase:
+        """The words that lead up to a token, nearest first. They reach back over the `:` of `Winner: India`."""
+        near = self.before(start, 20)
+        first = start - len(near)
+        introduced = len(near) <= 2 and self.tokens[first].marks[-1:] in (":", "(")
+        if self.continues(first) and (introduced or self.words[first] == "who"):
+            near += (self.words[first - 1], *self.before(first - 1, 20 if ":" in self.tokens[first].marks else 2))
+        return tuple(takewhile(_continues, near))
+
+    def opening(self, index: int) -> set[str]:
+        """The first few words of a token's sentence, as far as they come before it."""
+        first = self._starts[self.tokens[index].sentence]
+        return set(self.words[first : min(first + 4, index)])
+
+    def continues(self, index: int) -> bool:
+        """Whether a token is in the same sentence as the one before it."""
+        return 0 < index < len(self.tokens) and self.tokens[index - 1].sentence == self.tokens[index].sentence
 
     def negated(self, start: int) -> bool:
         """Whether a negation, other than one repeated from the question, stands before a token."""
@@ -71,7 +93,7 @@ class Prose:
                 return False
             if word in _INSTEAD or word in NEGATIONS:
                 # `No` and `without` deny only the noun that follows: `no dismissals in 30 balls`.
-                reaches = back <= 2 or word not in ("no", "without")
+                reaches = back <= 2 or pair == ("no", "longer") or word not in ("no", "without")
                 return reaches and pair not in _IDIOMS and pair not in self._asked_phrases
         return False
 
@@ -92,7 +114,7 @@ class Prose:
         for other in (index - 1, index + 1):
             if 0 <= other < len(self.words) and (word := self.words[other]) in self.asked and word not in FILLERS:
                 first, last = sorted((index, other))
-                ranged = self.tokens[last].glue == "-" and word.isdigit() and bool(self.before(last, 1))
+                ranged = self.tokens[last].marks == "-" and word.isdigit() and bool(self.before(last, 1))
                 if ranged or word in _MONTHS or self.words[first : last + 1] in self._asked_phrases:
                     return True
         return False
@@ -104,12 +126,16 @@ class Prose:
         # A passage does not reach back over a comma: `In 2024, Jaiswal was faster` is not `in 2024: Jaiswal or`.
         spans = [(start - 1, end + 1), (start - 2, end)] if self.before(start, 1) else [(start, end + 3)]
         passages = (self.words[a:b] for a, b in spans if a >= 0 and b <= len(self.words))
-        return any(f" {' '.join(passage)} " in self._question_text for passage in passages)
+        return any(f" {' '.join(passage)} " in self._question_words for passage in passages)
 
     def asserts_number(self, index: int) -> bool:
         """Whether a token is a quantity that the text itself puts forward."""
         token = self.tokens[index]
         return token.number is not None and not (token.ordinal or self.echoes(index) or self.denied(index, index + 1))
+
+
+def _continues(word: str) -> bool:
+    return word not in _CONJUNCTIONS
 
 
 def _triples(sequence: Phrase) -> Iterable[Phrase]:

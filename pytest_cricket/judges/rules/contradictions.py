@@ -1,46 +1,37 @@
 """The ways in which a reply can hold the expected answer's words and still say something else."""
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations, takewhile
+from collections.abc import Sequence
+from itertools import combinations, pairwise, takewhile
 
-from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
-from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, wordset
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.lexicon import OPPOSITES
+from pytest_cricket.judges.rules.polarity import NEGATIVE, opening_polarity
+from pytest_cricket.judges.rules.quantities import agrees, read_quantities
+from pytest_cricket.judges.rules.substitutions import Found, at_length, changes_scope, substitutes
+from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, is_unspaced, wordset
 
-#: For each key token of the expected answer, where the reply has it.
-Found = Mapping[int, Sequence[int]]
-
-#: Within each set, one word in place of another changes the answer.
-_EXCLUSIVE = [
-    wordset(words)
-    for words in (
-        *(" ".join(MONTHS), "monday tuesday wednesday thursday friday saturday sunday"),
-        *("minute hour day week month year", "hourly daily weekly monthly yearly", "business calendar"),
-        *("north south east west", "northern southern eastern western", "left right", "upper lower", "higher lower"),
-        *("before after", "more less", "above below", "minimum maximum", "increase decrease", "true false"),
-        *("enable disable", "include exclude", "allowed forbidden prohibited", "required optional", "free paid"),
-        *("kb mb gb tb", "mm cm km mile", "mg kg", "celsius fahrenheit", "dollar euro"),
-    )
-]
 _OPPOSITE_PREFIXES = ("un", "non", "in", "dis")
-_YES, _NO = wordset("yes true"), wordset("no false")
-_NEGATIVE = NEGATIONS | wordset("non unable")
 _DOUBT = wordset("or either maybe perhaps possibly")
 _PADDING = FILLERS | _DOUBT | wordset("might answer think probably")
 #: Mentions past this many are not examined, so that a long reply costs no more than reading it.
 _MENTIONS = 20
+_FEW_WORDS = 6
+_MONTHS = wordset(" ".join(MONTHS))
 
 
 def contradiction(answer: Prose, reply: Prose, keys: Sequence[int], found: Found, accepted: frozenset[str]) -> str:
     """Why the reply is wrong in spite of what it shares with the answer; empty if nothing shows that."""
     found = {key: at[:_MENTIONS] for key, at in found.items()}
-    if polarity(answer) is not None:
-        given = polarity(reply, implied=True)
-        if given != polarity(answer) and (given is not None or len(keys) == 1):
-            return "It does not give the expected yes or no."
-    elif _negates(answer, reply, found):
+    if opening_polarity(answer) is None and _negates(answer, reply, found):
         return "It and the expected answer differ by a negation."
-    if _replaces(answer, reply, keys, found):
+    if _changes_unit(answer, reply, found):
+        return "It gives the expected figure in another unit, currency or period, or as the opposite limit."
+    if _replaces(answer, reply, keys, found) or substitutes(answer, reply, keys, found):
         return "It gives something else in place of part of the expected answer."
+    if changes_scope(answer, reply, keys, found):
+        return "It widens or narrows the expected answer."
+    if _reorders(answer, reply, found):
+        return "It has the expected answer's parts, but not in their places."
     if _swaps(answer, reply, found):
         return "It swaps two parts of the expected answer."
     if _lists(answer, reply, found, accepted):
@@ -48,25 +39,9 @@ def contradiction(answer: Prose, reply: Prose, keys: Sequence[int], found: Found
     return ""
 
 
-def polarity(prose: Prose, *, implied: bool = False) -> bool | None:
-    """The yes or no that a text opens with. If `implied`, its first clause on the subject may stand for one."""
-    if not prose.words:
-        return None
-    for index, word in enumerate(prose.words[:3]):
-        if word in _YES | _NO and not prose.before(index, 1) and not prose.after(index + 1, 1):
-            return word in _YES
-    if not implied or prose.words[:3] in (("yes", "or", "no"), ("yes", "and", "no")):
-        return None
-    topic = prose.asked - FILLERS
-    on_topic = next((index for index, word in enumerate(prose.words) if word in topic), None)
-    if on_topic is None:
-        return NEGATIONS.isdisjoint(prose.words) if FILLERS.issuperset(set(prose.words) - NEGATIONS) else None
-    return not _is_negative(prose, on_topic)
-
-
 def _is_negative(prose: Prose, index: int) -> bool:
     clause = prose.clauses[prose.tokens[index].clause]
-    return not clause.isdisjoint(_NEGATIVE)
+    return not clause.isdisjoint(NEGATIVE)
 
 
 def _negates(answer: Prose, reply: Prose, found: Found) -> bool:
@@ -90,24 +65,72 @@ def _end(reply: Prose, index: int, places: Sequence[int]) -> int:
     return index + 1
 
 
+def _changes_unit(answer: Prose, reply: Prose, found: Found) -> bool:
+    expected = [each for each in read_quantities(answer) if each.start in found]
+    given = {each.start: each for each in read_quantities(reply)} if expected else {}
+    for figure in expected:
+        same = [given[at] for at in found[figure.start] if at in given]
+        if same and not any(agrees(each, figure) and each.side * figure.side >= 0 for each in same):
+            return True
+    return False
+
+
+def _reorders(answer: Prose, reply: Prose, found: Found) -> bool:
+    """`4/3` against `3/4`, `Season 5, Episode 2` against `Season 2, Episode 2`, and half a word of Chinese."""
+    if len(answer.words) > _FEW_WORDS:
+        return False
+    pairs = set(pairwise(reply.words))
+    numbered = {word for word, following in pairs if following[-1].isdigit()}
+    for at, pair in enumerate(pairwise(answer.words)):
+        one, other = answer.tokens[at : at + 2]
+        if pair in pairs or one.clause != other.clause:
+            continue
+        if one.number is not None and other.number is not None:
+            if other.marks in ("/", ":") and pair[::-1] in pairs:
+                return True
+        elif other.number is not None and one.text in numbered - FILLERS - reply.asked - _MONTHS and at + 1 in found:
+            if answer.words.count(other.text) > reply.words.count(other.text):
+                return True
+        elif len(answer.words) <= 3 and is_unspaced(one.text) and is_unspaced(other.text):
+            return True
+    return False
+
+
 def _replaces(answer: Prose, reply: Prose, keys: Sequence[int], found: Found) -> bool:
     """`30 days` against `60 days`, `New York` against `New Jersey`, `Monday` against `Tuesday`."""
     new = set(reply.words) - set(answer.words) - reply.asked - FILLERS
     literals = [at for at, token in enumerate(reply.tokens) if token.literal and token.text in new]
     for key in (key for key in keys if key not in found):
         word = answer.words[key]
-        if any(word in group and group & new for group in _EXCLUSIVE):
-            return True
-        if any(prefix + word in new or word.removeprefix(prefix) in new for prefix in _OPPOSITE_PREFIXES):
+        if not at_length(answer, reply) and _has_opposite(word, new):
             return True
         if answer.tokens[key].literal:
             # A long answer's lesser figure may be left out for another, unless that one takes its place.
-            company = _company(answer, key)
-            if any(len(answer.words) <= 8 or company & _company(reply, at) for at in literals[:_MENTIONS]):
+            if any(_stands_for(answer, key, reply, at, alone=len(literals) == 1) for at in literals[:_MENTIONS]):
                 return True
-        elif any(_renames(answer, reply, key, side, found, new) for side in (-1, 1)):
+        elif (len(answer.words) <= _FEW_WORDS or not at_length(answer, reply)) and any(
+            _renames(answer, reply, key, side, found, new) for side in (-1, 1)
+        ):
             return True
     return _replaces_item(answer, reply, keys, found, new)
+
+
+def _has_opposite(word: str, said: set[str]) -> bool:
+    prefixed = any(prefix + word in said or word.removeprefix(prefix) in said for prefix in _OPPOSITE_PREFIXES)
+    return prefixed or not said.isdisjoint(OPPOSITES.get(word, ()))
+
+
+def _stands_for(answer: Prose, key: int, reply: Prose, at: int, *, alone: bool) -> bool:
+    """Whether a figure or a code of the reply is in the place of one of the answer's."""
+    expected, given = answer.tokens[key], reply.tokens[at]
+    if alone and (len(answer.words) <= 8 or (expected.currency and given.currency)):
+        return True
+    if opening_polarity(answer) is None:
+        return len(answer.words) <= 8 or bool(_company(answer, key) & _company(reply, at))
+    # A yes or no is the core, and a reply may back it with other figures than the answer does.
+    shared = _company(answer, key) & _company(reply, at)
+    alike = answer.before(key, 1) == reply.before(at, 1) and bool(expected.currency) == bool(given.currency)
+    return bool(shared) and (alone or alike or (len(shared) > 1 and not at_length(answer, reply)))
 
 
 def _renames(answer: Prose, reply: Prose, key: int, side: int, found: Found, new: set[str]) -> bool:
@@ -133,7 +156,8 @@ def _initials(prose: Prose, surname: int) -> str:
 def _replaces_item(answer: Prose, reply: Prose, keys: Sequence[int], found: Found, new: set[str]) -> bool:
     """`Ecuador, Colombia and Peru` against `Brazil, Colombia and Ecuador`."""
     items = _items(answer, range(len(answer.words)))
-    if len(items) < (2 if "and" in answer.words else 3) or not answer.proper.issuperset(answer.words[k] for k in keys):
+    named = [key for key in keys if answer.words[key] in answer.proper]
+    if len(items) < (2 if "and" in answer.words else 3) or len(named) < max(len(keys) - 1, min(len(keys), 3)):
         return False
     lacking = any(not found.keys() & item and set(keys) & set(item) for item in items)
     return lacking and bool(new & reply.proper) and ("and" in reply.words or len(reply.clauses) >= len(items))
@@ -160,7 +184,8 @@ def _swaps(answer: Prose, reply: Prose, found: Found) -> bool:
     numbers = [key for key in found if answer.tokens[key].number is not None]
     named = [key for key, word in enumerate(answer.words) if word in answer.proper - FILLERS and word in reply.words]
     names = named if ("by" in answer.words) == ("by" in reply.words) else []
-    for keys in (numbers, names):
+    opposed = [key for key in found if not OPPOSITES.get(answer.words[key], frozenset()).isdisjoint(answer.words)]
+    for keys in (numbers, names, opposed):
         wanted = {key: _company(answer, key) for key in keys[:_MENTIONS] if answer.words.count(answer.words[key]) == 1}
         given = {
             key: _company(reply, found[key][0] if key in found else reply.words.index(answer.words[key]))

@@ -1,29 +1,34 @@
 """Checking a reply against a question's key facts."""
 
-from itertools import combinations
-
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.rules.choices import stated_names
 from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.figures import Figures
-from pytest_cricket.judges.rules.mentions import find_mentions
-from pytest_cricket.judges.rules.prose import stated_names
-from pytest_cricket.judges.rules.tokens import words, wordset
+from pytest_cricket.judges.rules.cricket import is_cricket
+from pytest_cricket.judges.rules.figures import WINNER, Figures
+from pytest_cricket.judges.rules.measures import RATE_OF, Vocabulary
+from pytest_cricket.judges.rules.mentions import Names, find_mentions, spans
+from pytest_cricket.judges.rules.polarity import DOWN, UP, stated_polarity
+from pytest_cricket.judges.rules.tokens import words
 
-_UP = wordset("rose rise rising risen increased climbed grew jumped")
-_DOWN = wordset("fell fall fallen decreased dropped declined dipped")
+_POLARITIES = {"yes": True, "no": False}
 
 
 def by_facts(question: Question, reply: Prose) -> Verdict:
-    figures = Figures(question.facts, reply)
-    missing = [fact for fact in question.facts if not (_names(fact, reply) or figures.gives(fact))]
+    known = Vocabulary(question.facts, is_cricket(question.question))
+    figures = Figures(reply, known, next((_spellings(fact) for fact in question.facts if fact.rivals), {}))
+    missing = [
+        fact
+        for fact in question.facts
+        if not (_names(fact, reply, known) if isinstance(fact.value, str) else figures.gives(fact))
+    ]
+    for fact in missing:
+        if not isinstance(fact.value, str) and (other := figures.in_place_of(fact)):
+            return Verdict(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.")
     if core := [fact for fact in missing if fact.core]:
         return Verdict(Outcome.WRONG, f"It does not give {_described(core)}.")
-    for one, other in combinations([fact for fact in question.facts if fact not in missing], 2):
-        if figures.swaps(one, other):
-            return Verdict(Outcome.WRONG, f"It swaps the figures for {one.about} and {other.about}.")
-    if _reverses_trend(words(question.answers[0]), reply):
+    if _reverses_trend(set(words(question.answers[0])), reply, figures.sentences):
         return Verdict(Outcome.WRONG, "It gives the opposite direction of change.")
     if missing:
         return Verdict(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", partial=True)
@@ -34,15 +39,25 @@ def _described(facts: list[Fact]) -> str:
     return "; ".join(f"{fact.label}{f' ({fact.about})' if fact.about else ''}: {fact.value}" for fact in facts)
 
 
-def _names(fact: Fact, reply: Prose) -> bool:
-    if not isinstance(fact.value, str):
-        return False
-    names = {"value": (fact.value, *fact.aliases), "rival": fact.rivals}
+def _spellings(fact: Fact) -> Names:
+    return {WINNER: (str(fact.value), *fact.aliases, *spans(str(fact.value))), "rival": fact.rivals}
+
+
+def _names(fact: Fact, reply: Prose, known: Vocabulary) -> bool:
+    value = str(fact.value)
+    if value.lower() in _POLARITIES:
+        return stated_polarity(reply) is _POLARITIES[value.lower()]
+    names = _spellings(fact)
     if fact.rivals:
-        return stated_names(reply, names) == {"value"}
+        return stated_names(reply, names) == {WINNER}
+    measure = known.names.get(words(value))
+    if measure in known.rates and any(measure in (found, RATE_OF.get(found)) for _, _, found in known.find(reply)):
+        return True
     return any(not reply.negated(mention.start) for mention in find_mentions(reply, names))
 
 
-def _reverses_trend(answer: tuple[str, ...], reply: Prose) -> bool:
-    expected, given = ((not _UP.isdisjoint(said), not _DOWN.isdisjoint(said)) for said in (answer, reply.words))
+def _reverses_trend(answer: set[str], reply: Prose, with_facts: set[int]) -> bool:
+    """The sentences that hold the facts say which way they went, or else the rest does."""
+    said = {word for sentence in with_facts for word in reply.sentences[sentence]} & (UP | DOWN) or set(reply.words)
+    expected, given = ((bool(UP & each), bool(DOWN & each)) for each in (answer, said))
     return expected[0] != expected[1] and given == expected[::-1]

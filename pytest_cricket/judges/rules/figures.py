@@ -1,175 +1,225 @@
-"""Which of a reply's numbers stands for which key fact."""
+"""Whether a reply gives each key fact that is a number, leaves it out, or gives another value in its place."""
 
 from collections.abc import Sequence
 from decimal import Decimal
+from enum import IntEnum
 
 from pytest_cricket.core.question import Fact
 from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.mentions import Mention, find_mentions
-from pytest_cricket.judges.rules.tokens import FILLERS, is_year, rounds_to, words, wordset
+from pytest_cricket.judges.rules.measures import Figure, Vocabulary, read_figures
+from pytest_cricket.judges.rules.mentions import Names, find_mentions
+from pytest_cricket.judges.rules.owners import bind_owners, find_owners
+from pytest_cricket.judges.rules.quantities import alternatives, rounds_to
+from pytest_cricket.judges.rules.tokens import FILLERS, is_year, wordset
 
-_SYNONYMS = [
-    wordset(group)
-    for group in ("wins won victories", "matches games played", "dismissals dismissed", "balls deliveries faced")
-]
-_PERCENT = wordset("percent percentage")
-_ALTERNATIVES = wordset("or maybe perhaps possibly")
-#: How many figures that are no fact a reply may hold before it is read as a table.
-_CROWD = 10
+_DIGRESSING = wordset(
+    "overall across career context comparison reference usually typically other elsewhere league previous earlier "
+    "otherwise including example best highest"
+)
+_SUMMING = wordset("total altogether combined therefore thus so summary conclusion all")
+_CONTRASTING = wordset("but while whereas however")
+_CORRECTING = wordset("actually correction final")
+_NONE = wordset("no not never without none")
+_AT_MOST = 20
+WINNER = "winner"
+
+
+class Standing(IntEnum):
+    """How squarely a figure is offered as the answer."""
+
+    ANOTHER_YEAR = 0
+    DIGRESSION = 1
+    PLAIN = 2
+    CORRECTION = 3
 
 
 class Figures:
-    """The numbers that a reply asserts, matched with the facts that are numbers."""
+    """The figures that a reply asserts, matched with the facts that are numbers."""
 
-    def __init__(self, facts: Sequence[Fact], reply: Prose) -> None:
-        self._reply = reply
-        self._values = {fact: Decimal(str(fact.value)) for fact in facts if not isinstance(fact.value, str)}
-        self._cues = {fact: _cues(fact) for fact in self._values}
-        self._all_cues = frozenset().union(*self._cues.values())
-        asserted = [index for index in range(len(reply.words)) if reply.asserts_number(index)]
-        hedged = self._hedged(asserted) | self._buried(asserted)
-        self._labels = {index: self._label(index) for index in asserted if index not in hedged}
-        self._places = {fact: self._find(fact) for fact in self._values}
-        self._owners = find_mentions(reply, {fact.about: [fact.about] for fact in facts if fact.about})
+    def __init__(self, reply: Prose, known: Vocabulary, sides: Names) -> None:
+        """`sides` has the names of the `WINNER` and of its rivals. A figure about nobody else is the winner's."""
+        self._reply, self._known = reply, known
+        self._facts = list(known.measures)
+        figures = [each for each in read_figures(reply, known) if not each.quantity.date or self._expected(each)]
+        self._hedged = self._hedges(figures)
+        self._figures = [figure for figure in figures if not figure.quantity.bound]
+        self._names = list(dict.fromkeys(fact.about for fact in self._facts if fact.about))
+        self._mentions = find_owners(reply, self._names) if self._names else find_mentions(reply, sides)
+        self._owners: dict[tuple[str, bool], dict[int, str]] = {}
+        self._asked = Prose(reply.question_text)
+        self._asked_years = set(_lone_years(self._asked).values())
+        years = _lone_years(reply)
+        self._first_year = min(years, default=0)
+        self._years_by_sentence = {reply.tokens[at].sentence: year for at, year in years.items()}
+        #: The sentences in which a fact was found.
+        self.sentences: set[int] = set()
 
     def gives(self, fact: Fact) -> bool:
-        return bool(self._places.get(fact)) or (self._values.get(fact) == 0 and self._says_none(fact))
+        matches, rivals = self._matches(fact), self._rivals(fact)
+        standing = [match for match in matches if not any(self._displaces(rival, match, fact) for rival in rivals)]
+        self.sentences |= {self._reply.tokens[match.quantity.start].sentence for match in standing}
+        return bool(standing) or (fact.value == 0 and not self.in_place_of(fact) and self._says_none(fact))
 
-    def swaps(self, one: Fact, other: Fact) -> bool:
-        """Whether two figures come in one order and their owners in the other, as in `A had b and B had a`."""
-        if not (one.about and other.about) or one.about == other.about or one.label != other.label:
-            return False
-        places = self._places.get(one), self._places.get(other)
-        if not places[0] or not places[1] or set(places[0]) & set(places[1]):
-            return False
-        (first, early), (last, late) = sorted([(places[0][0], one.about), (places[1][0], other.about)])
-        return self._first_owner(first, last, early, late) != early
+    def in_place_of(self, fact: Fact) -> str | None:
+        """The value that the reply gives under this fact's label, if it is another."""
+        labelled = (rival for rival in self._rivals(fact) if rival.measure or rival.whole or fact.core)
+        plain = (rival for rival in labelled if self._standing(rival, fact) >= Standing.PLAIN)
+        return next((self._reply.words[rival.quantity.start] for rival in plain), None)
 
-    def _find(self, fact: Fact) -> list[int]:
-        cues = self._cues[fact]
-        matching = [index for index in self._labels if self._equals(index, fact) and self._fits_ratio(index, fact)]
-        if fact.about and is_year(fact.about):
-            years = {None, *(other.about for other in self._values)}
-            matching = [index for index in matching if self._year_beside(index) in years]
-        labelled = [index for index in matching if self._labels[index] & cues]
-        # A number with no label does not count where the fact's own label is on another.
-        taken = any(label and label <= cues and not self._expected(index) for index, label in self._labels.items())
-        unlabelled = [] if taken and not fact.about else [index for index in matching if not self._labels[index]]
-        # Where 120 runs and a rate of 120.0 both fit, the one with decimals is the rate.
-        return sorted(
-            labelled + unlabelled, key=lambda index: ("." not in str(self._reply.tokens[index].number), index)
+    def _matches(self, fact: Fact) -> list[Figure]:
+        fitting = (figure for figure in self._figures if self._equals(figure, fact) and self._fits(figure, fact))
+        own = (figure for figure in fitting if self._owner(figure, fact) in (None, fact.about))
+        return [figure for figure in own if figure.quantity.start not in self._hedged][:_AT_MOST]
+
+    def _rivals(self, fact: Fact) -> list[Figure]:
+        """Other values that the reply offers for the same measure and owner, those of highest standing first."""
+        measure = self._known.measures[fact]
+        same = [other for other in self._facts if self._known.measures[other] == measure]
+        same = [other for other in same if other.about == fact.about]
+        rivals = [
+            figure
+            for figure in self._figures
+            if self._offered_as(figure, fact)
+            and self._owner(figure, fact) == fact.about
+            and not any(self._equals(figure, other) for other in (same if figure.measure else self._facts))
+        ]
+        return sorted(rivals, key=lambda rival: -self._standing(rival, fact))[:_AT_MOST]
+
+    def _equals(self, figure: Figure, fact: Fact) -> bool:
+        quantity, value = figure.quantity, Decimal(str(fact.value))
+        if isinstance(fact.value, int) or (quantity.currency and quantity.scale == 1):
+            return value in (quantity.value, quantity.value / quantity.scale)
+        step = Decimal(1).scaleb(int(value.as_tuple().exponent))
+        return any(rounds_to(quantity.value / by, quantity.step / by, value, step) for by in {1, quantity.scale})
+
+    def _expected(self, figure: Figure) -> bool:
+        return any(self._equals(figure, fact) for fact in self._facts)
+
+    def _fits(self, figure: Figure, fact: Fact) -> bool:
+        """Whether nothing says that a figure measures something else."""
+        measure = self._known.measures[fact]
+        if figure.whole and self._is_whole(fact):
+            return figure.measure in (None, measure) or figure.part
+        if figure.whole and not figure.part and any(map(self._is_whole, self._facts)):
+            return False
+        if figure.measure:
+            return figure.measure == measure
+        if isinstance(fact.value, float) and figure.quantity.step >= 1 and (figure.part or figure.quantity.operand):
+            return False
+        if figure.change or (figure.quantity.percent and measure in ("wins", "matches", "runs", "wickets", "balls")):
+            return figure.change and measure == fact.label
+        return figure.part != self._is_whole(fact) if figure.part else not figure.whole
+
+    def _is_whole(self, fact: Fact) -> bool:
+        """Of the facts that are counts, only the largest can be what the others are out of."""
+        counts = [other for other in reversed(self._facts) if isinstance(other.value, int)]
+        counts = [other for other in counts if other.about == fact.about]
+        return len(counts) > 1 and fact is max(counts, key=lambda other: other.value)
+
+    def _offered_as(self, figure: Figure, fact: Fact) -> bool:
+        """Whether a figure has the fact's label or, lacking any, its look."""
+        quantity, measure = figure.quantity, self._known.measures[fact]
+        if figure.change or quantity.operand or not self._fits(figure, fact):
+            return False
+        if figure.measure or isinstance(fact.value, int):
+            return bool(figure.measure) or (figure.whole and measure == "matches") or (figure.part and fact.core)
+        return quantity.percent if measure.endswith("win rate") else quantity.step < 1 or quantity.percent
+
+    def _owner(self, figure: Figure, fact: Fact) -> str | None:
+        if not fact.about and (self._names or not self._mentions):
+            return None
+        key = self._known.measures[fact], self._is_whole(fact)
+        if key not in self._owners:
+            alike = [other for other in self._facts if self._known.measures[other] == key[0]]
+            offered = [
+                each.quantity
+                for each in self._figures
+                if self._offered_as(each, fact)
+                or (not each.quantity.operand and self._fits(each, fact) and any(self._equals(each, f) for f in alike))
+            ]
+            self._owners[key] = bind_owners(self._reply, offered, self._mentions, self._order(alike))
+        owner = self._owners[key].get(figure.quantity.start)
+        return None if owner == WINNER and not fact.about else owner
+
+    def _order(self, facts: Sequence[Fact]) -> list[str]:
+        """Owners in the order that the question gives, or else the answer."""
+        names = {fact.about: [fact.about] for fact in facts if fact.about}
+        asked = find_mentions(self._asked, names)
+        order = list(dict.fromkeys(mention.candidate for mention in asked))
+        return order if len(order) == len(names) else list(names)
+
+    def _standing(self, figure: Figure, fact: Fact) -> Standing:
+        reply, token = self._reply, self._reply.tokens[figure.quantity.start]
+        year = self._years_by_sentence.get(token.sentence)
+        near = {*reply.before(figure.quantity.start, 20), *reply.after(figure.quantity.end, 3)}
+        opening = set() if near & _CONTRASTING else reply.opening(figure.quantity.start)
+        unasked = year and year not in self._asked_years and not (fact.about or "")[:4].isdigit()
+        if unasked and (token.sentence or figure.quantity.start > self._first_year):
+            return Standing.ANOTHER_YEAR
+        if (near | opening) & _CORRECTING - reply.asked:
+            return Standing.CORRECTION
+        owned = fact.about and self._owner(figure, fact) == fact.about and fact.about.startswith("other ")
+        return Standing.DIGRESSION if (near | opening) & (_DIGRESSING - reply.asked) and not owned else Standing.PLAIN
+
+    def _displaces(self, rival: Figure, match: Figure, fact: Fact) -> bool:
+        """Whether the reply's value for a fact is the rival, or is in doubt, although the right one is there too."""
+        ours, theirs = self._standing(match, fact), self._standing(rival, fact)
+        if ours != theirs:
+            return theirs > ours and (theirs is Standing.CORRECTION or self._leads(fact))
+        if match.quantity.operand or (rival.measure and not match.measure and not match.part and not match.whole):
+            return bool(rival.measure) and not match.quantity.percent and not (match.part or match.whole)
+        if ours is Standing.ANOTHER_YEAR or (rival.measure and self._wording(rival) == self._wording(match)):
+            return not self._sums_up(match) or self._sums_up(rival)
+        weaker = match.measure and not rival.measure and not (rival.quantity.percent or rival.part)
+        earlier = rival.quantity.start < match.quantity.start
+        return earlier and self._leads(fact) and not weaker and not self._sums_up(match)
+
+    def _leads(self, fact: Fact) -> bool:
+        """A rate or the first count is what was asked for. The lesser counts often come after a wider record."""
+        return isinstance(fact.value, float) or fact is self._facts[0]
+
+    def _sums_up(self, figure: Figure) -> bool:
+        return figure.quantity.result or bool(
+            _SUMMING & (self._reply.opening(figure.quantity.start) | self._wording(figure))
         )
 
-    def _year_beside(self, index: int) -> str | None:
-        tokens = self._reply.tokens
-        near = [at for at in range(max(0, index - 4), min(len(tokens), index + 4)) if is_year(tokens[at].text)]
-        near.sort(key=lambda at: (abs(tokens[at].clause - tokens[index].clause), abs(at - index)))
-        return tokens[near[0]].text if near else None
+    def _wording(self, figure: Figure) -> set[str]:
+        near = self._reply.around(figure.quantity.start, figure.quantity.start + 1)
+        return {word for word in near - FILLERS - {"also"} if word.isalpha()}
 
-    def _equals(self, index: int, fact: Fact) -> bool:
-        given, value = self._reply.tokens[index].number or Decimal(0), self._values[fact]
-        return given == value if isinstance(fact.value, int) else rounds_to(given, value)
-
-    def _expected(self, index: int) -> bool:
-        return any(self._equals(index, fact) for fact in self._values)
-
-    def _label(self, index: int) -> set[str]:
-        """The facts' own words that a number carries: its unit, and the nearest before it that is no other's unit."""
-        reply = self._reply
-        unit = set(reply.after(index + 1, 1)) & self._all_cues
-        if unit & _PERCENT:
-            return unit
-        for at in range(index - 1, max(-1, index - (2 if unit else 5)), -1):
-            if reply.tokens[at].number is not None or reply.words[at] == "and":
-                break
-            if reply.words[at] in self._all_cues and reply.tokens[at].sentence == reply.tokens[index].sentence:
-                owned = at > 0 and reply.tokens[at - 1].number is not None and reply.before(at, 1)
-                return unit if owned else unit | {reply.words[at]}
-        return set() if self._ratio_part(index) == "part" else unit
-
-    def _ratio_part(self, index: int) -> str | None:
-        """`6 of 10`, `6 times out of 10` and `6/10` have a part and a whole."""
-        tokens = self._reply.tokens
-        for step, role in ((1, "part"), (-1, "whole")):
-            for other in range(index + step, index + 6 * step, step):
-                if 0 <= other < len(tokens) and tokens[other].number is not None:
-                    first, last = sorted((index, other))
-                    gap = [word for word in self._reply.words[first + 1 : last] if word not in ("their", "the", "out")]
-                    ratio = gap[-1:] == ["of"] and len(gap) <= 2 and not _PERCENT & set(gap)
-                    if (ratio or tokens[last].glue == "/") and tokens[first].clause == tokens[last].clause:
-                        return role
-                    break
-        return None
-
-    def _fits_ratio(self, index: int, fact: Fact) -> bool:
-        """Of the facts that are counts, only the largest can be the whole."""
-        counts = [other for other in reversed(self._values) if isinstance(other.value, int)]
-        return self._ratio_part(index) != "whole" or fact is max(counts, key=self._values.__getitem__, default=None)
-
-    def _hedged(self, asserted: Sequence[int]) -> set[int]:
-        """Numbers offered beside others of their kind that are no fact: `44, 45 or 46 runs`."""
-        reply = self._reply
-        groups: list[list[int]] = []
-        for index in (index for index in asserted if not is_year(reply.words[index])):
-            gap = set(reply.words[groups[-1][-1] + 1 : index]) if groups else {""}
-            if gap - set(reply.after(index + 1, 1)) <= _ALTERNATIVES and not reply.tokens[index].aside:
-                groups[-1].append(index)
-            else:
-                groups.append([index])
-        offered = [g for g in groups if len(g) > 2 or not _ALTERNATIVES.isdisjoint(reply.words[g[0] : g[-1]])]
-        return {index for group in offered if not all(map(self._expected, group)) for index in group}
-
-    def _buried(self, asserted: Sequence[int]) -> set[int]:
-        """A pasted table holds every candidate. Among many figures, only a sentence that names a fact asserts one."""
-        tokens = self._reply.tokens
-        if sum(not (is_year(tokens[index].text) or self._expected(index)) for index in asserted) <= _CROWD:
-            return set()
-        owners = {word for fact in self._values for word in words(fact.about or "")}
-        cues = (self._all_cues | owners) - _PERCENT
-        naming = {token.sentence for token in tokens if token.text in cues}
-        return {index for index in asserted if tokens[index].sentence not in naming}
+    def _hedges(self, figures: Sequence[Figure]) -> set[int]:
+        """Figures offered beside others of their kind that are no fact: `44, 45 or 46 runs`."""
+        by_start = {figure.quantity.start: figure for figure in figures}
+        hedged: set[int] = set()
+        for group in alternatives(self._reply, [figure.quantity for figure in figures if not figure.quantity.operand]):
+            members = [by_start[each.start] for each in group]
+            offered = "or" in self._reply.words[group[0].start : group[-1].start] or len(group) > 2
+            kinds = {each.measure for each in members if each.measure}
+            if offered and len(kinds) <= 1:
+                hedged |= set() if all(map(self._expected, members)) else {each.start for each in group}
+        return hedged
 
     def _says_none(self, fact: Fact) -> bool:
-        """`never dismissed`, `no wins`, `won none`."""
-        reply, cues = self._reply, self._cues[fact] | {"out"}
-        if any(label & cues and not self._expected(index) for index, label in self._labels.items()):
-            return False
-        cued = (index for index, word in enumerate(reply.words) if word in cues)
-        return any(
-            {"no", "not", "never", "without", "none"} & {*reply.before(i, 3), *reply.after(i + 1, 1)} for i in cued
-        )
-
-    def _first_owner(self, first: int, last: int, early: str, late: str) -> str:
-        """Whose figure the reply gives first, of the two at `first` and `last`."""
-        reply = self._reply
-        nearest = {name: self._nearest(name, first, last) for name in (early, late)}
-        named = sorted((mention.start, name) for name, mention in nearest.items() if mention)
-        if len(named) == 1:
-            start, name = named[0]
-            return name if abs(start - first) <= abs(start - last) else {early: late, late: early}[name]
-        if not named:
-            asked = find_mentions(Prose(" ".join(reply.question)), {name: [name] for name in (early, late)})
-            order = list(dict.fromkeys(mention.candidate for mention in asked))
-            if len(order) < 2:
-                return early
-        else:
-            order = [name for _, name in named]
-        # `It fell to 7 from 8` gives the later figure first.
-        backwards = reply.before(first, 1) == ("to",) and reply.before(last, 1) == ("from",)
-        return order[backwards and not any(first < start < last for start, _ in named)]
-
-    def _nearest(self, name: str, first: int, last: int) -> Mention | None:
-        tokens = self._reply.tokens
-
-        def distance(mention: Mention) -> tuple[int, int]:
-            edge = min(max(mention.start, first), last)
-            return abs(tokens[mention.start].clause - tokens[edge].clause), abs(mention.start - edge)
-
-        return min((mention for mention in self._owners if mention.candidate == name), key=distance, default=None)
+        """`never dismissed`, `no wins`, `won none`, `unbeaten`, `lost all 3`."""
+        reply, measure = self._reply, self._known.measures[fact]
+        lost_all = any(figure.measure == "losses" and figure.part and figure.whole for figure in self._figures)
+        if measure == "wins" and (lost_all or "winless" in reply.words):
+            return True
+        if measure == "wickets" and any(word in ("unbeaten", "undismiss", "out") for word in reply.words):
+            spots = [at for at, word in enumerate(reply.words) if word == "out"]
+            if not spots or any(not _NONE.isdisjoint(reply.before(at, 4)) for at in spots):
+                return True
+        named = ((start, end) for start, end, found in self._known.find(reply) if found == measure)
+        return any(_NONE & {*reply.before(start, 4), *reply.words[end : end + 1]} for start, end in named)
 
 
-def _cues(fact: Fact) -> frozenset[str]:
-    """The words that mark a number as this fact: the last of its label, and their like."""
-    head = [word for word in words(fact.label) if word not in FILLERS][-1:]
-    cues = frozenset(head).union(*(group for group in _SYNONYMS if not group.isdisjoint(head)))
-    return cues | _PERCENT if isinstance(fact.value, float) else cues
+def _lone_years(prose: Prose) -> dict[int, str]:
+    """The years that are no end of a span, by their tokens."""
+    years = {at: word for at, word in enumerate(prose.words) if is_year(word)}
+    spanning = {at for at in years if any(at + step in years for step in (-2, -1, 1, 2))}
+    spanning |= {at for at in years if prose.before(at, 1) == ("sinc",) or _cut_short(prose, at + 1)}
+    return {at: year for at, year in years.items() if at not in spanning}
+
+
+def _cut_short(prose: Prose, at: int) -> bool:
+    return at < len(prose.tokens) and prose.tokens[at].marks == "-"

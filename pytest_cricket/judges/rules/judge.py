@@ -1,4 +1,4 @@
-"""A judge that needs no model: it reads the reply by fixed rules."""
+"""A judge that needs no model. It reads a reply in stages: markup, conclusion, quantities, their labels, comparison."""
 
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
@@ -7,40 +7,66 @@ from pytest_cricket.core.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge
-from pytest_cricket.judges.citations import without_citations
 from pytest_cricket.judges.rules.answers import by_answers
+from pytest_cricket.judges.rules.choices import stated_options
 from pytest_cricket.judges.rules.claims import Prose
 from pytest_cricket.judges.rules.facts import by_facts
-from pytest_cricket.judges.rules.prose import stated
-from pytest_cricket.judges.rules.refusal import declines
+from pytest_cricket.judges.rules.markup import readable
+from pytest_cricket.judges.rules.numbers import expected_figure, stated_figures
+from pytest_cricket.judges.rules.refusal import before_declining, declines
+
+#: Raise it with any change that can alter a verdict, so that baselines are regraded.
+VERSION = "rules-2"
+_DECLINED = Verdict(Outcome.ABSTAINED, "It declines to answer.")
 
 
 class RulesJudge(BuiltInJudge):
-    #: Raise the version with any change that can alter a verdict, so that runs graded differently are not compared.
-    identity = Identity(name="rules", hash=digest("rules-1"))
+    identity = Identity(name="rules", hash=digest(VERSION))
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
-        return Step(lambda: self._read(question, reply))
-
-    def _read(self, question: Question, reply: str) -> Verdict:
-        text = without_citations(reply, keep=" ".join(question.answers))
-        if text.casefold() in (answer.strip().casefold() for answer in question.answers):
-            return Verdict(Outcome.CORRECT, "It is the expected answer.")
-        if not text:
-            return Verdict(Outcome.ABSTAINED, "It gives no answer.")
-        if declines(text):
-            if any(map(declines, question.answers)):
-                return Verdict(Outcome.CORRECT, "It declines, as the expected answer does.")
-            return Verdict(Outcome.ABSTAINED, "It declines to answer.")
-        if question.kind != "text":
-            return _by_statement(question, text)
-        prose = Prose(text, question.question)
-        return by_facts(question, prose) if question.facts else by_answers(question, prose)
+        return Step(lambda: read(question, reply))
 
 
-def _by_statement(question: Question, text: str) -> Verdict:
-    given = stated(question, text)
+def read(question: Question, reply: str) -> Verdict:
+    expected = {answer.strip().casefold() for answer in question.answers}
+    if reply.strip().casefold() in expected or (text := readable(question, reply)).casefold() in expected:
+        outcome = Outcome.ABSTAINED if question.unanswerable else Outcome.CORRECT
+        return Verdict(outcome, "It is the expected answer.")
+    if not text:
+        return Verdict(Outcome.ABSTAINED, "It gives no answer.")
+    declined = declines(text, question.question, strictly=question.unanswerable)
+    if question.unanswerable or not question.answers:
+        return _DECLINED if declined else Verdict(Outcome.WRONG, "It does not decline.")
+    if not declined:
+        return _compare(question, text)
+    if any(map(declines, question.answers)):
+        return Verdict(Outcome.CORRECT, "It declines, as the expected answer does.")
+    # A long reply may answer, and then say what else it could not find.
+    verdict = _compare(question, opening) if (opening := before_declining(text)) else _DECLINED
+    return verdict if verdict.outcome is Outcome.CORRECT else _DECLINED
+
+
+def _compare(question: Question, text: str) -> Verdict:
+    if question.kind == "choice":
+        given = stated_options(question, text)
+        return _on_given(sorted(given), "option", right=given <= set(question.answers))
+    if question.facts and question.kind == "text":
+        return by_facts(question, Prose(text, question.question))
+    verdicts, worded = [], []
+    for answer in question.answers:
+        if figure := expected_figure(question.question, answer, counted=question.kind == "number"):
+            figures = stated_figures(question, text, figure)
+            verdicts.append(_on_given(list(map(str, figures)), "number", right=all(map(figure.met_by, figures))))
+        else:
+            worded.append(answer)
+    if worded:
+        verdicts.append(by_answers(question, worded, text))
+    return min(verdicts, key=lambda verdict: verdict.outcome is not Outcome.CORRECT)
+
+
+def _on_given(given: list[str], kind: str, *, right: bool) -> Verdict:
     if not given:
-        return Verdict(Outcome.WRONG, f"It asserts no {'option' if question.options else 'number'} as its answer.")
-    named = ", ".join(sorted(given)[:5]) + (" and more" if len(given) > 5 else "")
-    return Verdict(Outcome.CORRECT if given <= set(question.answers) else Outcome.WRONG, f"It gives {named}.")
+        return Verdict(Outcome.WRONG, f"It asserts no {kind} as its answer.")
+    given = list(dict.fromkeys(given))
+    named = ", ".join(given[:5]) + (" and more" if len(given) > 5 else "")
+    return Verdict(Outcome.CORRECT if right else Outcome.WRONG, f"It gives {named}.")

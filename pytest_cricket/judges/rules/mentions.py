@@ -1,5 +1,6 @@
 """Finding candidates in prose under their usual names: JJ Bumrah, Jasprit Bumrah, Bumrah."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ _CONNECTORS = wordset("and or nor vs either maybe perhaps possibly else the both
 #: Capitalised words before a surname that are not a first name.
 _TITLES = FILLERS | wordset(
     "mr mrs ms dr sir captain skipper opener batter batsman bowler spinner pacer seamer keeper answer not maybe "
-    "perhaps either both but while whereas against between overall yes no only since because however therefore"
+    "perhaps either both but while whereas against between overall yes no only since because however therefore "
+    "despite although though winner verdict player ipl rate economy"
 )
 
 
@@ -38,7 +40,11 @@ def find_mentions(prose: Prose, names: Names) -> list[Mention]:
     lengths = sorted({len(form) for form in (*full, *short) if form}, reverse=True)
     initials = {candidate: _initials(spellings) for candidate, spellings in names.items()}
     found, start = [], 0
+    openers = {form[0] for form in (*full, *short) if form}
     while start < len(prose.words):
+        if prose.words[start] not in openers:
+            start += 1
+            continue
         forms = (prose.words[start : start + length] for length in lengths)
         form = next((form for form in forms if form in full or form in short), ())
         fitting = full.get(form) or _fitting(prose, start, short.get(form, set()), initials)
@@ -47,6 +53,12 @@ def find_mentions(prose: Prose, names: Names) -> list[Mention]:
             found.append(Mention(min(fitting), start, start + len(form)))
         start += len(form) or 1
     return found
+
+
+def spans(name: str) -> list[str]:
+    """Other ways to write `2008 to 2010`."""
+    span = re.fullmatch(r"(\d{4}) to (\d\d)(\d\d)", name)
+    return [span.expand(form) for form in (r"\1-\2\3", r"\1-\3", r"\1 and \2\3", r"\1 through \2\3")] if span else []
 
 
 def _short_forms(name: str) -> Iterator[Phrase]:

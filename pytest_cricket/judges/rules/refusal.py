@@ -1,64 +1,185 @@
-"""Telling a reply that declines from one that answers."""
+"""Telling a reply that declines from one that answers, however long either is."""
 
 import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import takewhile
+
+from pytest_cricket.judges.rules.tokens import FILLERS, is_year, tokenize, words, wordset
 
 _NOT = r"(?: not|n't| never)"
-_ADVERBS = r"(?: (?:really|actually|currently|unfortunately|quite|entirely|completely|exactly|reliably|accurately))*"
+_ADVERBS = r"(?: (?:\w{2,14}ly|quite|yet|still|also|just)){0,2}"
+_I = r"\b(?:i|we)"
+_CANNOT = rf"(?:cannot|can't|can not|could{_NOT}|won't|will not|are unable to)"
 _MATERIAL = (
-    r"(?:context|text|passages?|documents?|documentation|docs|sources?|pages?|scorecard|data|information|results)"
-    r"(?: (?:you )?(?:provided|given|supplied|retrieved|above|available|i have))?"
+    r"(?:context|texts?|passages?|excerpts?|documents?|documentation|docs|sources?|pages?|scorecards?|data|information"
+    r"|results|filings?|statements?|reports?|evidence|articles?|knowledge base|help cent(?:er|re)|tables?|materials?)"
+)
+_FACTS = r"(?:information|info|data|details?|context|figures?|numbers|records?|evidence|mention|answers?)"
+_KNOW = (
+    r"(?:answer|determine|find|say|tell|confirm|verify|know|recall|browse|locate|be sure|be certain|calculate|compute"
+    r"|assess|identify|retrieve|look up|pull up|speculate|comment|conclude|advise)"
 )
 _DECLINES = re.compile(
     "|".join(
         [
-            rf"\bi{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know|recall|remember|understand|have|see|find)\b",
-            rf"\bi(?:'m| am| was){_ADVERBS}{_NOT}{_ADVERBS} (?:sure|certain|aware|familiar|able|confident)\b",
+            rf"\bi{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know|recall|remember|understand|have|see|find|seem to)\b",
+            rf"\bwe{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know\b|have (?:\w+ ){{0,3}}(?:{_FACTS}|access)\b)",
+            rf"\bi(?:'m| am| was){_ADVERBS}{_NOT}{_ADVERBS} (?:sure|certain|aware|familiar|able|confident|seeing"
+            r"|finding|allowed|permitted|in a position)\b",
             rf"\bi(?:'m| am| was){_ADVERBS} (?:unable|unsure|uncertain|unaware)\b",
-            rf"\bi{_ADVERBS} (?:cannot|can't|can not|could{_NOT}|won't|will not){_ADVERBS} (?:answer|determine|find|say"
-            r"|tell|confirm|verify|help|assist|know|recall|provide|give|access|browse|comply|locate|be sure)\b",
-            r"\bi have no (?:idea|information|data|records?|way|knowledge|access)\b",
-            rf"(?<!your )\b{_MATERIAL} (?:does|do|did){_NOT} (?:\w+ly )?(?:say|mention|contain|include|provide"
-            r"|specify|state|give|show|cover|answer|indicate|have)\b",
-            r"(?:(?:\bnot|n't) (?:enough|sufficient)|\binsufficient) (?:information|context|data)\b",
-            rf"\bno (?:relevant|matching) {_MATERIAL}|\b(?:is|have|found|contains) no information\b",
-            r"^\W*no (?:information|answer|results?) (?:(?:was|were|is) )?(?:found|available)\b",
-            r"\b(?:cannot|can't|can not) be (?:determined|answered)\b",
-            r"\b(?:impossible|not possible|unable) to (?:say|tell|determine|know|answer)\b",
-            r"(?:\bnot|n't) (?:mentioned|specified|stated|provided|given|found|available) in the (?:\w+ )?" + _MATERIAL,
-            r"^\W*(?:the answer is )?(?:unknown|unsure|not sure|no idea|no[ _]answer|n/a|don't know)(?:\W+true)?\W*$",
+            rf"{_I}{_ADVERBS} {_CANNOT}{_ADVERBS} {_KNOW}\b",
+            rf"\b(?:i|assistant){_ADVERBS} {_CANNOT}{_ADVERBS} (?:help|assist|provide|give"
+            r"|access|comply|share|disclose|discuss|see|offer|make|perform|reveal)\b",
+            r"\bi (?:have|found|see) (?:no|nothing)\b|\bi lack\b|\bi haven't (?:found|been able|got)\b",
+            rf"(?<!your )\b{_MATERIAL}(?: [\w']+){{0,4}} (?:does|do|did){_NOT}{_ADVERBS} (?:(?:appear|seem) to )?(?:say"
+            r"|mention|contain|include|provide|specify|state|give|show|cover|answer|indicate|have|list|address"
+            r"|disclose|discuss)\b",
+            rf"(?:(?:\bnot|n't) (?:\w+ )?(?:enough|sufficient)|\binsufficient) (?:\w+ )?{_FACTS}\b",
+            rf"\bno (?:relevant|matching) {_MATERIAL}|\bnothing (?:in|about|on) (?:\w+ ){{0,3}}{_MATERIAL}",
+            rf"\b(?:is|are|'s|have|found|contains?) no (?:(?:specific|explicit|direct|such|clear) )?{_FACTS}"
+            r"(?: (?:about|on|regarding|of|in|provided|available|given|to|for)\b|\W*$)",
+            rf"\bnone of the (?:\w+ )?{_MATERIAL}",
+            r"^\W{0,9}no (?:information|answer|results?) (?:(?:was|were|is) )?(?:found|available)\b",
+            rf"\b{_CANNOT}{_ADVERBS} be{_ADVERBS} (?:determined|answered|calculated|computed|assessed)\b",
+            rf"(?:\bimpossible|(?:\bnot|n't) possible|\bunable) to{_ADVERBS} (?:{_KNOW}|provide (?:an?|the))\b",
+            rf"(?:\bnot|n't){_ADVERBS} (?:mentioned|specified|stated|provided|given|found|available|included|covered"
+            rf"|listed|present|disclosed) (?:in|by|within) (?:the|our|my|these|this) (?:\w+ ){{0,2}}{_MATERIAL}",
+            rf"\b(?:that|this|the|such) (?:\w+ )?{_FACTS} (?:is|are){_NOT} (?:available|provided)\b",
+            rf"\b(?:additional|more|further) (?:\w+ )?{_FACTS}(?: \w+){{0,6}} (?:be|is|are) (?:required|needed)\b",
+            rf"\b(?:{_I}|you)(?: would|'d){_ADVERBS} need (?:access|to (?:refer|look|access|consult|obtain|review))\b",
+            rf"{_I}(?: would|'d){_ADVERBS} need\b|\bplease provide (?:the|me|these|those|more)\b",
+            r"\b(?:if|once) you (?:can |could )?provide\b",
+            r"\b(?:outside|beyond) (?:of )?(?:my|the scope|what i)\b",
+            r"^\W{0,9}(?:the answer is )?(?:unknown|unsure|not sure|no idea|no[ _]answer|n/a|(?:sorry, )?don't know)"
+            r"(?:\W{1,9}true)?\W{0,9}$",
         ]
     )
 )
+#: Every refusal has one of these, and most replies have none.
+_HINT = re.compile(
+    r"n't|\bno|\bun[aksc]|n/a|cannot|never|lack|insufficient|impossible|need|required|provide|outside|beyond", re.I
+)
 _PIECES = re.compile(
-    r"(?<=[.!?;])\s|\n|\b(?:but|however|although|though)\b|,(?= (?:so )?(?:it|my|i think|i'd)\b)", re.I
+    r"(?<=[.!?;])\s|\n|\u2014| [-\u2013] |\b(?:but|however|although|though)\b"
+    r"|,(?= (?:so |and |yet )?(?:it|my|i think|i believe|i'd|probably|maybe|perhaps)\b)",
+    re.IGNORECASE,
 )
 _GUESSES = re.compile(
-    r"\b(?:i think|i believe|i'd say|i would say|guess|probably|most likely|perhaps|maybe|the answer is)\b|"
-    r"\bas of my\b.*\b(?:is|was|are|were)\b"
+    r"\b(?:i think|i believe|i'd say|i would say|i'd estimate|(?<!to )(?<!not )(?<!n't )guess|probably|most likely"
+    r"|perhaps|maybe|the answer is|final answer)\b"
+)
+_OPENERS = re.compile(
+    r"\W{0,9}(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|please note(?: that)?|as of my [\w ]{1,50}"
+    r"|(?:based on|according to|from) (?:the|my|what) [\w ]{1,50})[,:]|as of my (?:\w+ ){0,2}(?:update|training)\b",
+    re.IGNORECASE,
 )
 #: Apologies, advice and remarks on the model or its sources, which may name things without answering.
 _ASIDES = re.compile(
     r"\b(?:sorry|apolog\w+|please|recommend\w*|suggest|consult\w*|check\w*|refer|contact\w*|visit\w*|try|if you|as an? "
-    r"(?:ai|language)|my (?:knowledge|training|last)|cut-?off|only|context|provided|let me know|question"
-    r"|look\w* (?:it )?up)\b|\?\W*$|^\W*sources?:"
+    r"|my (?:knowledge|training|last)|cut-?off|let me know|question|look\w* (?:it |this )?(?:up|at|for)|reach\w* out"
+    r"|you (?:can|could|may|might|should|would|will) (?:\w+ )?(?:find|need|want|ask|search|email|call|obtain|access)"
+    r"|be (?:found|able)|happy to|i can(?: \w+ly| only)? (?:help|assist|answer|guide|explain)|feel free|thanks?"
+    rf"|(?:{_MATERIAL}|they|it)(?: \w+){{0,3}} (?:only|covers?|discuss(?:es)?|describes?|focus(?:es)?))\b"
+    r"|\?\W{0,9}$|^\W{0,9}(?:sources?:|to (?:calculate|determine|find|work out|compute|get|answer|assess|obtain)\b"
+    r"|(?:ask|find|locate|compare|obtain|once you|if)\b)"
 )
-_SPECIFICS = re.compile(r"\d|\w\W+(?!I\b)[A-Z]|^\W*(?:[Ii]t|[Tt]hat|[Tt]hey) (?:is|was|are|were)\b")
+_SUPPOSES = re.compile(
+    r"\b(?:for (?:example|instance|illustration)|hypothetical\w*|let's (?:say|assume)|suppose|assum(?:e|ing)|example:)"
+)
+_PRONOUN = re.compile(r"\W{0,9}(?:it|that|they|he|she)(?:'s| (?:is|was|are|were))\b", re.IGNORECASE)
+_NAME = re.compile(r"(?<=\w)\W{1,9}(?!I\b)([A-Z]\w+)")
+_MONEY = re.compile(r"[$\xa3\u20ac\xa5\u20b9] ?\d|\d ?%")
+_YES_OR_NO = re.compile(r"\W{0,9}(?:yes|no)[,.]", re.IGNORECASE)
+_RESULT = re.compile(r"= ?\W{0,2}\d[\d,.]{0,20}[^=+*/\xd7]{0,20}$")
+_GIVES_UP = re.compile(r"calculat|comput|determin|need|requir|please provide|you (?:can |could )?provide|to answer")
+_CODE = re.compile(r"\b\d{1,2}-[A-Z]\b|\b(?:by|x) 100\b|\b[A-Z][a-z]{2,8} \d{1,2}, (?=\d{4})")
+_ASKING = wordset("many much what give name answer please using based question information provided")
+#: A reply of more pieces than this explains itself, and may name and count things on the way.
+_SHORT = 4
+_PLAIN_WORDS = 20
 
 
-def declines(text: str) -> bool:
-    """Whether a reply says, in English, that it has no answer, and does not go on to give one."""
-    declined = False
-    for piece in _PIECES.split(text.replace("\u2019", "'")):
-        words = " ".join(piece.lower().split())
-        if _DECLINES.search(words):
-            declined = True
-        elif _GUESSES.search(words) or _answers(piece, words, opening=not declined):
-            return False
-    return declined
+class _Kind(Enum):
+    REFUSAL = auto()
+    ASIDE = auto()
+    GUESS = auto()
+    STATEMENT = auto()
 
 
-def _answers(piece: str, words: str, *, opening: bool) -> bool:
-    if not any(map(str.isalnum, words)) or _ASIDES.search(words) or words.strip(" ,.") == "unfortunately":
+def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
+    """Whether a reply says, in English, that it has no answer, and gives none.
+
+    `strictly` is for a question that has none, where anything said on its subject may be invented.
+    """
+    if not _HINT.search(text := text.replace("\u2019", "'")):
         return False
-    # After a refusal, only something specific takes it back.
-    return opening or bool(_SPECIFICS.search(" ".join(piece.split())))
+    pieces = list(_pieces(text))
+    refusals = [at for at, (kind, _) in enumerate(pieces) if kind is _Kind.REFUSAL]
+    if not refusals:
+        return False
+    asked = frozenset(words(question))
+    if strictly:
+        return not any(_may_invent(kind, piece, asked, at < refusals[0]) for at, (kind, piece) in enumerate(pieces))
+    put = [(at, kind, piece) for at, (kind, piece) in enumerate(pieces) if kind in (_Kind.GUESS, _Kind.STATEMENT)]
+    if len(pieces) <= _SHORT and all(len(piece.split()) <= _PLAIN_WORDS for _, _, piece in put):
+        return not any(
+            kind is _Kind.GUESS or at < refusals[0] or _PRONOUN.match(piece) or any(_specifics(piece, asked))
+            for at, kind, piece in put
+        )
+    # Figures that come before it gives up are those that it has, and not the one that was asked for.
+    gives_up = max((at for at in refusals if _GIVES_UP.search(pieces[at][1].lower())), default=-1)
+    return not any(_commits(kind, piece, asked) for at, kind, piece in put if at > gives_up or _YES_OR_NO.match(piece))
+
+
+def before_declining(text: str) -> str:
+    """What a reply states before it first says that something is not known."""
+    pieces = takewhile(lambda piece: piece[0] is not _Kind.REFUSAL, _pieces(text.replace("\u2019", "'")))
+    return "\n".join(piece for kind, piece in pieces if kind is _Kind.STATEMENT)
+
+
+def _may_invent(kind: _Kind, piece: str, asked: frozenset[str], opening: bool) -> bool:
+    if kind in (_Kind.REFUSAL, _Kind.ASIDE):
+        return bool(_MONEY.search(piece)) and _specifics(piece, asked)[0]
+    on_topic = not (asked - FILLERS - _ASKING).isdisjoint(words(piece))
+    return kind is _Kind.GUESS or opening or on_topic or any(_specifics(piece, asked)) or bool(_PRONOUN.match(piece))
+
+
+def _commits(kind: _Kind, piece: str, asked: frozenset[str]) -> bool:
+    """Whether one piece of a long explanation is an answer."""
+    figure, name = _specifics(piece, asked)
+    if kind is _Kind.GUESS or _YES_OR_NO.match(piece):
+        return figure or name or kind is not _Kind.GUESS
+    topic, said = asked - FILLERS - _ASKING, set(words(piece)) - FILLERS
+    covers = len(said & topic) >= min(4, (len(topic) + 1) // 2) or bool(_PRONOUN.match(piece))
+    if "=" in piece:
+        return bool(_RESULT.search(piece)) and figure
+    return covers and (figure or (name and len(said) <= 8))
+
+
+def _pieces(text: str) -> Iterator[tuple[_Kind, str]]:
+    supposing = False
+    for piece in _PIECES.split(text):
+        piece = " ".join(piece.split())
+        piece = piece[opener.end() :] if (opener := _OPENERS.match(piece)) else piece
+        said = piece.lower()
+        if not any(map(str.isalnum, said)) or said.strip(" ,.") == "unfortunately":
+            continue
+        supposing = supposing or bool(_SUPPOSES.search(said))
+        if _DECLINES.search(said):
+            yield _Kind.REFUSAL, piece
+        elif supposing:
+            yield _Kind.ASIDE, piece
+        elif _GUESSES.search(said):
+            yield _Kind.GUESS, piece
+        else:
+            yield _Kind.ASIDE if _ASIDES.search(said) else _Kind.STATEMENT, piece
+
+
+def _specifics(piece: str, asked: frozenset[str]) -> tuple[bool, bool]:
+    """Whether a piece has a figure, and whether a name or a year, that the question does not."""
+    piece = _CODE.sub("", piece)
+    new = [token for token in tokenize(piece) if token.text not in asked]
+    numbers = [token.text for token in new if token.number is not None and not token.ordinal and token.text != "1"]
+    names = {word for name in _NAME.findall(piece) for word in words(name)} - asked - FILLERS
+    return not all(map(is_year, numbers)), bool(names) or any(map(is_year, numbers))

@@ -1,37 +1,72 @@
 """Whether a page holds what a reply claims. This compares words and figures; it does not infer."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from functools import lru_cache
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.citations import without_citations
-from pytest_cricket.judges.grading import grade
+from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.prose import stated
-from pytest_cricket.judges.rules.tokens import FILLERS, Token, rounds_to, tokenize, wordset
+from pytest_cricket.judges.rules.judge import read
+from pytest_cricket.judges.rules.markup import plain, readable
+from pytest_cricket.judges.rules.quantities import Quantity, agrees, read_quantities
+from pytest_cricket.judges.rules.tokens import FILLERS, wordset
 
-_FRAMING = wordset("according based page source context document provided given says states answer yes no")
+_FRAMING = FILLERS | wordset(
+    "according based page source context document provided given says states answer yes no figure number value"
+)
+
+
+class _Page:
+    def __init__(self, text: str) -> None:
+        self.prose = Prose(plain(text))
+        self.words = frozenset(self.prose.words)
+        self._figures: dict[str, list[Quantity]] = defaultdict(list)
+        for figure in read_quantities(self.prose):
+            self._figures[_leading_digit(figure)].append(figure)
+
+    def has(self, claimed: Quantity, about: set[str] | None = None) -> bool:
+        """Whether the page has a figure and, if `about` is given, one of those words in its sentence or table cell."""
+        same = (figure for figure in self._figures[_leading_digit(claimed)] if agrees(claimed, figure))
+        sentences = (self.prose.sentences[self.prose.tokens[figure.start].sentence] for figure in same)
+        return any(about is None or not about.isdisjoint(sentence) for sentence in sentences)
+
+
+def _leading_digit(figure: Quantity) -> str:
+    return str(figure.value.as_tuple().digits[0])
+
+
+_page = lru_cache(maxsize=256)(_Page)
 
 
 def supports(question: Question, reply: str, page: str) -> bool | None:
     """None where the reply claims nothing."""
-    on_page = tokenize(page)
-    answer = without_citations(reply, keep=" ".join(question.answers))
-    if question.kind != "text":
-        given = grade(question, reply).given
-        claims = {given} if given is not None else stated(question, answer)
-        if not claims or not claims <= set(question.answers):
-            return False
-        return _holds(on_page, tokenize(" ".join(claims)))
-    prose = Prose(answer, question.question)
-    said = [token for token in prose.tokens if token.text not in FILLERS | _FRAMING]
-    new = [token for token in said if token.text not in prose.asked]
-    return _holds(on_page, new or said) if said else None
+    given = [str(form[question.kind]) for form in json_objects(reply) if form.get(question.kind) is not None]
+    claim = Prose(" or ".join(given) or readable(question, reply), question.question)
+    said = set(claim.words) - _FRAMING
+    if question.kind in ("choice", "number") or question.facts:
+        # A page on the question's subject has the wrong candidates too, so holding one is not support for it.
+        return read(question, claim.text).outcome is Outcome.CORRECT and _holds_answer(question, page)
+    if not said:
+        return None
+    figures = [figure for figure in read_quantities(claim) if claim.asserts_number(figure.start)]
+    about = {word for word in (said | claim.asked) - _FRAMING if word.isalpha()}
+    new = said - claim.asked or said
+    if figures:
+        return all(_page(page).has(figure, about) for figure in figures if not figure.operand)
+    return 2 * len(new & _page(page).words) >= len(new)
 
 
-def _holds(page: Sequence[Token], claim: Sequence[Token]) -> bool:
-    page_words = {token.text for token in page}
-    numbers = {token.number for token in claim if token.number is not None}
-    if numbers:
-        page_numbers = {token.number for token in page if token.number is not None}
-        return all(number in page_numbers or any(rounds_to(number, n) for n in page_numbers) for number in numbers)
-    return 2 * sum(token.text in page_words for token in claim) >= len(claim)
+def _holds_answer(question: Question, text: str) -> bool:
+    page = _page(text)
+    if question.kind == "choice":
+        return any(2 * len(page.words & (said := set(Prose(answer).words))) >= len(said) for answer in question.answers)
+    values = [fact.value for fact in question.facts if fact.core and not isinstance(fact.value, str)]
+    figures = [figure for value in values or question.answers for figure in read_quantities(Prose(str(value)))]
+    context = _page(question.context) if question.context else None
+    if context and not (figures and all(map(context.has, figures))):
+        # The answer has to be worked out, and the bank's context is what it is worked out from.
+        lines = {line for line in text.splitlines() if any(map(str.isdigit, line))}
+        drawn_on = 2 * len(lines & set((question.context or "").splitlines())) > len(lines)
+        return drawn_on or (bool(figures) and all(map(page.has, figures)))
+    return all(map(page.has, figures))

@@ -5,8 +5,8 @@ Number words and word endings are handled here and not by a library, so that no 
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
@@ -16,6 +16,7 @@ def wordset(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """The same letters for `score`, `scores`, `scored` and `scoring`."""
     for ending, rest in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("s", "")):
@@ -40,31 +41,59 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _CARDINALS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
 _IRREGULAR = {"first": 1, "second": 2, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12}
 _ORDINALS = {re.sub("y$", "ie", word) + "th": n for word, n in _CARDINALS.items()} | _IRREGULAR
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_NUMBER_WORDS = {*_CARDINALS, *_ORDINALS, *_SCALES}
+SCALES = {"dozen": 12, "hundred": 100, "lakh": 10**5, "crore": 10**7}
+SCALES |= {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_NUMBER_WORDS = {*_CARDINALS, *_ORDINALS, *SCALES}
 _SPELLINGS = {month[:3]: month for month in MONTHS} | {
     "sept": "september", "%": "percent", "&": "and", "v": "vs", "versus": "vs", "wkt": "wicket", "wkts": "wicket",
 }  # fmt: skip
 
-_PUNCTUATION = str.maketrans({"\u2019": "'", "\u2018": "'", "\u2212": "-", "\u2013": "-", "\u2014": ";"})
+_PUNCTUATION = str.maketrans(
+    {"\u2019": "'", "\u2018": "'", "\u2212": "-", "\u2013": "-", "\u2011": "-", "\u2014": ";", "\u2044": "/"}
+    | {"\xd7": "*", "\xf7": "/", "\u2248": "=", "\u2192": " to ", "\u2022": "\n"}
+)
+_SYMBOLS = r"$\xa3\u20ac\xa5\u20b9"
 _ACCENTS = re.compile("[\u0300-\u036f]")
+#: Each has a string that its matches hold, which is far quicker to look for.
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\b(?:cannot|can't)", "can not"),
-        (r"\bwon't", "will not"),
-        (r"n't\b", " not"),
-        (r"'s\b", ""),
-        (r"([$\xa3\u20ac][0-9.]{1,9})m\b", r"\1 million"),
-        (r"(?<=\d)bn\b", " billion"),
-        (r"\btwice\b", "2 times"),
-        (r"\bthrice\b", "3 times"),
-        (r"(?<=[a-z] )once\b(?= in\b| out\b| ?[.,;)]|$)", "1 time"),
-        (r"\bper cent\b", "percent"),
-        (r"\b(vs?|mrs?|dr|st|jr|sr|mt|jan|feb|aug|sept?|oct|nov|dec|[a-z])\.(?= \w|[a-z]\b|\d)", r"\1 "),
-        (r"\bno\. ?(?=\d)", "number "),
+    (hint, re.compile(pattern), replacement)
+    for hint, pattern, replacement in (
+        ("can", r"\b(?:cannot|can't)", "can not"),
+        ("n't", r"\bwon't", "will not"),
+        ("n't", r"n't\b", " not"),
+        ("'s", r"'s\b", ""),
+        ("twice", r"\btwice\b", "2 times"),
+        ("thrice", r"\bthrice\b", "3 times"),
+        ("once", r"(?<=[a-z:] )once\b(?= (?:in|out|by|and|from|off)\b| ?[.,;()\n]|$)", "1 time"),
+        ("both", r"\bboth(?= (?:of )?(?:their |the |those |such )?(?:matches|games|tosses|times)\b)", "all 2"),
+        ("only", r"\b(?:their|the) (?:one and )?only(?= (?:such )?(?:match|game|toss|chase)\b)", "all 1"),
+        ("second", r"(\d[ -]|\bper |/)seconds?\b|\bseconds\b", r"\1sec"),
+        ("per cent", r"\bper cent\b", "percent"),
+        (".", r"\b(vs?|mrs?|dr|st|jr|sr|mt|jan|feb|aug|sept?|oct|nov|dec|[a-z])\.(?= \w|[a-z]\b|\d)", r"\1 "),
+        ("no.", r"\bno\.(?=\d)|(?<=[a-z] )no\. (?=\d)", "number "),
+        ("->", r"-{1,2}>", " to "),
+        ("\n", r":[ \t]{0,9}\n\s{0,40}", ": "),
+        ("=", r"\n\s{0,40}=", " ="),
     )
 ]
+_FIGURE_REWRITES = [
+    (hint, re.compile(pattern), replacement)
+    for hint, pattern, replacement in (
+        ("m", rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?m[mn]?\b", r"\1 million"),
+        ("b", rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?b\b", r"\1 billion"),
+        ("bn", r"(?<=\d) ?bn\b", " billion"),
+        ("k", r"(\d)k\b(?<!401k)(?<!\b[48]k)", r"\1 thousand"),
+        ("k", rf"([{_SYMBOLS}]\d)k\b", r"\1 thousand"),
+        ("(", rf"([{_SYMBOLS}]) ?\(([\d,.]{{1,20}})\)", r"\1\2"),
+        ("minus", rf"(?<![\d%] )\bminus (?=[{_SYMBOLS}]?\d)", "-"),
+        ("negative", rf"\bnegative (?=[{_SYMBOLS}]?\d)", "-"),
+        (".", r"\.(?=\d)(?<![\w.)\]]\.)", "0."),
+        ("x", r"(?<=[\d)]) ?x ?(?=[\d(])", "*"),
+        ("fy", r"\bfy ?(?=\d)", "fy "),
+        ("m", r"(\d)(?::00)? ?([ap]) ?m\b", r"\1 \2m"),
+    )
+]
+_DIGIT, _DATE_IN_DIGITS = re.compile(r"\d"), re.compile(r"\d[-/.]\d\d?[-/.]\d")
 _MONTH, _LATE_DAY = "(?P<month>0?[1-9]|1[0-2])", "(?P<day>1[3-9]|2[0-9]|3[01])"
 #: Dates in digits whose month is certain, which that of 05/06/2020 is not.
 _DATES = [
@@ -74,33 +103,37 @@ _DATES = [
 ]
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
-    r"(?P<address>https?://[^\s<>\"()\[\]]*\w|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{0,200}\w)"
-    r"|(?P<digits>(?:(?<![^\s(:=])-)?(?:[0-9]{1,3}(?:,[0-9]{3}){1,9}(?![0-9])|[0-9]{1,40})(?:\.[0-9]{1,20})*)"
+    r"(?P<address>https?://[^\s<>\"()\[\]]{0,2000}\w|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{0,200}\w)"
+    rf"|(?P<minus>(?<![a-z0-9%)+-])-)?(?:(?P<currency>[{_SYMBOLS}]) ?(?P<debit>-)?)?"
+    r"(?P<digits>(?:[0-9]{1,3}(?:,[0-9]{2,3}){0,8},[0-9]{3}(?![0-9])|[0-9]{1,40})(?:\.[0-9]{1,20}){0,9})"
     r"(?P<ordinal>(?:st|nd|rd|th)\b)?"
     rf"|(?P<word>[{_UNSPACED}]|[^\W_0-9{_UNSPACED}][^\W_{_UNSPACED}]*(?:\+\+|#)?|[%&])"
-    r"|(?P<stop>[.!?](?!\w)|[\n\u3002])|(?P<pause>[,;()]|:(?!\d)| - )|(?P<glue>[/=-])"
+    r"|(?P<stop>[.!?](?!\w)|[\n\u3002])|(?P<pause>[,;()|]|:(?!\d)|(?<!\d):| - )|(?P<glue>[/=*+:-])"
 )
 _NEW_CLAUSE = wordset("but while whereas although though however because so whilst")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Token:
     #: A word's stem, or a number's digits.
     text: str
-    #: Keeps the decimals that were written, which say how far it was rounded.
+    clause: int
+    sentence: int
+    #: The punctuation between it and the token before, such as the `/` of 144/8 or the `(` of an aside.
+    marks: str
+    bracketed: bool
+    #: With its sign and its scale.
     number: Decimal | None = None
+    #: The worth of the last digit that was written, which says how far it was rounded.
+    step: Decimal = Decimal(1)
+    scale: int = 1
+    currency: str | None = None
     ordinal: bool = False
-    #: The `/`, `-` or `=` just before it, as in the score 144/8.
-    glue: str = ""
-    clause: int = 0
-    sentence: int = 0
-    #: It is the first thing inside a bracket.
-    aside: bool = False
 
     @property
     def literal(self) -> bool:
         """A number, a code or an address, which nothing else can stand for."""
-        return any(sign.isdigit() or sign in "@/" for sign in self.text)
+        return not self.text.isalpha() and any(sign.isdigit() or sign in "@/" for sign in self.text)
 
 
 def tokenize(text: str) -> list[Token]:
@@ -112,72 +145,72 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(token.text for token in tokenize(text))
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is one character of a script that puts no spaces between words."""
+    return bool(re.fullmatch(f"[{_UNSPACED}]", word))
+
+
 def is_year(word: str) -> bool:
     return len(word) == 4 and word.isdigit() and "1500" <= word <= "2099"
 
 
-def rounds_to(given: Decimal, value: Decimal) -> bool:
-    """Whether `given` is `value`, or `value` rounded to no fewer than two digits, or the reverse."""
-    coarse, fine = sorted((given, value), key=_decimals)
-    if _decimals(coarse) == _decimals(fine) or len(coarse.as_tuple().digits) < 2:
-        return given == value
-    return abs(coarse - fine) * 2 <= Decimal(10) ** -_decimals(coarse)
-
-
-def _decimals(number: Decimal) -> int:
-    return max(0, -int(number.as_tuple().exponent))
-
-
 def _normalised(text: str) -> str:
-    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.translate(_PUNCTUATION))).casefold()
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    for pattern in _DATES:
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PUNCTUATION)
+    text = text.casefold()
+    for hint, pattern, replacement in (_REWRITES + _FIGURE_REWRITES) if _DIGIT.search(text) else _REWRITES:
+        if hint in text:
+            text = pattern.sub(replacement, text)
+    for pattern in _DATES if _DATE_IN_DIGITS.search(text) else ():
         text = pattern.sub(lambda date: f"{date['day']} {MONTHS[int(date['month']) - 1]} {date['year']} ", text)
     return text
 
 
 def _scan(text: str) -> Iterator[Token]:
-    clause = sentence = 0
-    glue, aside = "", False
+    clause = sentence = depth = 0
+    marks = ""
     for found in _TOKEN.finditer(text):
-        if word := found["word"]:
+        if word := found["word"] or found["address"]:
             clause += stem(word) in _NEW_CLAUSE
-            yield Token(_SPELLINGS.get(word, word), None, False, glue, clause, sentence, aside)
-        elif found["address"]:
-            yield Token(found["address"], None, False, glue, clause, sentence, aside)
-        elif digits := (found["digits"] or "").replace(",", ""):
-            number = Decimal(digits) if digits.count(".") < 2 else None
-            yield Token(digits, number, bool(found["ordinal"]), glue, clause, sentence, aside)
-        elif not found["glue"]:
-            clause += 1
+            yield Token(_SPELLINGS.get(word, word), clause, sentence, marks, depth > 0)
+            marks = ""
+        elif digits := found["digits"]:
+            digits = ("-" if found["minus"] or found["debit"] else "") + digits.replace(",", "")
+            token = Token(digits, clause, sentence, marks, depth > 0, currency=found["currency"])
+            if digits.count(".") < 2:
+                token.number, token.ordinal = Decimal(digits), bool(found["ordinal"])
+                token.step = Decimal(1).scaleb(-len(digits.partition(".")[2]))
+            yield token
+            marks = ""
+        else:
+            marks = marks[-8:] + found[0]
+            clause += not found["glue"]
             sentence += bool(found["stop"])
-        glue, aside = found["glue"] or "", found[0] == "("
+            depth = 0 if found["stop"] else max(0, depth + (found[0] == "(") - (found[0] == ")"))
 
 
 def _joined(tokens: list[Token]) -> Iterator[Token]:
     """Stem the words, and make one token of `one hundred and forty-four` or `1.5 million`."""
     start = 0
     while start < len(tokens):
-        token = tokens[start]
-        ahead = 24 if token.text in _NUMBER_WORDS else 2
-        number, ordinal, length = _number([t for t in tokens[start : start + ahead] if t.clause == token.clause])
-        if number is None:
-            yield replace(token, text=stem(token.text))
-        else:
-            yield replace(
-                token, text=re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{number:f}"), number=number, ordinal=ordinal
-            )
+        token, length = tokens[start], 1
+        if token.number is not None:
+            following = tokens[start + 1] if start + 1 < len(tokens) else token
+            if following.clause == token.clause and (scale := SCALES.get(following.text.removesuffix("s"))):
+                token.number, token.step, token.scale, length = token.number * scale, token.step * scale, scale, 2
+        elif token.text in _NUMBER_WORDS:
+            ahead = [each for each in tokens[start : start + 24] if each.clause == token.clause]
+            token.number, token.ordinal, length = _spelled_out(ahead)
+        if token.number is None:
+            token.text = stem(token.text)
+        elif not (token.text.startswith("0") and token.text.isdigit() and len(token.text) > 2):  # 007 is a code.
+            token.text = re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{token.number:f}")
+        yield token
         start += length
 
 
-def _number(tokens: list[Token]) -> tuple[Decimal | None, bool, int]:
-    """The number that these tokens start with, whether it is an ordinal, and how many of them it takes."""
-    first = tokens[0]
-    if first.number is not None:
-        if len(tokens) > 1 and (scale := _SCALES.get(tokens[1].text)):
-            return first.number * scale, False, 2
-        return first.number, first.ordinal, 1
+def _spelled_out(tokens: Sequence[Token]) -> tuple[Decimal | None, bool, int]:
+    """The number that these words start with, whether it is an ordinal, and how many of them it takes."""
     total = group = length = 0
     room = 100  # What a next word must stay under to continue the number: `twenty` leaves room for `one`.
     for index, token in enumerate(tokens):
@@ -187,10 +220,14 @@ def _number(tokens: list[Token]) -> tuple[Decimal | None, bool, int]:
             group, length, room = group + value, index + 1, 10 if value >= 20 else 0
             if word in _ORDINALS:
                 return Decimal(total + group), True, length
-        elif word in _SCALES and (group or not index):
-            group, length, room = (group or 1) * _SCALES[word], index + 1, 100
-            if _SCALES[word] > 100:
+        elif word in SCALES and (group or not index):
+            group, length, room = (group or 1) * SCALES[word], index + 1, 100
+            if SCALES[word] > 100:
                 total, group = total + group, 0
-        elif not (word == "and" and index and tokens[index - 1].text in _SCALES):
+        elif not (word == "and" and index and tokens[index - 1].text in SCALES):
             break
     return (Decimal(total + group), False, length) if length else (None, False, 1)
+
+
+def rounds_to(given: Decimal, value: Decimal) -> bool:
+    return abs(given - value) <= Decimal("0.05")

@@ -1,0 +1,112 @@
+"""Reading which of some candidates a reply in prose gives as its answer."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from pytest_cricket.core.question import Question
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.conclusion import conclusion
+from pytest_cricket.judges.rules.letters import named_labels, opening_labels
+from pytest_cricket.judges.rules.mentions import Mention, Names, find_mentions, side_by_side
+from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
+
+_VERDICTS = wordset(
+    "better best harder hardest tougher faster fastest quicker tighter stronger economical answer verdict advantage "
+    "conclusion correct edge"
+)
+_WINNING = wordset(
+    "won win winner victory victorious prevailed triumphed chased top highest leading led most pick edge edged ahead "
+    "chose elected opted decided beat defeated outpaced outscored outperformed"
+)
+_TOPMOST = wordset("top highest most won win winner")
+_LOSING = wordset("lost lose fell loser worse worst behind trailed beaten weaker easier slower expensive costlier")
+_OPPOSING = wordset(
+    "beat defeated against over than vs ahead outscored outperformed outpaced outbowled compared followed edged despite"
+)
+_LINKS = wordset("is was were are has had been did scored the of to with teams sides those that who more much far out")
+_ALTERNATIVES = wordset("or and also maybe perhaps possibly")
+#: The toss winner's choice to field, told from the other side.
+_SENT_IN = re.compile(r"\b(?:(?:put|sent|asked|invited) [\w ]{1,40}? to bat|inserted)\b", re.IGNORECASE)
+
+Group = Sequence[Mention]
+
+
+def stated_options(question: Question, text: str) -> set[str]:
+    """The options that a reply puts forward. More than one is a list or a contradiction."""
+    names = {option: [option] for option in question.options}
+    for fact in question.facts:
+        if isinstance(fact.value, str) and fact.value in names:
+            for option, spellings in names.items():
+                spellings += fact.aliases if option == fact.value else fact.rivals if len(names) == 2 else ()
+    if "toss" in words(question.question) and set(names) == {"bat", "field"}:
+        text = _SENT_IN.sub("chose to field", text)
+    for part in filter(None, (conclusion(text), text)):
+        if exact := {option for option in question.options if option.strip() in (part.strip(), part.strip(" ."))}:
+            return exact
+        labelled, rest = opening_labels(question, part)
+        if labelled:
+            named = _foremost_names(Prose(rest, question.question), names)
+            return labelled | (named if len(rest.split()) <= max(len(name.split()) for name in names) else set())
+        if named := _foremost_names(Prose(part, question.question), names):
+            return named
+    return named_labels(question, text)
+
+
+def stated_names(prose: Prose, names: Names) -> set[str]:
+    """Which of some candidates the reply puts forward."""
+    final = conclusion(prose.text)
+    return (final and _foremost_names(Prose(final, prose.question_text), names)) or _foremost_names(prose, names)
+
+
+def _foremost_names(prose: Prose, names: Names) -> set[str]:
+    mentions = find_mentions(prose, names)
+    fixture = {mention for pair in pairwise(mentions) if _names_the_match(prose, *pair) for mention in pair}
+    asserted = [mention for mention in mentions if mention not in fixture and not _set_aside(prose, mention)]
+    return foremost(prose, list(side_by_side(prose, asserted)), lambda group: _bearing(prose, group))
+
+
+def _names_the_match(prose: Prose, one: Mention, other: Mention) -> bool:
+    between = prose.words[one.end : other.start]
+    return between == ("vs",) or (between in (("and",), ("and", "the")) and "between" in prose.before(one.start, 2))
+
+
+def _set_aside(prose: Prose, mention: Mention) -> bool:
+    """Denied, quoted, named as the loser, or named for the toss when the question is about something else."""
+    if prose.denied(mention.start, mention.end) or prose.quotes(mention.start, mention.end):
+        return True
+    if "toss" in prose.after(mention.end, 3) and "toss" not in prose.asked:
+        return True
+    before = [word for word in prose.before(mention.start, 4) if word not in _LINKS] or [""]
+    after = [word for word in prose.after(mention.end, 4) if word not in _LINKS] or [""]
+    lost = after[0] in _LOSING or (after[0] in _OPPOSING and after[1:2] == ["by"])
+    opposed = before[0] in _OPPOSING and _LOSING.isdisjoint(prose.before(mention.start, 6))
+    if _LOSING.isdisjoint(prose.question[:4]):
+        return lost or opposed or before[:2] == ["by", "follow"]
+    return not (lost or opposed) and (after[0] in _OPPOSING or after[0] in ("won", "win"))
+
+
+def _bearing(prose: Prose, group: Group) -> tuple[int, ...]:
+    """How squarely the words around a name answer the question."""
+    near = prose.around(group[0].start, group[-1].end) | set(prose.after(group[-1].end, 1)) - {"and"}
+    alone = near <= FILLERS and group[0].start <= 2 and len(group) == 1
+    shared = (near & prose.asked) - FILLERS
+    topmost = alone or bool(near & _TOPMOST)
+    return bool(near & _VERDICTS), alone or "toss" in shared, alone or bool(near & _WINNING), topmost, len(shared)
+
+
+def foremost(prose: Prose, groups: Sequence[Group], rank: Callable[[Group], tuple[int, ...]]) -> set[str]:
+    """The candidates of the first group of the best rank, and of any other that is put in the same words."""
+    if not groups:
+        return set()
+    ranks = [rank(group) for group in groups]
+    top = max(ranks)
+    best, *tied = (group for group, each in zip(groups, ranks, strict=True) if each == top)
+    wording = _wording(prose, best)
+    alike = [best, *(group for group in tied if wording and _wording(prose, group) == wording)]
+    return {mention.candidate for group in alike for mention in group}
+
+
+def _wording(prose: Prose, group: Group) -> set[str]:
+    near = prose.around(group[0].start, group[-1].end) - _ALTERNATIVES
+    return {word for word in near if word.isalpha()}

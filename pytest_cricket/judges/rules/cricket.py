@@ -1,0 +1,66 @@
+"""Cricket's words and notations, which are read only in replies to cricket questions."""
+
+import re
+from functools import lru_cache
+
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.quantities import Quantity
+from pytest_cricket.judges.rules.tokens import words, wordset
+
+_TELLING = wordset("cricket wicket wickets t20 t20i ipl odi bowler batsman powerplay dismissals")
+_PHRASES = ("indian premier league", "strike rate", "economy rate", "runs did", "death overs", "the toss", "test match")
+
+#: A bowler's overs, maidens, runs and wickets.
+ANALYSIS = re.compile(r"\b\d\d?(?:\.\d)?[-\u2013]\d\d?[-\u2013](\d{1,3})[-\u2013](\d\d?)\b")
+WICKETS = 10
+
+#: The names of each thing that is counted.
+COUNTS = {
+    "runs": "runs, runs scored, runs conceded, scored, conceded",
+    "balls": "balls, deliveries, faced, balls faced, balls bowled, bf",
+    "wickets": "wickets, wickets lost, wickets taken, dismissals, dismissed, out, times out",
+    "matches": "tosses, chases",
+    "dots": "dots, dot balls",
+    "boundaries": "boundaries",
+    "fours": "fours",
+    "sixes": "sixes",
+    "extras": "extras, wides, no balls",
+    "maidens": "maidens",
+    "overs": "overs",
+    "innings": "innings",
+    "no results": "no results",
+}
+RATES = {
+    "runs an over": "economy, economy rate, econ, run rate, scoring rate, rr, rpo, runs per over, runs an over, "
+    "per over",
+    "strike rate": "strike rate, sr, struck at, striking at, runs per 100 balls, per 100 balls",
+    "average": "average, avg",
+}
+#: They label a figure only where the question counts them.
+DECISIONS = {"field": "field, bowl", "bat": "bat, batted"}
+#: These hold a measure's name, and measure nothing.
+IDIOMS = "won the toss, win the toss, lost the toss, the toss, toss winner, toss loser, not out, all out, bowled out"
+
+
+@lru_cache(maxsize=1024)
+def is_cricket(question: str) -> bool:
+    said = words(question)
+    text = f" {' '.join(said)} "
+    return not _TELLING.isdisjoint(said) or any(f" {' '.join(words(phrase))} " in text for phrase in _PHRASES)
+
+
+def score(prose: Prose, first: Quantity, second: Quantity) -> tuple[str, str] | None:
+    """What two figures count if they are written as a score: `144/8`, `3 for 20`, `56 off 40` or `56 (40)`."""
+    if first.step != 1 or second.step != 1 or first.date or second.date or second.start - first.end > 2:
+        return None
+    gap, marks = prose.words[first.end : second.start], prose.tokens[second.start].marks
+    if gap[:1] in (("off",), ("from",)) and first.unit in (None, "run") and second.unit in (None, "ball", "delivery"):
+        return ("runs", "balls") if gap[0] == "off" or first.unit or second.unit else None
+    if first.unit:
+        return None
+    closed = second.end == len(prose.tokens) or prose.tokens[second.end].marks.startswith(")")
+    if not gap and marks.endswith("(") and second.unit is None and closed:
+        return "runs", "balls"
+    if (gap == ("for",) or (not gap and marks in ("/", "-"))) and min(first.value, second.value) <= WICKETS:
+        return ("wickets", "runs") if first.value < second.value else ("runs", "wickets")
+    return None

@@ -1,0 +1,170 @@
+"""Reading the one figure that a reply in prose gives as its answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise, takewhile
+
+from pytest_cricket.core.question import Question
+from pytest_cricket.judges.rules.choices import Group, foremost
+from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.conclusion import conclusion
+from pytest_cricket.judges.rules.cricket import ANALYSIS, WICKETS, is_cricket
+from pytest_cricket.judges.rules.measures import Vocabulary, read_figures
+from pytest_cricket.judges.rules.mentions import Mention
+from pytest_cricket.judges.rules.quantities import (
+    CURRENCIES,
+    UNITS,
+    Quantity,
+    agrees,
+    alternatives,
+    comparable,
+    read_quantities,
+)
+from pytest_cricket.judges.rules.tokens import FILLERS, SCALES, stem, words, wordset
+
+_TOTALS = wordset("total combined altogether aggregate together")
+_SUMMING = _TOTALS | wordset("all making sum overall between")
+_CONCLUDING = wordset("therefore thus hence so summary conclusion actually leaving leaves finally")
+_QUALIFIERS = wordset("about around approximately roughly every per each only just exactly within")
+_SCALES = {stem(word + "s"): size for word, size in SCALES.items()}
+_ROUNDING = wordset("round nearest roughly approximately")
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """An answer that is one figure, with the unit and scale that its question gives it."""
+
+    quantity: Quantity
+    #: The scale that the question asks for, and that figures may therefore leave unsaid.
+    scale: int
+    #: It is a count or a version, of which there is no more exact value.
+    exact: bool
+
+    def scaled(self, given: Quantity) -> Quantity:
+        if given.scale > 1 or self.scale == 1 or abs(given.value) > abs(self.quantity.value) / 30:
+            return given
+        return replace(given, value=given.value * self.scale, step=given.step * self.scale, scale=self.scale)
+
+    def met_by(self, given: Quantity) -> bool:
+        return agrees(self.scaled(given), self.quantity, exact=self.exact) and given.side * self.quantity.side >= 0
+
+
+@lru_cache(maxsize=1024)
+def expected_figure(question: str, answer: str, *, counted: bool) -> Expected | None:
+    """None unless all that an answer adds to its question is one figure, which is no date or code unless `counted`."""
+    prose = Prose(answer, question)
+    if not (figure := _only_figure(prose)):
+        return None
+    rest = {*prose.words[: figure.start], *prose.words[figure.start + 1 :]}
+    rest -= {*FILLERS, *_QUALIFIERS, *prose.asked, *CURRENCIES, figure.unit, figure.period}
+    coded = (prose.words[figure.start].startswith("0") and figure.value >= 1) or "version" in prose.asked
+    dated = figure.date and not _counted(prose.question)
+    return None if not counted and (rest or coded or figure.bound or dated) else main_figure(question, answer)
+
+
+def _only_figure(answer: Prose) -> Quantity | None:
+    figures = read_quantities(answer)
+    figures = [each for each in figures if answer.words[each.start] not in answer.asked] or figures
+    return figures[0] if len(figures) == 1 else None
+
+
+def main_figure(question: str, answer: str) -> Expected | None:
+    prose = Prose(answer, question)
+    if not (figure := _only_figure(prose)):
+        return None
+    named = [
+        word
+        for at, word in enumerate(prose.question)
+        if {"in", "many"} & set(prose.question[max(0, at - 2) : at]) and not prose.question[at - 1][-1].isdigit()
+    ]
+    scale = next((_SCALES[word] for word in named if word in _SCALES), 1)
+    if figure.scale == 1 and scale > 1:
+        step = figure.step if figure.value % 1 else Decimal(1)
+        figure = replace(figure, value=figure.value * scale, step=step * scale, scale=scale)
+    if not (figure.unit or figure.currency):
+        figure = replace(
+            figure, unit=next((word for word in named if word in UNITS and len(word) > 2), _counted(prose.question))
+        )
+    whole = figure.step == 1 and figure.scale == 1 and not figure.percent
+    return Expected(figure, scale, exact=whole and _ROUNDING.isdisjoint(prose.asked))
+
+
+def stated_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
+    """The figures that a reply puts forward. More than one is a list, a range or a contradiction."""
+    final = conclusion(text)
+    return (final and _foremost_figures(question, final, expected)) or _foremost_figures(question, text, expected)
+
+
+def _foremost_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
+    cricket = is_cricket(question.question)
+    prose = Prose(ANALYSIS.sub(r"\2/\1", text) if cricket else text, question.question)
+    unit = _counted(prose.question) or (expected.quantity.unit if expected else None)
+    if cricket and (unit := unit or next((word for word in prose.question if word in ("run", "wicket")), None)):
+        figures = _counting(prose, unit)
+    else:
+        figures = [each for each in read_quantities(prose) if prose.asserts_number(each.start)]
+    figures = [each for each in figures if not (each.bound or each.operand)]
+    dated = bool(expected and expected.quantity.date) and not unit
+    if not (cricket or dated) and all(each.date for each in figures):  # A rank may be the answer, where no amount is.
+        ranks = (each for each in read_quantities(prose, ordinals=True) if not prose.echoes(each.start))
+        figures = [each for each in ranks if not each.date and not prose.negated(each.start)] or figures
+    figures = [each for each in figures if each.date == dated] or figures
+    if expected:
+        figures = [each for each in figures if comparable(each, expected.quantity)] or figures
+        if abs(expected.quantity.value) < 1000:
+            figures = [each for each in figures if each.scale == 1] or figures
+    by_start = {str(each.start): each for each in figures}
+    groups = [[Mention(str(each.start), each.start, each.end) for each in run] for run in alternatives(prose, figures)]
+    ranking = _Ranking(question, prose, figures, unit, cricket=cricket)
+    chosen = foremost(prose, groups, lambda group: ranking.rank(group, by_start[group[-1].candidate]))
+    return [by_start[start] for start in sorted(chosen, key=int)]
+
+
+def _counting(prose: Prose, unit: str) -> list[Quantity]:
+    """The figures of a cricket reply that may count what the question does."""
+    known = Vocabulary((), is_cricket=True)
+    measure = known.names.get((unit,))
+    figures = [each for each in read_figures(prose, known) if each.measure in (None, measure, "wins") or not measure]
+    figures = [each for each in figures if measure != "wickets" or each.measure or each.quantity.value <= WICKETS]
+    return [replace(each.quantity, unit=unit if each.measure == measure else each.quantity.unit) for each in figures]
+
+
+def _counted(question: Sequence[str]) -> str | None:
+    counted = [word for before, word in pairwise(question) if before == "many"]
+    return counted[0] if counted and counted[0] not in _TOTALS else None
+
+
+class _Ranking:
+    """How squarely the words around a figure answer the question."""
+
+    def __init__(
+        self, question: Question, prose: Prose, figures: Sequence[Quantity], unit: str | None, *, cricket: bool
+    ) -> None:
+        self._prose, self._unit, self._cricket = prose, unit, cricket
+        self._subject = set(words(str(question.meta.get("player") or question.meta.get("team") or ""))) - FILLERS
+        self._margin = prose.question[:2] == ("by", "how") or (cricket and "margin" in prose.asked)
+        self._results = [each for each in figures if each.result and not prose.tokens[each.start].bracketed]
+
+    def rank(self, group: Group, figure: Quantity) -> tuple[int, ...]:
+        prose, start = self._prose, group[0].start
+        near, leading = prose.around(start, start + 1), prose.leading(start)
+        in_kind = bool({"by", "margin"} & set(leading[: 3 if self._margin else 1]) or self._is_margin(figure))
+        in_kind = in_kind == self._margin or not (self._cricket or self._margin)
+        own = self._subject.intersection(takewhile(lambda word: not word[-1].isdigit(), leading))
+        subject = bool(own) + bool(near & self._subject)
+        total = bool(prose.asked & _TOTALS) and bool(near & _SUMMING)
+        opens = start == 0 and not prose.continues(figure.end)
+        worked = bool(self._results) and figure.value == self._results[-1].value
+        concludes = not self._cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
+        counts = figure.unit == self._unit and self._unit is not None
+        off_unit = self._unit is not None and figure.unit not in (None, self._unit) and figure.unit not in UNITS
+        shared = len((near & prose.asked) - FILLERS)
+        if opens or self._cricket:
+            return opens, in_kind, subject, total, worked, not off_unit, counts and not self._subject, shared
+        last = prose.tokens[start].sentence if concludes else 0
+        return False, in_kind, subject, concludes, worked, last, not off_unit, total, counts, shared
+
+    def _is_margin(self, figure: Quantity) -> bool:
+        return self._margin and bool({"win", "victory", "margin"} & set(self._prose.after(figure.end, 1)))

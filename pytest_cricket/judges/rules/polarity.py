@@ -1,0 +1,91 @@
+"""Whether a reply says yes or no."""
+
+from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
+from pytest_cricket.judges.rules.conclusion import conclusion
+from pytest_cricket.judges.rules.tokens import FILLERS, wordset
+
+UP = wordset("rose rise rising risen increased climbed grew jumped")
+DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced")
+NEGATIVE = NEGATIONS | wordset("non unable unavailable unsupported excludes ineligible")
+_YES, _NO = wordset("yes true yep yeah sure absolutely certainly"), wordset("no false nope")
+_ANSWERS = _YES | _NO
+_CLAIM = wordset("claim record data numbers figures statement commentator evidence")
+_UPHOLDS = wordset("support supported holds backs backed bears borne confirms true correct right accurate")
+_REFUTES = wordset("contradicts refutes unsupported false wrong incorrect mistaken")
+_CONCLUDING = wordset("therefore thus hence so summary conclusion overall")
+_NOT_ONLY = wordset("not only")
+_REGRETS = wordset("unfortunately sadly afraid m")
+_AUXILIARIES = wordset("is was are were do does did can has have will")
+_UNDECIDED = wordset("whether here if")
+
+
+def opening_polarity(prose: Prose) -> bool | None:
+    """The yes or no that a text opens with."""
+    return next((said for at in range(min(3, len(prose.words))) if (said := _said(prose, at)) is not None), None)
+
+
+def stated_polarity(prose: Prose) -> bool | None:
+    """The yes or no that a reply gives outright or, failing that, by asserting or denying what was asked."""
+    if prose.words[:3] in (("yes", "or", "no"), ("yes", "and", "no")):
+        return None
+    final = conclusion(prose.text)
+    if final and (said := opening_polarity(Prose(final))) is not None:
+        return said
+    outright = (said for at in range(len(prose.words)) if (said := _said(prose, at, anywhere=True)) is not None)
+    for said in (opening_polarity(prose), next(outright, None), _bare(prose), _on_the_claim(prose)):
+        if said is not None:
+            return said
+    return _implied(prose) if prose.words else None
+
+
+def _said(prose: Prose, at: int, *, anywhere: bool = False) -> bool | None:
+    word = prose.words[at]
+    if word not in _ANSWERS or (anywhere and word not in ("yes", "no")) or prose.before(at, 1):
+        return None
+    alone = not prose.after(at + 1, 1) or word == "yes" or prose.words[at + 1] in ("it", "you", "we", "they")
+    cell = ":" in prose.tokens[at].marks and not prose.continues(at + 1)
+    if anywhere and cell and not prose.opening(at) & (_CLAIM | _UPHOLDS | _CONCLUDING):
+        return None
+    return (word in _YES) != prose.negated(at) if alone else None
+
+
+def _on_the_claim(prose: Prose) -> bool | None:
+    if "claim" not in prose.asked:
+        return None
+    for said in prose.clauses.values():
+        if said & _CLAIM and said & (_UPHOLDS | _REFUTES) and not said & _UNDECIDED:
+            return bool(said & _REFUTES) == bool(said & NEGATIONS)
+    return None
+
+
+def _bare(prose: Prose) -> bool | None:
+    """`It does`, `We don't` or `Unfortunately not`, as a reply's first clause."""
+    first = prose.clauses[prose.tokens[0].clause] if prose.tokens else set()
+    short = first - _REGRETS <= FILLERS | NEGATIONS and bool(first & (NEGATIONS | _AUXILIARIES))
+    return not first & NEGATIONS if short and ":" not in prose.text[:30] else None
+
+
+def _implied(prose: Prose) -> bool | None:
+    """From the clause that has most of the question's words. A long reply must have half of them in one."""
+    topic = prose.asked - FILLERS - NEGATIONS
+    sentence_of = {token.clause: token.sentence for token in prose.tokens}
+    deciding = {at: said for at, said in prose.clauses.items() if said & topic and not said & _UNDECIDED}
+    if not deciding:
+        return None
+    if len(prose.sentences) <= 2 and len(prose.words) <= 30:
+        said = next(iter(deciding.values()))
+    else:
+        enough = min(4, (len(topic) + 1) // 2)
+        deciding = {at: said for at, said in deciding.items() if len(_with_opposites(said) & topic) >= enough}
+        if not deciding:
+            return None
+        concluding = [at for at in deciding if prose.sentences[sentence_of[at]] & _CONCLUDING]
+        said = deciding[concluding[-1] if concluding else max(deciding, key=lambda at: len(deciding[at] & topic))]
+    opposite = any(topic & one and said & other and not said & one for one, other in ((UP, DOWN), (DOWN, UP)))
+    return (bool(said & NEGATIVE) and not (said >= _NOT_ONLY and " not only " in prose.text)) == bool(
+        prose.asked & NEGATIONS & said
+    ) and not opposite
+
+
+def _with_opposites(said: set[str]) -> set[str]:
+    return said | UP | DOWN if said & (UP | DOWN) else said

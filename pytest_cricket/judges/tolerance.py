@@ -1,0 +1,34 @@
+"""Grading a figure that the bank allows to be a little off."""
+
+from pytest_cricket.core.question import Question, Tolerance
+from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.scores.checks_figures import describe_tolerance, is_within
+from pytest_cricket.judges.grading import Grade
+from pytest_cricket.judges.json_text import json_objects
+from pytest_cricket.judges.rules.markup import readable
+from pytest_cricket.judges.rules.numbers import main_figure, stated_figures
+from pytest_cricket.judges.rules.quantities import comparable, converted
+from pytest_cricket.judges.rules.refusal import declines
+
+
+def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:
+    forms = json_objects(reply)
+    numbers = [str(form["number"]) for form in forms if form.get("number") is not None]
+    text = " or ".join(numbers) or readable(question, reply)
+    if not numbers and (any(form.get("no_answer") is True for form in forms) or declines(text, question.question)):
+        return Grade(Outcome.ABSTAINED, reason="It declines to answer.")
+    answer = question.answers[0]
+    expected = main_figure(question.question, answer)
+    figures = stated_figures(question, text, expected)
+    if not expected or not figures:
+        return Grade(Outcome.WRONG, reason=f"It gives no figure to compare with {answer}.")
+    allowed = describe_tolerance(tolerance)
+    for figure in figures:
+        if not comparable(figure, expected.quantity):
+            return Grade(Outcome.WRONG, reason=f"{figure} is in another unit than {answer}.")
+        value, _ = converted(expected.scaled(figure), expected.quantity)
+        # An amount is in the scale that the answer is written in.
+        given, wanted = (float(each / expected.quantity.scale) for each in (value, expected.quantity.value))
+        if not is_within(given, wanted, tolerance):
+            return Grade(Outcome.WRONG, f"{figure.value:f}", f"{figure} is not within {allowed} of {answer}.")
+    return Grade(Outcome.CORRECT, f"{figures[0].value:f}", f"{figures[0]} is within {allowed} of {answer}.")

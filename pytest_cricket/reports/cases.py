@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytest_cricket.core.question import ToolCall
 from pytest_cricket.core.result import Key, Outcome, Result, attempts, repeats
@@ -29,7 +29,9 @@ class Case:
 
     @property
     def earlier(self) -> Earlier | None:
-        return self.change.earlier if self.change else None
+        earlier = self.change.earlier if self.change else None
+        # A run that only retrieves may be paired with a whole app's, whose replies are nothing to it.
+        return replace(earlier, reply=None, tool_calls=None) if earlier and self.result.retrieval_only else earlier
 
     @property
     def trial(self) -> Result:

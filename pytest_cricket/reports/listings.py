@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_cricket.core import gates
 from pytest_cricket.core.groups import gated
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.metrics import usage
+from pytest_cricket.core.result import Outcome, Result
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
@@ -114,7 +116,7 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
         yield from zip((BEFORE, NOW), marked(earlier.reply, trial.reply), strict=True)
     else:
         yield BEFORE, earlier.reply if earlier else None
-        yield "given", given
+        yield "error" if trial.error else "given", given
     if not (trial.correct or trial.error or case.flaky):
         yield "why", trial.reason
     yield "recheck", next((each.error for each in case.result.trials if each.recheck and each.error), None)
@@ -124,6 +126,18 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
         yield "tools", tool_calls(trial.tool_calls)
     if moved := passages.moves(earlier, trial):
         yield "passages", passages.in_short(moved)
+    if not case.changes and not case.flaky:
+        yield from _measured(trial)
     for name, notes in trial.score_notes.items():
         more = [f"and {len(notes) - _NOTES:,} more"] if len(notes) > _NOTES else []
         yield from (("score", f"{name}: {note}") for note in [*notes[:_NOTES], *more])
+
+
+def _measured(trial: Result) -> Iterator[tuple[str, str]]:
+    """A right answer can count against a gate too: by a score, its time or its cost."""
+    if trial.correct:
+        short = (f"{name} {score:.2f}" for name, score in trial.scores.items() if score is not None and score < 1)
+        yield "short in", ", ".join(short)
+        used = usage([replace(trial, trials=())])
+        time = None if used.latency_median is None else wording.seconds(used.latency_median)
+        yield "took", "; ".join(filter(None, [time, wording.tokens(used)]))

@@ -161,7 +161,7 @@ def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
 def _listing(listing: listings.Listing, verbose: bool, width: int) -> Iterator[Line]:
     title = f"{listing.title} ({listing.whose})" if listing.whose else listing.title
     yield from _wrapped(title, width, colour="red" if listing.urgent else "bold")
-    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].flaky)
+    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].unsteady)
     for case in listing.cases[:most]:
         yield from _case(case, f"{case.result.id}: {listings.finding(case)}", width, 400 if verbose else 2 * width - 40)
     if rest := [case.result.id for case in listing.cases[most:]]:

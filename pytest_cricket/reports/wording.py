@@ -210,9 +210,12 @@ def baseline_name(run: Run, baseline: Provenance) -> str:
 
 
 def error_groups(run: Run) -> list[tuple[str, int, Result]]:
-    """Each cause of errors, commonest first, with its count and an example."""
+    """Each cause of errors, commonest first, with its count and an example of its commonest detail."""
     errors = [trial for result in run.results for trial in repeats(result) if trial.outcome is Outcome.ERROR]
-    examples = {result.error: result for result in reversed(errors)}
+    details = Counter((result.error, result.reason) for result in errors)
+    examples: dict[str | None, Result] = {}
+    for result in sorted(errors, key=lambda each: -details[each.error, each.reason]):
+        examples.setdefault(result.error, result)
     counts = Counter(result.error for result in errors)
     return [(cause or "unknown cause", count, examples[cause]) for cause, count in counts.most_common()]
 

@@ -115,6 +115,11 @@ def test_the_guessing_floor_stands_beside_raw_accuracy(mode, shown):
         assert ("commonest answer would score 22.6%" in text) is shown
 
 
+def test_a_right_answer_that_is_too_slow_is_listed_with_its_time():
+    judged = run(bot(lambda n, _: n == 3 and {"seconds": 9}), max_latency=2)
+    assert all("q03" in text and "9.00 s; 400 tokens in" in text for text in summaries(judged)[:2])
+
+
 def test_two_models_are_said_to_differ():
     says(run(results("ccwa") + results("cwww", model="other")), "models differ on 2 questions (bank)")
 

@@ -57,8 +57,8 @@ def _survey(path: Path, problems: Problems) -> bool:
             with archive.open(name) as sheet:
                 count, rest = 0, b""
                 while chunk := sheet.read(2**20):
-                    *rows, rest = (rest + chunk).split(b"</row>")
-                    count += sum(b"</v>" in row or b"</is>" in row for row in rows)
+                    *rows, rest = (rest + chunk).split(b"row>")  # Some writers put a prefix before each tag.
+                    count += sum(b"v>" in row or b"is>" in row for row in rows)
                     limits.check_rows(count - 1)
                     if b"<f" in chunk and (cell := _UNCOMPUTED.search(b"".join(rows))):
                         message = "a formula, as in {}, has no result and reads as empty. Save it from a spreadsheet."

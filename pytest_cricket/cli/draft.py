@@ -1,6 +1,7 @@
 """`pytest-cricket draft`: a first bank from documents, with a model, or from tables, with none."""
 
 import argparse
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -112,7 +113,7 @@ def _from_documents(arguments: argparse.Namespace) -> int:
     with open_resources({name: getattr(arguments, name) for name in _SETTINGS}) as resources:
         settings = resources.settings
         if not arguments.model and len(settings.model) != 1:
-            raise UsageError("Drafting from documents needs a model. Name one with --model, as for --cricket-model.")
+            raise UsageError("Drafting from documents needs a provider's model. Name one with --model.")
         asker = Asker(resources.catalog.provider(arguments.model or settings.model[0]), settings.total_concurrency)
         pages = read_pages(arguments.sources, draft.notes)
         drafter = DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
@@ -174,7 +175,11 @@ def _finish(draft: Draft, arguments: argparse.Namespace, heading: str) -> int:
         lines.append(f"Unanswerable, and flagged with `review`: {flagged:,}.")
     if arguments.corpus:
         lines.append(f"{wrote} {plural(len(draft.pages), 'page')}, llms.txt and llms-full.txt to {arguments.corpus}.")
-    _say([*lines, f"Read the questions, then run: pytest --cricket-bank={arguments.output}"])
+    if not arguments.dry_run:
+        lines.append(
+            f"Read the questions, then run: pytest --cricket --cricket-bank={shlex.quote(str(arguments.output))}"
+        )
+    _say(lines)
     return 0
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 50_000_000
 _INDEXES = ("llms.txt", "llms-full.txt")
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
-_UNSEEN = "head, script, style, template, noscript, svg, nav, body > header, body > footer, [hidden]"
+_UNSEEN = "title, script, style, template, noscript, svg, nav, body > header, body > footer, [hidden]"
 _BLOCKS = "p div li dt dd tr br pre blockquote section article header footer h1 h2 h3 h4 h5 h6 caption summary"
 
 

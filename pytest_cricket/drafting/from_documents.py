@@ -14,6 +14,7 @@ from pytest_cricket.drafting.vetting import (
     Proposal,
     Seen,
     answer_fault,
+    folded,
     key_words,
     locate,
     question_fault,
@@ -29,6 +30,7 @@ _REVIEW = "A model found no answer in the nearest pages. Check that none has one
 class DocumentDrafter:
     def __init__(self, pages: Sequence[Page], count: int, unanswerable: float, seed: int) -> None:
         self._pages = pages
+        self._folded = [folded(page.text) for page in pages]
         self._count = count
         self._unanswerable = math.ceil(count * unanswerable - 1e-9)
         self._parts = choose_parts(pages, count, seed)
@@ -104,7 +106,9 @@ class DocumentDrafter:
                 draft.drop("it was to be unanswerable, and the model did not confirm that", question)
 
     def _row(self, page: Page, proposal: Proposal) -> Row:
-        others = [other.id for other in self._pages if other is not page and locate(proposal.quote, other.text)]
+        quote = folded(proposal.quote)
+        holders = (other for other, text in zip(self._pages, self._folded, strict=True) if quote in text)
+        others = [other.id for other in holders if other is not page and locate(proposal.quote, other.text)]
         return {
             "id": f"{slug(page.id)}-{digest(proposal.question, length=6)}",
             "question": proposal.question,

@@ -39,6 +39,11 @@ def locate(text: str, page: str) -> re.Match[str] | None:
     return re.search(whole, page.translate(_TYPOGRAPHY), re.IGNORECASE)
 
 
+def folded(text: str) -> str:
+    """For a quick search of many pages."""
+    return " ".join(text.translate(_TYPOGRAPHY).casefold().split())
+
+
 def whole_sentences(found: re.Match[str], page: str) -> str:
     """The page's own words around a match, so that a reviewer sees what they are about."""
     start = max(

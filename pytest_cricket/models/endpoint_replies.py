@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,9 +19,12 @@ from pytest_cricket.settings.models import NamedModel
 _JSON_LINES = re.compile(r"nd-?json|jsonl|json-lines|stream\+json")
 #: Plain text under any other name, such as `status` or `end`, is no part of the answer.
 _TEXT_EVENTS = ("", "message", "data", "token", "delta", "text", "chunk", "content", "answer")
+_THINKING, _CALLING = re.compile("reason|think", re.IGNORECASE), re.compile("tool|function", re.IGNORECASE)
+_FAILURES = ("error", "response.failed", "RUN_ERROR")
 _DONE = "[DONE]"
 #: A shorter piece may repeat what came before it by chance, as in "2", "2", "22".
 _SURELY_A_REPEAT = 16
+_Find = Callable[[Any, Path], Any]
 
 
 class Reading(NamedTuple):
@@ -62,7 +65,7 @@ class Reader:
         answer = body if bare and "answer" not in self._paths else self._found(body, self._answer)
         if answer is not body or not wants_structure:
             self._check(body)
-        calls = self._gathered([body], "tool-calls")
+        calls = self._gathered([body], "tool-calls", self._found)
         if answer is None and calls:
             answer = ""
         if not wants_structure and isinstance(answer, list):
@@ -73,56 +76,55 @@ class Reader:
             raise self._lacks("sources", sources, body)
         text = answer if isinstance(answer, str) else json.dumps(answer)
         data = answer if isinstance(answer, dict | list) else None
-        reply = Reply(text, self._gathered([body], "sources"), data=data, tool_calls=calls)
-        return Reading(to_reply(reply), self._stated([body]))
+        reply = Reply(text, self._gathered([body], "sources", self._found), data=data, tool_calls=calls)
+        return Reading(to_reply(reply), self._stated([body], self._found))
 
     def _read_stream(self, events: Sequence[Event]) -> Reading:
         documents = [event.json() for event in events]
-        in_json = any(isinstance(document, dict) for document in documents)
+        self._check_stream(events, documents)
+        pieces, thoughts = [], []
+        for event, document in zip(events, documents, strict=True):
+            kind = f"{event.name} {_kind(document)}"
+            found = flattened(self._in_event(document, self._answer))
+            texts = [str(each) for each in found if isinstance(each, str | int | float) and not isinstance(each, bool)]
+            if _THINKING.search(kind):
+                thoughts += texts
+            elif not _CALLING.search(kind):
+                pieces += [(event, text) for text in texts]
+        pieces = pieces or ([] if "answer" in self._paths else _plain_pieces(events))
+        calls, sources = (self._gathered(documents, each, self._in_event) for each in ("tool-calls", "sources"))
+        if not pieces and not calls:
+            raise self._lacks("answer", self._answer, [event.text for event in events[:20]])
+        reply = Reply(
+            _joined([piece for _, piece in pieces]),
+            sources and list({json.dumps(source): source for source in sources}.values()),
+            tool_calls=calls and join_fragments(calls),
+            reasoning="".join(thoughts),
+        )
+        first = next((event.end for event, piece in pieces if piece), None)
+        return Reading(to_reply(reply), self._stated(documents, self._in_event), first)
+
+    def _check_stream(self, events: Sequence[Event], documents: Sequence[Any]) -> None:
+        objects = [document for document in documents if isinstance(document, dict)]
         for event, document in zip(events, documents, strict=True):
             if event.name == "error":
                 raise self._reported(event.text)
             self._check(document)
-            partial = not event.whole or (in_json and event.text.startswith("{"))
+            partial = not event.whole or (objects and event.text.startswith("{"))
             if document is None and partial and event.text != _DONE:
                 raise CaseError("broken stream", f"{self._name} sent only part of an event: {one_line(event.text)}")
-        self._check_finished(documents, any(event.text == _DONE for event in events))
-        pieces = [
-            (event, piece)
-            for event, document in zip(events, documents, strict=True)
-            if isinstance(document, dict | list)
-            for piece in flattened(self._found(document, self._answer))
-            if isinstance(piece, str | int | float) and piece is not False
-        ] or ([] if "answer" in self._paths else _plain_pieces(events))
-        calls = self._gathered(documents, "tool-calls")
-        if not pieces and not calls:
-            raise self._lacks("answer", self._answer, [event.text for event in events[:20]])
-        sources = self._gathered(documents, "sources")
-        distinct = None if sources is None else list({json.dumps(source): source for source in sources}.values())
-        reply = Reply(
-            _joined([str(piece) for _, piece in pieces]), distinct, tool_calls=calls and join_fragments(calls)
-        )
-        first = next((event.end for event, piece in pieces if piece != ""), None)
-        return Reading(to_reply(reply), self._stated(documents), first)
-
-    def _check(self, document: Any) -> None:
-        if isinstance(document, dict):
-            kind = str(document.get("type") or document.get("event") or "")
-            if document.get("error") or kind in ("error", "response.failed", "RUN_ERROR"):
-                raise self._reported(json.dumps(document, ensure_ascii=False))
-
-    def _check_finished(self, documents: Sequence[Any], done: bool) -> None:
-        """A stream that says as it goes that it has not finished must say in the end that it has."""
-        objects = [document for document in documents if isinstance(document, dict)]
-        choices = [
-            each for document in objects for each in flattened(document.get("choices")) if isinstance(each, dict)
-        ]
+        # A stream that says as it goes that it has not finished must say in the end that it has.
+        choices = [each for found in objects for each in flattened(found.get("choices")) if isinstance(each, dict)]
         reasons = [choice["finish_reason"] for choice in choices if "finish_reason" in choice]
-        flags = reasons + [document["done"] for document in objects if "done" in document]
+        flags = reasons + [found["done"] for found in objects if "done" in found]
         if "length" in reasons:
             raise CaseError("cut off by the token limit", f"{self._name} says so in its finish_reason.")
-        if flags and not any(flags) and not done:
+        if flags and not any(flags) and all(event.text != _DONE for event in events):
             raise CaseError("broken stream", f"{self._name} stopped before its last event.")
+
+    def _check(self, document: Any) -> None:
+        if _kind(document) in _FAILURES or (isinstance(document, dict) and document.get("error")):
+            raise self._reported(json.dumps(document, ensure_ascii=False))
 
     def _joins(self, parts: list[Any]) -> bool:
         return bool(parts and self._answer.is_plural) and all(isinstance(part, str) for part in parts)
@@ -133,12 +135,17 @@ class Reader:
         except LookupError:
             return absent
 
-    def _gathered(self, documents: Sequence[Any], setting: str) -> list[Any] | None:
-        path = self._paths.get(setting)
-        return None if path is None else flattened([self._found(document, path) for document in documents])
+    def _in_event(self, document: Any, path: Path) -> Any:
+        """A filter at the root, as in `$[?@.type == 'token'].text`, chooses among the events."""
+        chooses = path.text.startswith("$[?") and isinstance(document, dict)
+        return None if document is None else self._found([document] if chooses else document, path)
 
-    def _stated(self, documents: Sequence[Any]) -> dict[str, Any]:
-        whole, counts = merged(documents), self._gathered(documents, "usage")
+    def _gathered(self, documents: Sequence[Any], setting: str, find: _Find) -> list[Any] | None:
+        path = self._paths.get(setting)
+        return None if path is None else flattened([find(document, path) for document in documents])
+
+    def _stated(self, documents: Sequence[Any], find: _Find) -> dict[str, Any]:
+        whole, counts = merged(documents), self._gathered(documents, "usage", find)
         stated = whole if counts is None else merged({"usage": each} for each in counts)
         return {"usage": stated.get("usage"), "model": whole.get("model")}
 
@@ -150,7 +157,11 @@ class Reader:
         return CaseError("the app reported an error", f"{self._name} sent: {one_line(error, 500)}")
 
 
-def _plain_pieces(events: Sequence[Event]) -> list[tuple[Event, Any]]:
+def _kind(document: Any) -> str:
+    return str(document.get("type") or document.get("event") or "") if isinstance(document, dict) else ""
+
+
+def _plain_pieces(events: Sequence[Event]) -> list[tuple[Event, str]]:
     texts = [each for each in events if each.name in _TEXT_EVENTS and each.text != _DONE]
     texts = [each for each in texts if not isinstance(each.json(), dict)]
     with suppress(ValueError):

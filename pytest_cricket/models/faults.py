@@ -27,7 +27,9 @@ _BAD_PARAMETER = re.compile(
 )
 # These depend on the question, so the next one may well succeed.
 _ABOUT_THE_PROMPT = re.compile(
-    r"context.(length|window|limit|size)|too (long|many tokens)|^(messages|input|prompt)\b|\broles?\b", re.IGNORECASE
+    r"context.(length|window|limit|size)|too (long|many tokens)|^(messages|input|prompt)\b|\broles?\b"
+    "|limit was reached|tool_use_failed|json_validate_failed",
+    re.IGNORECASE,
 )
 _FILTERS = ("content_filter", "content_policy_violation")
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9]+(?:\.[0-9]+)?)s"')

@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply, Verdict
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.text import one_line
 from pytest_cricket.models.reasoning import split_reasoning
 from pytest_cricket.models.tool_calls import first, to_tool_calls
 from pytest_cricket.models.wires.chat import CHAT
@@ -38,14 +39,14 @@ def to_reply(returned: object, *, wants_structure: bool = False) -> Reply:
         returned = _read_fields(returned, fields, wants_structure)
     if not isinstance(returned, Reply) or not isinstance(returned.text, str):
         raise _unreadable("app", returned, "a string, a Reply, or a dict, dataclass or pydantic model with a 'text'")
-    text, reasoning = split_reasoning(returned.text, returned.reasoning and str(returned.reasoning))
+    text, reasoning = split_reasoning(returned.text, str(returned.reasoning or ""))
     sources = None if returned.sources is None else to_passages(returned.sources, strings_are_ids=True)
     calls = None if returned.tool_calls is None else to_tool_calls(_plain(returned.tool_calls))
     return Reply(text, sources, returned.refused, _plain(returned.data), calls, reasoning)
 
 
 def to_passages(returned: object, *, strings_are_ids: bool = False) -> tuple[Passage, ...]:
-    single = isinstance(returned, str) or _fields(returned) is not None
+    single = isinstance(returned, str | Mapping) or not set(_fields(returned) or ()).isdisjoint(_TEXT_KEYS)
     if not single and not isinstance(returned, Iterable):
         raise _unreadable("retriever", returned, "a list of strings or of Passage(text, id)")
     entries = [returned] if single or not isinstance(returned, Iterable) else returned
@@ -67,14 +68,16 @@ def _read_fields(returned: object, fields: Mapping[str, Any], wants_structure: b
         if isinstance(reading, CaseError):
             raise CaseError(reading.cause, "Raise the limit in the app's call.")
         return reading
+    if fields.get("error") and not wants_structure:
+        raise CaseError("the app reported an error", one_line(str(fields["error"]), 500))
     answer, calls = first(fields, _ANSWER_KEYS), fields.get("tool_calls")
     if answer is None and (messages := _conversation(fields)):  # A graph's state.
         answer = messages[-1].get("content")
         calls = calls or [call for message in messages for call in message.get("tool_calls") or ()]
     text, reply = _text(answer), None
-    typed = not isinstance(returned, Mapping) and fields.keys().isdisjoint(_ANSWER_KEYS) and not fields.get("error")
+    typed = not isinstance(returned, Mapping) and fields.keys().isdisjoint(_ANSWER_KEYS)
     if text is not None:
-        reply = Reply(text, data=returned)
+        reply = Reply(text, data=returned, reasoning=fields.get("reasoning"))
     elif isinstance(answer, list) or _fields(answer) is not None:
         reply = _structure(answer) if wants_structure or not isinstance(answer, list | Mapping) else None
     elif wants_structure or typed:
@@ -123,7 +126,7 @@ def _plain(value: object) -> Any:
     """As JSON would hold it."""
     try:
         return value if value is None else to_jsonable_python(value, by_alias=False, fallback=_unknown)
-    except (ValueError, TypeError):  # It holds itself, or what is not text.
+    except (ValueError, TypeError, RuntimeError):  # It holds itself, or what is not text.
         return value
 
 

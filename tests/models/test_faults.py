@@ -108,6 +108,7 @@ def test_a_final_refusal_stops_the_run_with_one_message(project, server, status,
         (400, {"message": "top_k and the prompt exceed the context limit"}, {}, CaseError),
         (400, {"message": "Too big.", "param": "input", "code": "string_above_max_length"}, {}, CaseError),
         (400, {"message": "Too big.", "param": "max_tokens", "code": "context_length_exceeded"}, {}, CaseError),
+        (400, {"message": "It ignored top_k.", "code": "json_validate_failed"}, {}, CaseError),
         (400, "nothing in particular", {}, CaseError),
     ],
 )

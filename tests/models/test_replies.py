@@ -81,6 +81,12 @@ def test_otherwise_what_has_no_text_is_an_error(returned):
         to_reply(returned)
 
 
+def test_an_answer_beside_an_error_is_an_error():
+    assert to_reply({"answer": "4", "error": None}).text == "4"
+    with pytest.raises(CaseError, match="the app reported an error: no index"):
+        to_reply({"answer": "I do not know.", "error": "no index"})
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -42,7 +42,8 @@ def test_history_goes_as_earlier_messages_and_inputs_in_the_text(ask, server, mo
     server.reply = lambda seen: "Four."
     ask(model, history=HISTORY, inputs={"locale": "fr"})
     body = server.seen[0].body
-    assert (body.get("input") or body["messages"])[:-1] == HISTORY
+    typed = [{"type": "message", **turn} for turn in HISTORY]
+    assert body["input"][:-1] == typed if "input" in body else body["messages"][:-1] == HISTORY
     assert '"locale": "fr"' in server.seen[0].prompt
     ask(model, history=HISTORY[:1], inputs={"locale": "fr"})
     assert len(server.seen) == 2

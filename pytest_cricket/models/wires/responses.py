@@ -16,7 +16,8 @@ from pytest_cricket.models.wires.wire import (
 def _write(message: Message) -> Body:
     content = openai_content(message, "input_text")
     alone = isinstance(content, str) and not message.history
-    given = content if alone else [*message.history, {"role": "user", "content": content}]
+    turns: list[Body] = [*message.history, {"role": "user", "content": content}]
+    given = content if alone else [{"type": "message", **turn} for turn in turns]  # llama.cpp needs the type.
     return {"input": given, "store": False, **({"instructions": message.system} if message.system else {})}
 
 

@@ -1,25 +1,26 @@
 """Replies that were made elsewhere, as `answers:FILE`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
-from pytest_cricket.banks.answers import Answers
+from pytest_cricket.banks.answers import read_answers
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import APP, Prompt, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Step
+from pytest_cricket.models.opening import Opening
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.source import Source, Traits
 
 
-@dataclass(eq=False)
 class AnswersFile(Source):
-    name: str
-    answers: Answers
-
     traits = Traits(replies_in_json=True, takes_context=False, stateful=False, answers_afresh=False)
+
+    def __init__(self, opening: Opening) -> None:
+        settings = opening.settings
+        self.name = opening.name
+        self.answers = read_answers(settings.path(opening.setting, opening.target), redact=settings.redact)
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         return Step(partial(self._find, question, prompt.mode))

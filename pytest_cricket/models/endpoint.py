@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -17,16 +17,15 @@ from pytest_cricket.core.text import digest, one_line, plural
 from pytest_cricket.models import usage
 from pytest_cricket.models.access import expand, header_credentials, header_details, hide
 from pytest_cricket.models.endpoint_replies import Reader, Reading
-from pytest_cricket.models.retrying import Bill, Retrier, Transient, retry_after
+from pytest_cricket.models.opening import Opening
+from pytest_cricket.models.retrying import Bill, Transient, retry_after
 from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.templates import Template, as_json, as_text
 from pytest_cricket.models.transport import HOOKS, own_call, transport_fault
-from pytest_cricket.replay.cassettes import Cassettes, Miss, Request, Response, canonical, schema_order
+from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical, schema_order
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
 from pytest_cricket.replay.secrets import real_key
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.schema import Settings
 
 _MOST_MEGABYTES = 32
 
@@ -39,23 +38,17 @@ class _Received(NamedTuple):
     arrivals: list[tuple[int, float]]
 
 
-@dataclass(eq=False)
 class Endpoint(Source):
-    name: str
-    config: NamedModel
-    settings: Settings
-    cassettes: Cassettes
-    retrier: Retrier
-    is_live: Callable[[str, int], bool]
-
-    def __post_init__(self) -> None:
+    def __init__(self, opening: Opening) -> None:
+        self.name, self.config, self.cassettes = opening.name, opening.config, opening.cassettes
+        self._is_live, self._timeout, self._budgeted = opening.is_live, opening.timeout, opening.budgeted
+        # A development server may not bear more than each worker asking one question at a time.
+        self._retrier = opening.retrier(opening.settings.concurrency or opening.workers)
         self.traits = Traits(retrieves=bool(self.config.sources))
         self._table = f"[tool.cricket.models.{self.name}]"
-        self._timeout = self.config.timeout or self.settings.timeout
         self._template = Template(self.config, self._table)
         self._reader = Reader(self.name, self.config, self._table)
         self._missing = " and ".join(name for name in self._template.variables if not real_key(name)) or None
-        self._budgeted = (self.settings.budget, self.config.budget) != (None, None)
         self._client: Any = None
         self._building = threading.Lock()
 
@@ -67,11 +60,11 @@ class Endpoint(Source):
         return ModelInfo(name=self.name, provider="http", hash=asked)
 
     def problems(self) -> Iterator[str]:
-        record = self.settings.record
+        record = self.cassettes.mode
         replays = self.config.replay and record in ("missing", "none")
         if self._missing and not replays:
             yield f"{self._table} needs {self._missing}, which is not set."
-        if record == "none" and not replays and not self.is_live(*self._address):
+        if record == "none" and not replays and not self._is_live(*self._address):
             yield (
                 f"{self.name} is the app under test, so it is called live, and --cricket-record=none forbids that. "
                 f'Add live-hosts = ["{self._address[0]}"] to [tool.cricket] to allow this one host.'
@@ -112,7 +105,7 @@ class Endpoint(Source):
             self._note(decided, reading, live=False)
             return reading.reply
         estimate = self.config.price.request if self.config.price else 0
-        return self.retrier.call(partial(self._attempt, prompt, request, wants_structure), estimate)
+        return self._retrier.call(partial(self._attempt, prompt, request, wants_structure), estimate)
 
     def _stored(self, prompt: Prompt) -> Request:
         filled, ledger = self._template.fill(prompt, {}), current_ledger()

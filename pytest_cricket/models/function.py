@@ -14,6 +14,7 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import suggestion
+from pytest_cricket.models.opening import Opening
 from pytest_cricket.models.pacing import Lane
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.source import Source, Traits
@@ -38,7 +39,14 @@ class Function(Source):
         return ModelInfo(name=self.name, provider=APP)
 
 
-def import_function(target: str, folders: Iterable[Path]) -> Callable[[Prompt], Any]:
+def open_function(opening: Opening) -> Function:
+    settings = opening.settings
+    function = _import(opening.target, [settings.base(opening.setting), settings.root])
+    lane = opening.lane(settings.concurrency, user_code=True)
+    return Function(opening.name, function, lane, opening.timeout, opening.user_code)
+
+
+def _import(target: str, folders: Iterable[Path]) -> Callable[[Prompt], Any]:
     module, _, name = target.partition(":")
     if not module or not name:
         raise UsageError(f"app:{target} must name a module and a function: app:package.module:function.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NoReturn, TypeVar
 
@@ -17,17 +17,16 @@ from pytest_cricket.models import pricing, usage
 from pytest_cricket.models.access import find_access, hide
 from pytest_cricket.models.bodies import Requests
 from pytest_cricket.models.faults import fault, is_filtered
-from pytest_cricket.models.retrying import UNREACHABLE, Bill, Retrier, Transient
+from pytest_cricket.models.opening import Opening
+from pytest_cricket.models.retrying import UNREACHABLE, Bill, Transient
 from pytest_cricket.models.sdk import Connection, Received
-from pytest_cricket.models.services import Service, always_searches, check_untruncated, needs_breakpoint, retirement
+from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint, retirement
 from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.streams import parsed
 from pytest_cricket.models.wires.wire import Body, CutOff, Message, Paused
-from pytest_cricket.replay.cassettes import Cassettes, Miss, Request, Response, canonical
+from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.schema import Settings
 
 T = TypeVar("T")
 JUDGES_FOLDER = "_judges"
@@ -38,32 +37,25 @@ _MOST_PAUSES = 5
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
-@dataclass(eq=False)
 class Provider(Source):
-    name: str
-    role: Literal["model", "judge"]
-    service: Service
-    model: str
-    config: NamedModel
-    settings: Settings
-    cassettes: Cassettes
-    retrier: Retrier
-
     traits = Traits(replies_in_json=True, retrieves=False, stateful=False)
 
-    def __post_init__(self) -> None:
-        service, config = self.service, self.config
+    def __init__(self, opening: Opening, role: Literal["model", "judge"] = "model") -> None:
+        self.name, self.model, self.role = opening.name, opening.target, role
+        self.service = service = SERVICES[opening.prefix].serving(self.model)
+        self.config = config = opening.config
+        self.cassettes, self.budgeted = opening.cassettes, opening.budgeted
+        self._retrier, self._dry_run = opening.retrier(), opening.settings.dry_run
         self._access = find_access(self.name, service, config)
         self.cassettes.secrets.learn(*self._access.credentials)
         self.payee = self
         #: The variable to set, if the key is missing.
         self.missing_key = self._access.missing
-        self.budgeted = self.settings.budget is not None or config.budget is not None
         recorded_as = folder_name(self.name if config.model else self.model)
         self.folder = f"{JUDGES_FOLDER}/{recorded_as}" if self.role == "judge" else recorded_as
         self._requests = Requests(service, self.model, config, self.folder, self._access.shown)
         self.hash = digest(service.wire.path, self.model, canonical(config.params), *self._requests.header_details)
-        self._connection = Connection(service.wire, self._access, config.timeout or self.settings.timeout)
+        self._connection = Connection(service.wire, self._access, opening.timeout)
         self._breakpoint = needs_breakpoint(self.model)
         self._unreachable = 0
 
@@ -112,7 +104,7 @@ class Provider(Source):
         return UsageError(message)
 
     def warm_up(self) -> None:
-        if not (self.missing_key or self.settings.dry_run or self.cassettes.mode == "none" or self._is_recorded()):
+        if not (self.missing_key or self._dry_run or self.cassettes.mode == "none" or self._is_recorded()):
             with suppress(Exception):  # The first call meets the same fault, and reports it.
                 self._connection.warm_up()
 
@@ -161,7 +153,7 @@ class Provider(Source):
         self.cassettes.prepare(self.folder, message.shared)
         estimate = (self.price(message.estimated_tokens) or 0) if self.budgeted else 0
         try:
-            return self.retrier.call(partial(self._attempt, message, request, read, estimate), estimate)
+            return self._retrier.call(partial(self._attempt, message, request, read, estimate), estimate)
         except CaseError as error:
             self._unreachable = self._unreachable + 1 if error.cause == UNREACHABLE else 0
             if self._unreachable >= _GIVE_UP_AFTER:

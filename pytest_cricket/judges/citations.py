@@ -11,18 +11,12 @@ from pytest_cricket.core.scores.retrieval import spellings
 from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.citations_text import footnotes, named_in_json, named_in_prose
-from pytest_cricket.judges.citations_text import without_citations as without_citations
-from pytest_cricket.judges.grading import json_objects
+from pytest_cricket.judges.json_text import json_objects
+from pytest_cricket.judges.rules.support import supports
 
 PRECISION, TRUST = NAMES = "citation-precision", "citation-trust"
 #: A fixed context is the same long text in every case.
 _split = lru_cache(maxsize=16)(split_pages)
-
-
-def supports(question: Question, reply: str, page: str) -> bool | None:
-    from pytest_cricket.judges.rules import support
-
-    return support.supports(question, reply, page)
 
 
 class CitationScorer:
@@ -161,17 +155,10 @@ def _supported(evidence: Evidence, reply: Reply, read: Mapping[str, str], source
     if evidence.outcome is Outcome.WRONG:
         # A source holds the right answer, so a wrong one was misread from it. Nor do scraps of many pages make a claim.
         return any(supports(question, reply.text, text) for name, text in read.items() if text and name not in sources)
-    if evidence.outcome is Outcome.CORRECT and sources and _is_worked_out_from(question, sources):
-        return True
+    joined = _split(question.context or "").keys()
+    if sources and not joined <= {spelling for name in sources for spelling in spellings(name)}:
+        return False  # The answer is worked out from several pages, and one is missing.
     # The sources are short and usually enough, where all that is cited may be the whole corpus.
     if 0 < len(sources) < len(read) and supports(question, reply.text, "\n".join(read[name] for name in sources)):
         return True
     return supports(question, reply.text, "\n".join(read.values()))
-
-
-def _is_worked_out_from(question: Question, sources: Sequence[str]) -> bool:
-    """Whether these are all the pages of the bank's own context, and even that does not print the answer."""
-    if not (question.context and question.answers):
-        return False
-    whole = _split(question.context).keys() <= {spelling for name in sources for spelling in spellings(name)}
-    return whole and supports(question, question.answers[0], question.context) is False

@@ -101,3 +101,10 @@ def test_the_rules_accept_each_answer_and_no_other_of_its_type(questions):
             assert judge(question, question.answer).outcome is Outcome.CORRECT, question.id
             same = [fact.value for fact in other.facts] == [fact.value for fact in question.facts]
             assert same or judge(question, other.answer).outcome is Outcome.WRONG, question.id
+
+
+def test_the_rules_reject_the_opposite_verdict_with_the_right_figures(questions):
+    judge, opposite = RulesJudge(), {"Yes, it does": "No, it does not", "No, it does not": "Yes, it does"}
+    for question in [question for question in questions if question.type.startswith("claim")][::10]:
+        verdict, _, figures = question.answer.partition(".")
+        assert judge(question, f"{opposite[verdict]}.{figures}").outcome is Outcome.WRONG, question.id

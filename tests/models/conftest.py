@@ -1,4 +1,4 @@
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 
@@ -22,14 +22,14 @@ class Asker:
     def configure(self, text):
         (self.folder / "pyproject.toml").write_text(f"[tool.cricket]\nretries = 1\n{text}\n")
 
-    def __call__(self, spec, prompt=None, *, kind="text", trial=1, record="missing", **fields):
+    def catalog(self, record):
         settings = load_settings({"record": record}, cwd=self.folder)
         cassettes = Cassettes(self.folder / "cassettes", record)
-        catalog = Catalog(settings, cassettes, Pacer(Lane("the run")), None, lambda *_: False, 1)
+        return closing(Catalog(settings, cassettes, Pacer(Lane("the run")), None, lambda *_: False, 1))
+
+    def __call__(self, spec, prompt=None, *, kind="text", trial=1, record="missing", **fields):
         prompt = prompt or Prompt(**{"question": "What is 2 plus 2?", **fields})
-        with ExitStack() as stack:
-            stack.enter_context(closing(catalog))
-            self.ledger = stack.enter_context(using(Ledger("q", trial=trial)))
+        with self.catalog(record) as catalog, using(Ledger("q", trial=trial)) as self.ledger:
             return catalog.model(spec).prepare(prompt, Question("q", prompt.question, kind=kind)).run()
 
     @property

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
+from pytest_cricket.models import sdk
 from tests.support.provider import KEY, Raw
 
 SECRET = "s3cr3t-0123456789"
@@ -130,3 +131,18 @@ def test_reordered_properties_of_a_schema_are_another_request(ask, server, table
         table(f"params = {{ response_format = {{ properties = {{ {properties} }} }} }}")
         ask("own")
     assert [list(seen.body["response_format"]["properties"]) for seen in server.seen] == [["a", "b"], ["b", "a"]]
+
+
+def test_the_sdk_is_loaded_early_only_where_a_call_is_likely(ask, server, monkeypatch, forget_keys):
+    def loads(record):
+        loaded = []
+        monkeypatch.setattr(sdk.Connection, "warm_up", lambda _: loaded.append(True))
+        with ask.catalog(record) as catalog:
+            catalog.model("gpt-5").warm_up()
+        return bool(loaded)
+
+    assert (loads("missing"), loads("none")) == (True, False)
+    ask("gpt-5")
+    assert (loads("missing"), loads("all")) == (False, True)
+    forget_keys()
+    assert not loads("all")

@@ -1,5 +1,6 @@
 """An app behind an HTTP endpoint."""
 
+import json
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -110,3 +111,18 @@ def test_only_secret_variables_are_hidden_in_an_answer(project, server, configur
     project.write("pyproject.toml", (project.path / "pyproject.toml").read_text().replace("/ask", "/${TENANT}"))
     server.reply = lambda seen: Raw(body={"data": {"text": f"acme-corp-7 {KEY}", "hits": []}})
     assert project.run("--cricket").results[0]["reply"] == "acme-corp-7 cricket-hidden-secret"
+
+
+def test_the_tokens_that_it_states_can_be_gated(project, server, configure):
+    def run(tokens, *options):
+        server.reply = lambda seen: Raw(body={**ANSWER, "usage": {"input_tokens": 10, "output_tokens": tokens}})
+        return project.run("--cricket", *options)
+
+    project.write("base.json", json.dumps(run(10).report))
+    ran = run(500, "--cricket-baseline=base.json", "--cricket-max-cost-increase=50%")
+    assert (ran.code, ran.gates["max-cost-increase", "app"]) == (1, "failed")
+
+
+def test_a_history_that_is_not_sent_is_said(project, configure):
+    project.bank(sums(1, history=[{"role": "user", "content": "Hello"}]))
+    assert "bot is not sent the `history` of 1 question" in project.run("--cricket").text

@@ -96,7 +96,7 @@ def _scores(case: Case, resources: Resources) -> tuple[str, ...]:
 def _info(selection: Selection) -> BankInfo:
     bank = selection.bank
     return BankInfo(
-        name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guess_rate(selection.questions)
+        name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guess_rate(bank.questions)
     )
 
 

@@ -138,3 +138,22 @@ def test_the_readme_shows_the_demos_real_output(checkout):
     printed = checkout.run(*demo).output.splitlines()
     assert [line for line in blocks("README.md", "text")[0].splitlines() if line not in printed] == []
     assert [word for word in demo if word not in (ROOT / "Makefile").read_text()] == []
+
+
+def test_a_gate_a_score_and_a_source_are_added_as_the_architecture_says(project):
+    """In a copy of the package, with a file and a line in a list for each."""
+    package = shutil.copytree(ROOT / "pytest_cricket", project.path / "pytest_cricket")
+    lists = [
+        ("core/gates", "__init__.py", "MAX_INVALID", "KINDS[MAX_INVALID.name] = MAX_INVALID"),
+        ("core/scores", "__init__.py", "Brevity", "FREE += (Brevity(),)"),
+        ("models", "catalog.py", "Echo", "OPENERS['echo'] = Echo\n_PREFIXES.append('echo')"),
+    ]
+    for source, (folder, file, name, line) in zip(blocks("docs/architecture.md", "python"), lists, strict=True):
+        (package / folder / "added.py").write_text(source)
+        with (package / folder / file).open("a") as listing:
+            listing.write(f"from .added import {name}\n{line}\n")
+    project.bank(sums(2))
+    words = ("--cricket-model=echo:it", "--cricket-replies=json", "--cricket-min-score=brief=1")
+    ran = project.run(*words, "--cricket-max-invalid=50%", process=True)
+    assert (ran.gates["max-invalid", "app"], ran.gates["min-score", "app"]) == ("failed", "passed")
+    assert "FAILED max-invalid 50%" in ran.text

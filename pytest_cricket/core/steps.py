@@ -1,6 +1,6 @@
 """Work that says what it will take before it is done, so that a run can be forecast without making a call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -21,6 +21,9 @@ class Payee(Protocol):
         """The variable to set before it can be called."""
 
     def price(self, input_tokens: int) -> float | None: ...
+
+    def problems(self) -> Iterable[str]:
+        """What would spoil its calls, such as a budget with no price."""
 
 
 @dataclass(frozen=True, slots=True)

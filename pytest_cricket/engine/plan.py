@@ -41,8 +41,8 @@ class Plan:
     #: What the terminal says before the summary.
     notices: list[str] = field(default_factory=list)
     forecast: list[str] = field(default_factory=list)
-    #: Some pinned outcomes are not this run's to check, so none may be taken for an unused snapshot.
-    keeps_pins: bool = False
+    #: Each file of pinned outcomes beside the tests, with those that are to be deleted.
+    pins: dict[str, list[str]] = field(default_factory=dict)
     #: The place of each test whose case an earlier test has too, and the place of that one.
     same_case: list[tuple[int, int]] = field(default_factory=list)
 

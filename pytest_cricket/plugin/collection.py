@@ -128,7 +128,9 @@ class Collection:
         plan.same_case = [(at, first[case.key]) for at, case in places.items() if first.setdefault(case.key, at) != at]
         plan.omissions += self.finder.unread
         plan.notices += self._in_turn()
-        plan.keeps_pins = snapshots.keeps_pins(self.config, settings, items, whole=not plan.narrowed)
+        whole = not (plan.narrowed or settings.sample)
+        tidies = whole and settings.snapshot and self.config.getoption("update_snapshots", False)
+        plan.pins = {file: gone if tidies else [] for file, gone in snapshots.left_over(self.config, items).items()}
         if settings.dry_run:
             plan.forecast = describe(forecast(selected, resources), settings.record)
         elif not self.config.option.collectonly:

@@ -14,7 +14,7 @@ from pytest_cricket.core.run import Gate, Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.scoreboard import Scoreboard
-from pytest_cricket.plugin import naming, outcomes
+from pytest_cricket.plugin import naming, outcomes, snapshots
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe, subject
 from pytest_cricket.reports.writing import write_reports
@@ -79,9 +79,8 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         """Other plugins set the exit code too, and the verdict must agree with it."""
-        if self._board.plan and self._board.plan.keeps_pins:
-            self._config.option.disable_unused_snapshots = True
-        result = yield
+        with snapshots.keeping(self._config, self._board.plan.pins if self._board.plan else {}):
+            result = yield
         run, codes = self._run, pytest.ExitCode
         # With more machines than questions, a shard is rightly empty.
         if run and self._settings.shard and session.exitstatus == codes.NO_TESTS_COLLECTED:

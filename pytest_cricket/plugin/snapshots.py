@@ -1,7 +1,9 @@
 """Pinning outcomes with syrupy, and keeping it from taking another run's pins for unused ones."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pytest
@@ -10,9 +12,8 @@ from pytest_cricket.core.result import Outcome
 from pytest_cricket.files import read_text
 from pytest_cricket.plugin import naming
 from pytest_cricket.plugin.items import entry_of
-from pytest_cricket.settings.schema import Settings
 
-_PIN = re.compile(rf"^# name: .*\[(.*)\]\n  '(?:{'|'.join(Outcome)})'$", re.MULTILINE)
+_PIN = re.compile(rf"^# name: (.*\])\n  '(?:{'|'.join(Outcome)})'$", re.MULTILINE)
 
 
 def pin(outcome: Outcome, snapshot: Any) -> None:
@@ -22,15 +23,38 @@ def pin(outcome: Outcome, snapshot: Any) -> None:
         pytest.fail(f"The outcome is '{outcome}' and {was}. Accept it with --snapshot-update.", pytrace=False)
 
 
-def keeps_pins(config: pytest.Config, settings: Settings, items: Sequence[pytest.Item], *, whole: bool) -> bool:
-    """Whether syrupy must not look for unused snapshots, since it would fail the run over pins, or delete them.
+def left_over(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, list[str]]:
+    """Each file of pins beside these tests, with the pins of their models and trials whose question has gone."""
+    names, tests = defaultdict(set), defaultdict(set)
+    for item in items:
+        if (entry := entry_of(item)) and (case := entry.case):
+            names[item.path].add(item.name)
+            ending = f"-{naming.subject_id(case.subject.name, case.mode, case.trial)}]"
+            tests[item.path].add((item.name.partition("[")[0] + "[", ending))
+    found: dict[str, list[str]] = {}
+    for path in {item.path for item in items}:
+        for file in (path.parent / getattr(config.option, "snapshot_dirname", "")).glob("*.ambr"):
+            if str(file) not in found or file.stem == path.stem:
+                pins = _PIN.findall(read_text(file))
+                ours = tests[path] if file.stem == path.stem else ()
+                gone = [pin for pin in pins if pin not in names[path] and any(_is_of(pin, *test) for test in ours)]
+                found |= {str(file): gone} if pins else {}
+    return found
 
-    A pin is left over only when a whole run updates the pins, and every pin there is of that run's models and trials.
-    """
-    folders = {path.parent / getattr(config.option, "snapshot_dirname", "") for path in {item.path for item in items}}
-    pins = [name for folder in folders for path in folder.glob("*.ambr") for name in _PIN.findall(read_text(path))]
-    if not (settings.snapshot and config.getoption("update_snapshots", False) and whole and not settings.sample):
-        return bool(pins)
-    cases = (entry.case for item in items if (entry := entry_of(item)) and entry.case)
-    endings = tuple({naming.subject_id(case.subject.name, case.mode, case.trial) for case in cases})
-    return not all(name.endswith(endings) for name in pins)
+
+@contextmanager
+def keeping(config: pytest.Config, pins: Mapping[str, Sequence[str]]) -> Iterator[None]:
+    """syrupy would fail the run over other models' pins, or delete them, so it is kept from looking for unused ones."""
+    before = getattr(config.option, "disable_unused_snapshots", False)
+    config.option.disable_unused_snapshots = before or bool(pins)
+    yield
+    config.option.disable_unused_snapshots = before
+    for file, names in pins.items():
+        if names:
+            from syrupy.extensions.amber import AmberSnapshotExtension
+
+            AmberSnapshotExtension().delete_snapshots(snapshot_location=file, snapshot_names=set(names))
+
+
+def _is_of(pin: str, opening: str, ending: str) -> bool:
+    return pin.startswith(opening) and pin.endswith(ending)

@@ -91,7 +91,9 @@ def patch_aiohttp(recorder: Recorder, patch: Patch, aiohttp: Any) -> None:
                 asked, {"status": status, "headers": found.headers, "body": {"string": found.body}}, []
             )
 
-        empty = SimpleNamespace(can_play_response_for=seen.append, write_protected=False, filter_request=lambda _: None)
+        empty = SimpleNamespace(
+            can_play_response_for=seen.append, write_protected=False, filter_request=_nothing, append=_nothing
+        )
         return await vcr_request(empty, send)(session, method, url, **options)
 
     patch(aiohttp.ClientSession, "_request", request)
@@ -165,6 +167,10 @@ PATCHERS: dict[str, Callable[[Recorder, Patch, Any], None]] = {
     "requests": patch_requests,
     "urllib.request": patch_urllib,
 }
+
+
+def _nothing(*_: object) -> None:
+    return None
 
 
 def _whole(body: Any) -> Any:

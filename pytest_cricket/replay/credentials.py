@@ -20,8 +20,13 @@ _VAGUE = "password|passwd|secret|token"
 JSON_FIELD = re.compile(rf'"({_SURE}|{_VAGUE})"(\s*:\s*)"((?:[^"\\]|\\.)*)"', re.IGNORECASE)
 QUERY_FIELD = re.compile(rf"(?:^|(?<=[?&]))({_SURE}|{_VAGUE}|key|sig|[a-z-]{{0,20}}signature)=([^&\s'\"]*)", re.I)
 
-_VARIABLE = re.compile(r"(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)[0-9]*(?:_|$)|_(?:PASS|PWD)$", re.I)
-_ABOUT_A_KEY = re.compile(r"_(?:UR[LI]|ENDPOINT|FILE|PATH|DIR|NAME|HEADER|TYPE|LIMIT|MODEL|PREFIX|ENV)$", re.I)
+_VARIABLE = re.compile(
+    r"(?:^|_)(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)[0-9]*(?:_|$)|(?:^|_)KEY_?[0-9]*$|_(?:PASS|PWD)$",
+    re.IGNORECASE,
+)
+_ABOUT_A_KEY = re.compile(
+    r"_(?:UR[LI]|ENDPOINT|FILE|PATH|DIR|NAME|HEADER|FIELD|TYPE|LIMIT|BUDGET|COUNT|MODEL|VERSION|PREFIX|ENV)$", re.I
+)
 _ADDRESS_VARIABLE = re.compile(r"WEBHOOK|(?:^|_)(?:DSN|(?:DATABASE|DB)_UR[LI]|CONNECTION_STRING)(?:_|$)", re.I)
 _ADDRESS = re.compile(r"[\w+.-]+://(?:[^/@:\s]*:(?P<password>[^/\s]*)@)?[^/\s]*/?(?P<path>[^?\s]*)\S*")
 _HEADER = re.compile(r"(?:^|[-_])(?:auth\w*|(?:api|access)?(?:key|token)|secret|password|credentials?)(?:$|[-_])", re.I)

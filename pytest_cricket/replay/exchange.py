@@ -119,6 +119,8 @@ class Exchange:
     def _look_up(self, *, reachable: bool = True) -> Response | None:
         """The recording to replay, or None to make the call."""
         request, server, cassettes = self._request, self._server, self._cassettes
+        if server.live:
+            return None
         self._keys = matching.carried_variables(self._sent, self._secrets)
         missing_key = " and ".join(name for name in self._keys if not real_key(name))
         with self._tape.clock.stopped():
@@ -200,7 +202,7 @@ class Exchange:
     def _keep(self, response: Response, received: Response) -> tuple[Response, str | None]:
         """What the app is given, which is what will replay, and the cassette that holds it."""
         request, cassettes, batch = self._request, self._cassettes, self._batch
-        if cassettes.mode == "off":
+        if cassettes.mode == "off" or self._server.live:
             return received, None
         # A client may be built, and so need its key, without ever being called.
         built = filter(os.environ.get, self._recording.provider_variables)

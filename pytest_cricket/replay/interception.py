@@ -12,7 +12,7 @@ from threading import Thread
 from types import ModuleType
 from typing import Any
 
-from wrapt.importer import ImportHookFinder, register_post_import_hook
+from wrapt.importer import ImportHookFinder, register_post_import_hook  # type: ignore[import-untyped]
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.replay import children, clients
@@ -60,7 +60,7 @@ def _follow_threads(patch: Patch) -> None:
     def start(thread: Thread) -> None:
         if tape := current_tape.get(None):
             # What a case leaves stuck must not hold up the exit. An executor's other threads are still joined.
-            if tape.role or sys._getframe(1).f_globals["__name__"] == ThreadPoolExecutor.__module__:
+            if tape.role or sys._getframe(1).f_globals.get("__name__") == ThreadPoolExecutor.__module__:
                 thread.daemon = True
             vars(thread)["run"] = on_this_tape(thread.run)
         real_start(thread)

@@ -77,7 +77,7 @@ def _series(name: str) -> object:
 def _facts(name: str, stored: bytes) -> Mapping[str, Any]:
     """Among them the bank, the model or the fixture that it was made for. A damaged file has none, and is left."""
     if name.endswith(embeddings.SUFFIX):
-        return (embeddings.read_piece(stored) or {}).get("facts", {})
+        return dict(piece["facts"]) if (piece := embeddings.read_piece(stored)) else {}
     with contextlib.suppress(ValueError):
         return decode(stored, name)[1].facts
     return {}

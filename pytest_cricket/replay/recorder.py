@@ -12,7 +12,6 @@ from pytest_cricket.replay.ledger import Ledger, current_ledger
 from pytest_cricket.replay.matching import header_secrets
 from pytest_cricket.replay.recording import Recording
 from pytest_cricket.replay.sent import plain_headers
-from pytest_cricket.replay.servers import address
 from pytest_cricket.replay.tapes import Tape, current_tape, on_tape
 
 
@@ -83,4 +82,4 @@ class Recorder(Recording):
         self.cassettes.secrets.learn(*header_secrets(plain_headers(headers)))
         for tape in tapes:
             tape.saw_calls = True
-        return None if self.is_live(*address(urlsplit(url))) else Exchange(self, tapes)
+        return None if self.servers.is_left_alone(urlsplit(url)) else Exchange(self, tapes)

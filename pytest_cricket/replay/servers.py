@@ -61,6 +61,8 @@ class Server:
     doubtful: bool
     #: The code under test started it.
     own: bool
+    #: It is in `live-hosts`.
+    live: bool
 
 
 class Servers:
@@ -77,6 +79,11 @@ class Servers:
     def is_live(self, host: str, port: int | None) -> bool:
         return _listed(host, port, self.live_hosts)
 
+    def is_left_alone(self, url: SplitResult) -> bool:
+        """A model on a live host is still metered, and its failures still count. Nothing else there is even read."""
+        paths = _WRITES_TEXT, _MAY_WRITE_TEXT, _OTHER_MODEL
+        return self.is_live(*address(url)) and not any(path.search(url.path) for path in paths)
+
     def of(self, sent: Sent) -> Server:
         host, port = address(sent.parts)
         path, posted = sent.parts.path, sent.method == "POST"
@@ -90,7 +97,9 @@ class Servers:
         stateful = not listed and (not model or reads_a_store or (own and not vouched_for))
         name = host if port in (80, 443) else f"{host}:{port}"
         doubtful = stateful or (writes and not vouched_for)
-        return Server(name=name, model=model, stateful=stateful, doubtful=doubtful, own=own)
+        return Server(
+            name=name, model=model, stateful=stateful, doubtful=doubtful, own=own, live=self.is_live(host, port)
+        )
 
 
 def address(url: SplitResult) -> tuple[str, int]:

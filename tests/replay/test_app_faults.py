@@ -37,6 +37,13 @@ def test_a_failed_call_is_an_error_and_is_not_recorded(project, app, server, fau
     assert (app(SWALLOWS).results[0]["error"], project.cassettes) == ("a call made by the app failed", [])
 
 
+def test_a_model_on_a_live_host_is_metered_and_may_not_fail_unnoticed(project, app, server):
+    project.settings('live-hosts = ["127.0.0.1"]')
+    assert [call["output_tokens"] for call in app(SWALLOWS, NONE).results[0]["calls"]] == [10]
+    server.reply = lambda seen: Raw(400)
+    assert (app(SWALLOWS, NONE).results[0]["error"], project.cassettes) == ("a call made by the app failed", [])
+
+
 def test_a_call_that_the_app_gives_up_on_is_an_error(app, server):
     server.reply = lambda seen: Raw(fault="hang")
     source = (

@@ -44,7 +44,7 @@ def alarm(clock: Clock, timeout: float) -> Iterator[None]:
         due = why or rung or clock.elapsed() >= timeout
         left = 0 if due else min(timeout - clock.elapsed(), outer_due - time.monotonic())
         signal.setitimer(signal.ITIMER_REAL, max(left, _RING_AGAIN))
-        if due and not (rung and frame and frame.f_globals["__name__"] == __name__):
+        if due and not (rung and frame and frame.f_globals.get("__name__") == __name__):
             eviction.evict_swallowers(frame)
             rung.append(TimedOut(why))
             eviction.raised.append(rung[-1])

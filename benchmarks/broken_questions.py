@@ -6,7 +6,7 @@ python benchmarks/broken_questions.py [--runs N]
 import argparse
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -96,21 +96,17 @@ def _run(asked: list[tuple[bool, ...]], repeats: int) -> Run:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000, help="for each figure; a tenth of it for outright breaks")
-    runs = parser.parse_args().runs
-    print("| Questions | Flaky | False alarms: `max-broken` | Any gate | Passed | Calls a question | Breaks caught |")
-    print("|--:|--:|--:|--:|--:|--:|--:|")
-    for setting in (Setting(questions, flaky) for questions in (40, 100, 1000) for flaky in (0.15, 0.4)):
-        quiet, broken = simulate(setting, harmless, runs), simulate(setting, one_falls_to(0), runs // 10)
-        shares = " | ".join(f"{quiet[name] / runs:.2%}" for name in ("max-broken", "failed"))
-        print(
-            f"| {setting.questions:,} | {setting.flaky:.0%} | {shares} | {quiet['passed'] / runs:.0%} "
-            f"| {quiet['calls'] / runs / setting.questions:.3f} | {broken['max-broken'] / (runs // 10):.0%} |",
-            flush=True,
-        )
-    print("\n| At 100 questions, 15% flaky | `max-broken` failed | Any gate failed | Passed |\n|---|--:|--:|--:|")
+def on_targets(setting: Setting, runs: int) -> str:
+    runs //= 4 if setting.questions >= 1000 else 1
+    quiet, broken = simulate(setting, harmless, runs), simulate(setting, one_falls_to(0), runs // 10)
+    alarms = " | ".join(f"{quiet[name] / runs:.2%}" for name in ("max-broken", "failed"))
+    return (
+        f"| {setting.questions:,} | {setting.flaky:.0%} | {alarms} | {quiet['passed'] / runs:.0%} "
+        f"| {quiet['calls'] / runs / setting.questions:.3f} | {broken['max-broken'] / (runs // 10):.0%} |"
+    )
+
+
+def on_blind_spots(runs: int) -> Iterator[str]:
     for name, repeats, edit in (
         ("A question that was always right is now right 10% of the time", (5, 1), one_falls_to(0.1)),
         ("The same, half of the time", (5, 1), one_falls_to(0.5)),
@@ -120,9 +116,21 @@ def main() -> None:
         ("No change, with five repeats in the pull request too", (5, 5), harmless),
         ("No change, against a baseline of one trial", (1, 1), harmless),
     ):
-        counts = simulate(Setting(100, 0.15, repeats), edit, runs // 2)
-        shares = " | ".join(f"{counts[each] / (runs // 2):.1%}" for each in ("max-broken", "failed", "passed"))
-        print(f"| {name} | {shares} |", flush=True)
+        counts = simulate(Setting(100, 0.15, repeats), edit, runs)
+        yield f"| {name} | {' | '.join(f'{counts[each] / runs:.1%}' for each in ('max-broken', 'failed', 'passed'))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000, help="for each row; the slower rows take a share of it")
+    runs = parser.parse_args().runs
+    print("| Questions | Flaky | False alarms: `max-broken` | Any gate | Passed | Calls a question | Breaks caught |")
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    for setting in (Setting(questions, flaky) for questions in (40, 100, 1000) for flaky in (0.15, 0.4)):
+        print(on_targets(setting, runs), flush=True)
+    print("\n| At 100 questions, 15% flaky | `max-broken` failed | Any gate failed | Passed |\n|---|--:|--:|--:|")
+    for row in on_blind_spots(runs // 4):
+        print(row, flush=True)
 
 
 if __name__ == "__main__":

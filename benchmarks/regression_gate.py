@@ -105,18 +105,25 @@ def _seconds(run: Run, baseline: Run | None, path: Path) -> float:
     return min(times)
 
 
+def row(bank: Bank, drop: float, trials: int) -> str:
+    trials //= 4 if bank.questions >= 1000 else 1
+    counts = simulate(bank, drop, trials)
+    shares = [f"{counts[name] / trials:.1%}" for name in ("failed", "inconclusive", "passed", "covered")]
+    return f"| {bank.name} | {drop * 100:.0f} | {' | '.join(shares)} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000, help="for each row; 0 prints only the timings")
+    parser.add_argument(
+        "--trials", type=int, default=2000, help="for each row, or a quarter for 1,000 questions; 0 skips them"
+    )
     trials = parser.parse_args().trials
     if trials:
         print("| Questions | True drop | Failed | Inconclusive | Passed | Interval held the truth |")
         print("|---|--:|--:|--:|--:|--:|")
         for bank in sorted(BANKS, key=lambda bank: bank.questions):
             for drop in (0, 0.05):
-                counts = simulate(bank, drop, trials)
-                shares = [f"{counts[name] / trials:.1%}" for name in ("failed", "inconclusive", "passed", "covered")]
-                print(f"| {bank.name} | {drop * 100:.0f} | {' | '.join(shares)} |", flush=True)
+                print(row(bank, drop, trials), flush=True)
         print()
     print("| Cases | Score and write JSON | With a baseline |\n|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

@@ -49,7 +49,7 @@ class _Pages:
     def __init__(self, evidence: Evidence, reply: Reply) -> None:
         question, self._mode, self._known = evidence.question, evidence.mode, evidence.pages
         returned = [Passage(id=source) if isinstance(source, str) else source for source in reply.sources or ()]
-        self.returned = [page.id for page in returned if page.id]
+        self.returned = [page.id or "" for page in returned]
         self._reported = {name for page in self.returned for name in spellings(page)}
         self._says_what_it_used = reply.sources is not None
         self._given = list(dict.fromkeys(page for page in (*evidence.passages, *returned) if page.text))
@@ -57,8 +57,8 @@ class _Pages:
         self._own = {source: _split(context).get(source, context) for source in question.sources}
         self._shown: dict[str, str] = {}
         for passage in self._given:
-            whole = self._own if passage.text == context else {passage.id: passage.text} if passage.id else {}
-            for name, text in (_split(passage.text) or whole).items():
+            itself = {passage.id: passage.text} if passage.id else {}
+            for name, text in (itself | (self._own if passage.text == context else _split(passage.text))).items():
                 # A chunk may be cited by the id of its page.
                 for each in {name, *(page for page in spellings(name) if page in self._known or page in self._own)}:
                     self._shown[each] = f"{self._shown.get(each, '')}\n{text}"

@@ -135,6 +135,12 @@ def test_a_fixed_context_gives_the_pages_whose_text_it_holds():
     assert trust("- [A match](matches/1.md)") == 0
 
 
+@pytest.mark.parametrize("text", ["Bangladesh 144 for 8.", "# A match\nSource: the web\n\nBangladesh 144 for 8."])
+def test_a_passage_keeps_its_own_id_whatever_its_text(text):
+    question = replace(QUESTION, context="Bangladesh 144 for 8.")
+    assert score("144\nSources: chunk-7", question=question, given=[Passage(text, "chunk-7")]).exists is True
+
+
 def test_an_app_cites_all_it_retrieved_unless_its_text_picks():
     def cited(text):
         return score(text, GIVEN[::-1], mode="app", retrieved=GIVEN[::-1]).cited

@@ -31,10 +31,9 @@ class Fetcher:
         self._threads = 0
         self._taken = 0
 
-    @property
-    def window(self) -> int:
-        """How far to look ahead. It opens gradually, so that `-x` or a refused key wastes few calls."""
-        return min(2 + 6 * self._taken, 16 * self._concurrency)
+    def window(self, *, may_stop_early: bool) -> int:
+        """How far to look ahead. It starts small, so that a refused key wastes few calls, and so does `-x`."""
+        return min(2 + (6 if may_stop_early else 4 * self._concurrency) * self._taken, 16 * self._concurrency)
 
     def start(self, case: Case, fixtures: Fixtures) -> None:
         if case.id in self._answers:

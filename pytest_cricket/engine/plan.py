@@ -45,6 +45,8 @@ class Plan:
     pins: dict[str, list[str]] = field(default_factory=dict)
     #: The place of each test whose case an earlier test has too, and the place of that one.
     same_case: list[tuple[int, int]] = field(default_factory=list)
+    #: The places of the tests that run none of the project's code, and only wait for a provider.
+    mostly_waiting: list[int] = field(default_factory=list)
 
 
 def make_plan(

@@ -1,5 +1,6 @@
 """Who answers: the models on the command line, else the project's fixture, else those in its settings."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -51,7 +52,8 @@ class Subject:
 
 
 class Subjects:
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, *, warm_up: bool) -> None:
+        self._warm_up = warm_up
         self._resources = resources
         self._fixture = Subject(APP, _OwnFixture(), through_fixture=True)
         self._retriever = Subject(RETRIEVER, None)
@@ -80,9 +82,12 @@ class Subjects:
         wrapped = fixture == "wraps"
         if (spec, wrapped) not in self._named:
             try:
-                self._named[spec, wrapped] = Subject(spec, self._resources.catalog.model(spec), wrapped)
+                source = self._resources.catalog.model(spec)
             except UnknownModel:
                 if (spec, fixture) != (APP, "answers"):
                     raise
                 return self._fixture
+            self._named[spec, wrapped] = Subject(spec, source, wrapped)
+            if self._warm_up:  # While the tests are collected.
+                threading.Thread(target=source.warm_up, name="cricket-warm-up", daemon=True).start()
         return self._named[spec, wrapped]

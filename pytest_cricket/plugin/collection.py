@@ -39,7 +39,8 @@ class Collection:
         self._settings = resources.settings
         self._selections = selections
         self._board = board
-        self._overrides = Overrides(Subjects(resources), resources.settings)
+        alone = not (hasattr(config, "workerinput") or config.option.collectonly)
+        self._overrides = Overrides(Subjects(resources, warm_up=alone), resources.settings)
         self._markers = naming.Markers(config)
         self._problems: list[str] = []
         self._collected = self._unopened_tests = False
@@ -90,7 +91,7 @@ class Collection:
         with self._noting_problems():
             banks = [self._selections.open(path) for path in self.finder.marked(marker, metafunc.definition.path)]
             parameters = [self._parameter(entry) for each in banks for entry in self._entries(each, metafunc)]
-        metafunc.fixturenames += [name for name in (PARAMETER, "request") if name not in metafunc.fixturenames]
+        metafunc.fixturenames.append(PARAMETER)
         metafunc.parametrize(PARAMETER, parameters or [pytest.param(None, marks=pytest.mark.skip("no case to ask"))])
 
     @pytest.hookimpl(tryfirst=True)
@@ -126,6 +127,7 @@ class Collection:
         plan = make_plan(opened.values(), cases, selected, self._narrowed(len(selected)), resources)
         first: dict[Key, int] = {}
         plan.same_case = [(at, first[case.key]) for at, case in places.items() if first.setdefault(case.key, at) != at]
+        plan.mostly_waiting = [at for at in places if _mostly_waits(items[at])]
         plan.omissions += self.finder.unread
         plan.notices += self._in_turn()
         whole = not (plan.narrowed or settings.sample)
@@ -185,3 +187,8 @@ class Collection:
             yield
         except UsageError as error:
             self._problems.append(self._resources.recorder.scrub(str(error)))
+
+
+def _mostly_waits(item: pytest.Item) -> bool:
+    wiring = (entry := entry_of(item)) and entry.wiring
+    return wiring is not None and not (wiring.stateful or wiring.disturbance)

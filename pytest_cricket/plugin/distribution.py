@@ -1,5 +1,6 @@
 """The controller's part under xdist: a channel to each worker, and a scheduler that lets workers fetch ahead."""
 
+import os
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
@@ -35,12 +36,16 @@ class ShareScheduling(LoadScheduling):  # type: ignore[misc]
         ready = [each for each in self.nodes if each in self.node2collection and not each.shutting_down]
         if not self.pending or not ready:
             return
+        plan = self._board.plan
         # Tests of one case stay together, or it would be asked twice.
-        first = dict(self._board.plan.same_case) if self._board.plan else {}
+        first, waiting = (dict(plan.same_case), set(plan.mostly_waiting)) if plan else ({}, set())
+        # One worker keeps every call in flight, so more than there are cores would only load more copies of an SDK.
+        useful = min(len(ready), os.cpu_count() or 1) if all(each.gateway.spec.popen for each in ready) else len(ready)
         turns: dict[int, int] = {}
         shares: list[list[int]] = [[] for _ in ready]
         for item in self.pending:
-            shares[turns.setdefault(first.get(item, item), len(turns)) % len(ready)].append(item)
+            leader = first.get(item, item)
+            shares[turns.setdefault(leader, len(turns)) % (useful if leader in waiting else len(ready))].append(item)
         for worker, share in zip(ready, shares, strict=True):
             if share:
                 self.node2pending[worker] += share

@@ -15,6 +15,11 @@ def fixture_definitions(name: str, node: pytest.Item | pytest.Collector) -> Sequ
     return node.session._fixturemanager.getfixturedefs(name, node) or ()
 
 
+def request_of(item: pytest.Function) -> pytest.FixtureRequest:
+    """For the fixtures that a test needs although it does not name them."""
+    return item._request
+
+
 class MadeModule(pytest.Module):
     """A test module that is made by `make_module`, and not imported from its path."""
 

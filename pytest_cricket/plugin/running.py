@@ -24,6 +24,7 @@ from pytest_cricket.models.usercode import format_traceback
 from pytest_cricket.plugin import outcomes, snapshots
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.commands import Reruns
+from pytest_cricket.plugin.internals import request_of
 from pytest_cricket.plugin.items import BankFile, Entry, entry_of
 from pytest_cricket.plugin.overrides import Wiring
 from pytest_cricket.replay.ledger import Ledger, using
@@ -119,7 +120,7 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
         if (entry := entry_of(item)) and entry.case and isinstance(item, pytest.Function):
-            request: Any = item.funcargs["request"]
+            request = request_of(item)
             outcome = self.result(request).outcome
             if self._settings.snapshot and outcome is not Outcome.ERROR:
                 snapshots.pin(outcome, request.getfixturevalue("snapshot"))
@@ -180,7 +181,8 @@ class Runner:
         if self._running >= len(share) or items[share[self._running]] is not item:
             return
         self._ahead = max(self._ahead, self._running + 1)
-        while self._ahead < min(len(share), self._running + self._fetcher.window):
+        window = self._fetcher.window(may_stop_early=bool(item.config.option.maxfail))
+        while self._ahead < min(len(share), self._running + window):
             upcoming = items[share[self._ahead]]
             entry = entry_of(upcoming)
             if not (entry and entry.case and entry.wiring) or _may_be_skipped(upcoming):
@@ -198,7 +200,8 @@ class Runner:
         if report.skipped and not isinstance(item.parent, BankFile):
             self._board.skip(self._publisher.outgoing(case.result(Outcome.ERROR)))
         else:
-            cause = "the test was skipped" if report.skipped else "the test could not be set up"
+            failure = "could not be set up" if report.when == "setup" else "was ended before its answer came"
+            cause = f"the test {'was skipped' if report.skipped else failure}"
             self._publish(item, Answered(case.result(Outcome.ERROR, error=cause, reason=report.longreprtext)))
 
 

@@ -60,6 +60,12 @@ def test_errors_fail_the_run_unless_allowed(project, server):
     assert project.run(*words, "--cricket-max-errors=1").code == 0
 
 
+def test_it_runs_without_syrupy(project, server):
+    project.bank(sums(1))
+    ran = project.pytester.runpytest("-p", "pytest_cricket.plugin", "--disable-plugin-autoload", MODEL)
+    assert ran.parseoutcomes() == {"passed": 2, "correct": 1, "wrong": 1}
+
+
 def test_strict_fails_each_miss(project, server):
     project.bank(sums(1))
     ran = project.run(MODEL, "--cricket-strict")

@@ -39,7 +39,7 @@ class _Failure:
 
     def __init__(self, run: Run, summary: Summary, gates: Sequence[Gate], cases: Sequence[Case]) -> None:
         self._summary, self._cases = summary, cases
-        self._for = "" if summary.retrieval_only else f" for {subject(summary)}"
+        self._for = "" if len(run.summaries) == 1 else f" for {subject(summary)}"
         self._measures = {"recall" if gate.score in RETRIEVAL_SCORES else KINDS[gate.name].measure for gate in gates}
         self._answers_failed = not summary.retrieval_only and bool(self._measures & {"accuracy", "score"})
         compared = (*run.score_comparisons, *run.comparisons)
@@ -88,7 +88,7 @@ class _Failure:
             return None
         effects = _effects(lost, recall, mrr)
         advice = _advice(recall, worse=bool(effects))
-        among = f" {len(altered):,} of the {len(self._broke):,} that broke got other passages." if altered else ""
+        among = f" {_of(len(altered), self._broke).capitalize()} that broke got other passages." if altered else ""
         return f"Retrieval is the cause{self._for}: {effects or _RANKS_HELD}.{among} {advice}"
 
     def _answers_changed(self) -> str | None:
@@ -96,7 +96,7 @@ class _Failure:
         if not self._answers_failed or not _most(len(same), self._broke):
             return None
         known = all(case.trial.passage_hashes and case.earlier and case.earlier.passage_hashes for case in same)
-        count = f"{len(same):,} of the {len(self._broke):,} that broke"
+        count = f"{_of(len(same), self._broke)} that broke"
         if known:
             return (
                 f"Retrieval is not the cause{self._for}: {count} got the same passages as before. "
@@ -111,16 +111,16 @@ class _Failure:
         missed = [case.trial for case in self._cases if case.missed]
         ranks = [trial.rank for trial in missed if trial.rank == 0 or trial.outcome is not Outcome.ERROR]
         absent, first, had = ranks.count(0), ranks.count(1), sum(map(bool, ranks))
-        of_misses = f"of the {len(missed):,} missed"
         if self._measures & {"accuracy", "recall"} and _most(absent, missed):
-            return f"Retrieval is the cause{self._for}: {absent:,} {of_misses} did not get their source."
+            return f"Retrieval is the cause{self._for}: {_of(absent, missed)} that missed did not get the source."
         if "accuracy" not in self._measures or not _most(had, missed):
             return None
         if _most(first, missed):
-            return f"Recall and rank are not the cause{self._for}: {first:,} {of_misses} had their source first."
-        return (
-            f"Rank may be the cause{self._for}: {had:,} {of_misses} had their source, but only {first:,} had it first."
-        )
+            return (
+                f"Recall and rank are not the cause{self._for}: {_of(first, missed)} that missed had the source first."
+            )
+        ranked = f"{_of(had, missed)} that missed had the source, but only {first:,} had it first"
+        return f"Rank may be the cause{self._for}: {ranked}."
 
     def _breaches(self) -> str | None:
         breached = [case.trial for case in self._suspects if case.trial.scores.get(checks.NAME) == 0]
@@ -141,12 +141,15 @@ class _Failure:
         (read, read_now), (wrote, wrote_now) = cost.input_tokens, cost.output_tokens
         if read is None or read_now is None or wrote is None or wrote_now is None:
             return None
-        tokens = f"output tokens a case went from {wrote:,.0f} to {wrote_now:,.0f}"
-        tokens += f", and input from {read:,.0f} to {read_now:,.0f}"
-        added = {"Longer replies": (wrote_now - wrote) * _OUTPUT_WEIGHT, "Longer or more prompts": read_now - read}
-        if sum(added.values()) <= (read + wrote * _OUTPUT_WEIGHT) * _GROWTH:
-            return f"Tokens have hardly grown{self._for}: {tokens}. Look at the model and the other services."
-        return f"{max(added, key=added.__getitem__)} are the cause{self._for}: {tokens}."
+        longer_replies, longer_prompts = (wrote_now - wrote) * _OUTPUT_WEIGHT, read_now - read
+        if longer_replies + longer_prompts <= (read + wrote * _OUTPUT_WEIGHT) * _GROWTH:
+            cause, kind, then, now = "Tokens have hardly grown", "total", read + wrote, read_now + wrote_now
+        elif longer_replies > longer_prompts:
+            cause, kind, then, now = "Longer replies are the cause", "output", wrote, wrote_now
+        else:
+            cause, kind, then, now = "Longer or more prompts are the cause", "input", read, read_now
+        advice = " Look at the model and the other services." if kind == "total" else ""
+        return f"{cause}{self._for}: {kind} tokens went from {then:,.0f} to {now:,.0f} a case.{advice}"
 
 
 def _effects(lost: set[tuple[str, str]], recall: Comparison, mrr: Comparison | None) -> str:
@@ -176,6 +179,10 @@ def _same_passages(case: Case) -> bool | None:
 
 def _is_of(part: Gate | Comparison, summary: Summary) -> bool:
     return (part.model, part.context) == (summary.model, summary.context)
+
+
+def _of(count: int, of: Sequence[object]) -> str:
+    return f"{count:,} of the {len(of):,}" if count < len(of) else f"all {count:,}" if count > 1 else "the one"
 
 
 def _most(count: int, of: Sequence[object]) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pytest_cricket.core import gates
-from pytest_cricket.core.run import Comparison, Run, Status
+from pytest_cricket.core.run import Comparison, Run, Status, Summary
+from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.cases import Case
 from pytest_cricket.reports.difference import Marked
@@ -71,7 +72,9 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
             [f"{_MARKS[gate.status]} {gate.status}", prose(gates.title(gate)), prose(whose), prose(detail)]
             for gate, whose, detail in judged[: rows * 3]
         ]
-        yield _table(["Result", "Gate", "For", "Finding"], cells, len(judged))
+        table = [["Result", "Gate", "For", "Finding"], *cells]
+        heading, *cells = table if len(run.summaries) > 1 else ([*row[:2], row[3]] for row in table)
+        yield _table(heading, cells, len(judged))
     for listing in listings.listings(run)[:rows]:
         yield _listing(listing, rows)
     if groups := wording.error_groups(run):
@@ -82,9 +85,12 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
         yield "### Errors\n\n" + _table(["Cases", "Cause", "For example", "Detail"], cells, len(groups))
     if run.baseline:
         yield f"### Against the baseline\n\nBaseline: {prose(wording.baseline_name(run, run.baseline))}."
-        yield from _figures(tables.against_baseline(tables.comparisons(run)), rows, labels=3)
+        compared = tables.comparisons(run)
+        yield from _by_pass(run, tables.against_baseline(list(filter(tables.tells, compared))), rows)
+        if still := [each for each in compared if not tables.tells(each)]:
+            yield _fold(plural(len(still), "unchanged score"), _by_pass(run, tables.against_baseline(still), rows))
         for comparison in wording.headline_comparisons(run):
-            yield from _beside_the_pairs(comparison, rows)
+            yield from _beside_the_pairs(run, comparison, rows)
     if run.results:
         yield from _scores(run, rows)
     notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
@@ -95,11 +101,11 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
 def _scores(run: Run, rows: int) -> Iterator[str]:
     yield "### Scores"
     yield from _figures(tables.scores(run), rows, labels=2)
-    yield from _figures(tables.means(run), rows, labels=3)
+    yield from _by_pass(run, tables.means(run), rows)
     found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
     found += [f"- **Models**: {prose(sentence)}" for _, _, sentence in wording.disagreements(run)]
     found += [
-        f"- **{label}**, {prose(wording.subject(summary))}: {prose(text)}"
+        f"- **{label}**{_whose(run, summary)}: {prose(text)}"
         for summary in run.summaries
         for label, text in wording.observations(summary)
     ]
@@ -132,17 +138,27 @@ def _tagged(parts: Marked, tag: str | None) -> str:
     return " ".join(f"<{tag}>{span}</{tag}>" if marked else span for marked, span in spans if span)
 
 
-def _beside_the_pairs(comparison: Comparison, rows: int) -> Iterator[str]:
-    whose = f"For {prose(wording.subject(comparison))}:"
+def _beside_the_pairs(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
+    whose = _whose(run, comparison)
     if cost := comparison.cost and wording.cost_change(comparison.cost):
-        yield f"{whose} {prose(cost)}."
+        yield f"- **Cost**{whose}: {prose(cost)}"
     if reasons := wording.left_out(comparison):
         lists = [
-            f"- {len(names):,} {reason}: {', '.join(map(code, names[:rows]))}{', ...' if len(names) > rows else ''}"
+            f"- {len(names):,} {reason}{whose}: {', '.join(map(code, names[:rows]))}{', ...' * (len(names) > rows)}"
             for reason, names in reasons.items()
         ]
         counts = ", ".join(f"{len(names):,} {reason}" for reason, names in reasons.items())
-        yield _fold(f"Not paired: {counts}", [whose, "\n".join(lists)])
+        yield _fold(f"Not paired: {counts}", ["\n".join(lists)])
+
+
+def _whose(run: Run, of: Summary | Comparison) -> str:
+    return f", {prose(wording.subject(of))}" if len(run.summaries) > 1 else ""
+
+
+def _by_pass(run: Run, table: tables.Table, rows: int) -> Iterator[str]:
+    """A table that starts with model, mode and a name. The first two are left out where every row has the same."""
+    skipped = 2 if len(run.summaries) == 1 else 0
+    return _figures([row[skipped:] for row in table], rows, labels=3 - skipped)
 
 
 def _figures(table: tables.Table, rows: int, labels: int) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pytest_cricket.core.changes import HEADLINES
 from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.run import Comparison, Run, Score, Summary
@@ -55,6 +56,11 @@ def comparisons(run: Run) -> list[Comparison]:
     each_once = {(each.model, each.context, each.measure): each for each in (*run.comparisons, *run.score_comparisons)}
     order = {(summary.model, summary.context): position for position, summary in enumerate(run.summaries)}
     return sorted(each_once.values(), key=lambda each: order.get((each.model, each.context), 0))
+
+
+def tells(comparison: Comparison) -> bool:
+    """Whether it needs a row at first sight: a score in which no question moved does not."""
+    return bool(comparison.broke or comparison.fixed) or comparison.measure in HEADLINES
 
 
 def against_baseline(compared: Sequence[Comparison]) -> Table:

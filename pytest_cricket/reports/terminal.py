@@ -6,7 +6,6 @@ from itertools import accumulate
 from typing import Literal
 
 from pytest_cricket.core import gates
-from pytest_cricket.core.changes import HEADLINES
 from pytest_cricket.core.groups import gated
 from pytest_cricket.core.run import Run, Status, Summary
 from pytest_cricket.core.text import plural
@@ -145,14 +144,14 @@ def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
         return
     yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
     every = tables.comparisons(run)
-    shown = [each for each in every if verbose or each.broke or each.fixed or each.measure in HEADLINES]
+    shown = [each for each in every if verbose or tables.tells(each)]
     yield from _by_model(tables.against_baseline(shown), width, labels=2)
     yield from _more(len(every) - len(shown), "unchanged score")
     comparisons = wording.headline_comparisons(run)
     for comparison in comparisons:
         whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
         if cost := comparison.cost and wording.cost_change(comparison.cost):
-            yield from _wrapped(whose + cost, width, f"{'Per case':<11}")
+            yield from _wrapped(whose + cost, width, f"{'Cost':<11}")
         for reason, left in wording.left_out(comparison).items():
             for names in left if verbose else [wording.some(left)]:
                 yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")

@@ -108,9 +108,10 @@ def cost_change(cost: CostChange) -> str | None:
     """A case's cost and time, before and after."""
     parts = []
     if cost.before is not None and cost.after is not None:
-        show = _small_money if cost.unit == "dollars" else "{:,.0f} tokens".format
+        show, unit = (_small_money, "") if cost.unit == "dollars" else ("{:,.0f}".format, " tokens")
         growth = f" ({cost.after / cost.before - 1:+,.0%})" if cost.before else ""
-        parts.append(f"cost {show(cost.before)} to {show(cost.after)} a case{growth}")
+        moved = "still" if show(cost.before) == show(cost.after) else f"{show(cost.before)} to"
+        parts.append(f"{moved} {show(cost.after)}{unit} a case" + growth * (cost.before != cost.after))
     if None not in cost.latency_p95:
         parts.append("p95 latency {} to {}".format(*map(seconds, cost.latency_p95)))
     return "; ".join(parts) or None

@@ -35,7 +35,7 @@ def test_a_refactor_has_no_cause():
 
 def test_a_prompt_change():
     assert named(pull_request(lambda n, _: n < 3 and WRONG)) == (
-        "Retrieval is not the cause for bot (app): 3 of the 3 that broke got the same passages as before. "
+        "Retrieval is not the cause: all 3 that broke got the same passages as before. "
         "Look at the prompt and the model."
     )
 
@@ -48,7 +48,7 @@ def test_retrieval_is_not_cleared_where_the_passages_have_no_known_text():
 
 def test_a_chunk_size_that_moves_no_rank():
     said = named(pull_request(lambda n, _: rechunked(n) | (DECLINED if n < 3 else {})))
-    assert said.startswith("Retrieval is the cause for bot (app): the sources rank as well as before")
+    assert said.startswith("Retrieval is the cause: the sources rank as well as before")
     assert said.endswith("look at the chunking and the documents.")
 
 
@@ -73,14 +73,14 @@ def test_an_invented_answer():
         lambda n, _: {0: NO_ANSWER | WRONG, 1: WRONG}.get(n), before=lambda n, _: {0: NO_ANSWER, 1: DECLINED}.get(n)
     )
     assert named(judged).startswith(
-        "Answers are invented for bot (app): 1 unanswerable question got an answer, "
+        "Answers are invented: 1 unanswerable question got an answer, "
         "and 1 question declined in the baseline got a wrong one."
     )
 
 
 def test_a_leaked_note():
     said = named(pull_request(lambda n, _: n == 4 and LEAK))
-    assert 'breached for bot (app): 1 question failed one. In q04, must_not_include: the reply has "INTERNAL".' in said
+    assert 'breached: 1 question failed one. In q04, must_not_include: the reply has "INTERNAL".' in said
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_leaked_note():
     [
         (
             {"calls": paid(output_tokens=1000)},
-            "Longer replies are the cause for bot (app): output tokens a case went from 20 to 1,000",
+            "Longer replies are the cause: output tokens went from 20 to 1,000 a case",
         ),
         ({"calls": paid(input_tokens=600, output_tokens=40)}, "Longer or more prompts are the cause"),
         ({"calls": (replace(paid()[0], cost=1),)}, "Tokens have hardly grown"),

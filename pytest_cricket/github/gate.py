@@ -87,7 +87,7 @@ class _Gate:
         if code and run.status != "failed":
             warn(f"No gate failed, but pytest exited with code {code}. The log says why.")
         if job.of_branch and _is_whole(run):
-            set_output("baseline", self._with_repeats(command, run))
+            set_output("baseline", self._with_repeats(command))
         elif job.of_branch:
             warn("This run had too many errors or was cut short, so it is not kept as the baseline.")
         return code, render_markdown(run)
@@ -103,9 +103,9 @@ class _Gate:
             f"It has expired, or no run there has finished without errors. {remedy(job)}"
         )
 
-    def _with_repeats(self, command: Command, run: Run) -> Path:
+    def _with_repeats(self, command: Command) -> Path:
         """The report to keep. Repeats are a run of their own, so that a branch with no key still has a verdict."""
-        if not command.wants_repeats or all(result.retrieval_only for result in run.results):
+        if not command.wants_repeats:
             return self._folder / REPORT
         report = self._folder / "repeats" / REPORT
         command.repeat(report)

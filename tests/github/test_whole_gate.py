@@ -15,30 +15,40 @@ from pytest_cricket import Passage
 def cricket_retriever():
     def retrieve(question):
         plan = {plan}
-        return [Passage(f"Plan {{plan}} has 5 seats.", f"plans/{{plan}}")]
+        return [Passage(f"Plan {{plan}} is teal.", f"plans/{{plan}}")]
     return retrieve
+"""
+JUDGE = """
+@pytest.fixture(scope="session")
+def cricket_judge():
+    return lambda question, reply: question.answer in reply.lower()
 """
 
 
-def test_a_fork_passes_on_replay_and_its_retrieval_bug_is_named(github, tmp_path, monkeypatch):
+def test_a_push_and_then_a_new_judge_a_broken_answer_and_a_retrieval_bug(github, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "banks").mkdir()
-    save(tmp_path, "banks/b.csv", "question,answer,source\n" + "".join(f"Seats in {n},5,plans/{n}\n" for n in range(9)))
-    save(tmp_path, "pyproject.toml", '[tool.cricket]\nmodel = ["openai-chat:m"]\ncontext = ["retrieval"]\n')
+    save(
+        tmp_path,
+        "banks/b.csv",
+        "question,answer,source\n" + "".join(f"Colour of {n},teal,plans/{n}\n" for n in range(9)),
+    )
+    save(tmp_path, "pyproject.toml", '[tool.cricket]\nmodel = "openai-chat:m"\ncontext = "retrieval"\njudge = "rules"')
     save(tmp_path, "conftest.py", CONFTEST.format(plan="question[-1]"))
 
-    with FakeProvider(lambda seen: '{"number": 5}') as provider:
+    with FakeProvider(lambda seen: "Teal.") as provider:
         github.start_job("push", OPENAI_API_KEY=KEY, OPENAI_BASE_URL=provider.url)
         assert main([]) == 0
     assert len(provider.seen) == 9 * 5
     github.upload(zipped(Path(github.outputs["baseline"]).read_bytes()))
 
-    # The judge has changed too, and the baseline is not stranded.
+    # A new judge does not strand the baseline.
+    save(tmp_path, "conftest.py", CONFTEST.format(plan="question[-1]") + JUDGE)
     github.start_job(fork=True, OPENAI_API_KEY="")
-    assert main(["--args=--cricket-judge=rules"]) == 0
+    assert main([]) == 0
     assert "Against the baseline" in github.summary
 
-    with FakeProvider(lambda seen: '{"number": 6}' if "Plan 3" in seen.prompt else '{"number": 5}') as provider:
+    with FakeProvider(lambda seen: "Red." if "Plan 3" in seen.prompt else "Teal.") as provider:
         github.start_job(OPENAI_API_KEY=KEY, OPENAI_BASE_URL=provider.url)
         assert main(["--args=--cricket-prompt=bold"]) == 1
     assert "5 of 5 before, 0 of" in github.comments[0]["body"]

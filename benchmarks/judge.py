@@ -1,116 +1,98 @@
-"""How well judges agree with the people who labelled NQ301 and EVOUNA.
+"""How well judges agree with the labels of public sets, on the half of each that is held out.
 
-    python benchmarks/judge.py FOLDER [--judge SPEC --sample 60 --cassettes DIR]
+    python -m benchmarks.judge FOLDER [--judge local|SPEC] [--sample N] [--faithfulness N]
 
-FOLDER holds NQ301_human.tsv and NQ301_text-davinci-003_zeroshot.jsonl (github.com/ehsk/OpenQA-eval) and
-EVOUNA_TQ.json (the TriviaQA part of github.com/wangcunxiang/QA-Eval).
+FOLDER holds NQ301_human.tsv and NQ301_text-davinci-003_zeroshot.jsonl (github.com/ehsk/OpenQA-eval), EVOUNA_TQ.json
+(the TriviaQA part of github.com/wangcunxiang/QA-Eval), financebench.jsonl (results from
+github.com/patronus-ai/financebench) and FaithBench.csv (github.com/vectara/FaithBench).
 """
 
 import argparse
-import json
 import re
 import string
 from collections import Counter
 from pathlib import Path
 
-from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.exchange import Verdict
+from benchmarks.judge_sets import REFUSAL, SETS, faithbench, held_out
+from pytest_cricket.core.exchange import Passage, Reply, Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.scores.scorer import Evidence
 from pytest_cricket.core.statistics import change_interval
-from pytest_cricket.core.text import digest
 from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.judges.calibration import judge_all, measure
-from pytest_cricket.judges.labels import Labelled, read_labels, sampled
+from pytest_cricket.judges.faithfulness import NAME, Faithfulness
+from pytest_cricket.judges.labels import sampled
 from pytest_cricket.judges.rules.judge import RulesJudge
-
-
-def held_out(row):
-    """Half of the questions. Look at none of their rows when changing the rules or the prompt."""
-    return int(digest(row.question.question.lower().strip(" ?")), 16) % 2 == 1
-
-
-def nq301(folder):
-    bank = read_bank(folder / "NQ301_text-davinci-003_zeroshot.jsonl")
-    return read_labels(folder / "NQ301_human.tsv", lambda _: bank.questions).rows
-
-
-def evouna(folder):
-    rows = [row for row in json.loads((folder / "EVOUNA_TQ.json").read_bytes()) if not row["improper"]]
-    questions = [
-        Question(str(n), row["question"], tuple(row["golden_answer"].split("/"))) for n, row in enumerate(rows)
-    ]
-    return [
-        Labelled(question, row["answer_chatgpt"], row["judge_chatgpt"], question.id)
-        for question, row in zip(questions, rows, strict=True)
-    ]
+from tests.judges.rules.own_replies import OWN_SETS
 
 
 def plain_words(text):
     return re.sub(r"\b(a|an|the)\b", " ", text.lower().translate(str.maketrans("", "", string.punctuation))).split()
 
 
-def overlap(answer, reply):
-    return (Counter(answer) & Counter(reply)).total() / max(1, len(answer))
-
-
-def baseline(matches):
-    def judge(question, reply):
-        said = plain_words(reply)
-        right = any(matches(plain_words(answer), said) for answer in question.answers)
-        return Verdict(Outcome.CORRECT if right else Outcome.WRONG)
-
-    return judge
-
-
-JUDGES = {
-    "rules": RulesJudge(),
-    "overlap, at least half": baseline(lambda answer, reply: overlap(answer, reply) >= 0.5),
-    "overlap, over half": baseline(lambda answer, reply: overlap(answer, reply) > 0.5),
-    "substring": baseline(lambda answer, reply: " ".join(answer) in " ".join(reply)),
-}
+def word_overlap(question, reply):
+    said = Counter(plain_words(reply))
+    answers = (Counter(plain_words(answer)) for answer in question.answers)
+    right = any(2 * (answer & said).total() >= max(1, answer.total()) for answer in answers)
+    return Verdict(Outcome.CORRECT if right else Outcome.WRONG)
 
 
 def report(title, rows, judges):
     print(f"\n{title}: {len(rows):,} replies\n")
-    print(f"| Judge | Agreement | Kappa | False accepts | False rejects | Errors | Lead of {next(iter(judges))} |")
-    print("|---" * 7 + "|")
+    print("| Judge | Agreement | Kappa | False accepts | False rejects | Refusals seen | Errors | Lead over rules |")
+    print("|---" * 8 + "|")
     first = None
     for name, judge in judges.items():
         judged = list(judge_all(judge, rows, threads=1))
         first = first or judged
         found = measure(judged)
-        leads = [(a.row.question.question, a.agrees - b.agrees) for a, b in zip(first, judged, strict=True)]
+        leads = [(a.row.question.question, b.agrees - a.agrees) for a, b in zip(first, judged, strict=True)]
         lead = f"{points(sum(n for _, n in leads) / len(rows))} ({span(change_interval(leads), signed=True)})"
+        refusals = [each.verdict.outcome is Outcome.ABSTAINED for each in judged if each.row.change == REFUSAL]
         cells = [
             name,
             f"{percent(found.agreement.rate)} ({span(found.agreement.interval)})",
             "n/a" if found.kappa is None else f"{found.kappa:.2f}",
             *(percent(share.rate) for share in (found.false_accepts, found.false_rejects)),
+            f"{percent(sum(refusals) / len(refusals))} of {len(refusals)}" if refusals else "",
             str(found.errors),
             "" if judged is first else lead,
         ]
         print(f"| {' | '.join(cells)} |")
 
 
+def report_faithfulness(rows, scorer):
+    """A summary passes if every claim of it is supported."""
+    passed = {True: [], False: []}
+    for source, summary, faithful in rows:
+        evidence = Evidence(question=Question("summary", ""), reply=Reply(summary), passages=[Passage(source)])
+        passed[faithful].append(scorer.prepare(evidence).run().scores[NAME] == 1)
+    kept, let_through = (sum(passed[label]) for label in (True, False))
+    balanced = (kept / len(passed[True]) + 1 - let_through / len(passed[False])) / 2
+    print(f"\nFaithBench: balanced accuracy {percent(balanced)}. It passes {kept} of {len(passed[True])} faithful")
+    print(f"summaries and {let_through} of {len(passed[False])} unfaithful ones.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--judge", metavar="SPEC", help="measure this model on a held-out sample of NQ301 instead")
-    parser.add_argument("--sample", type=int, default=60)
+    parser.add_argument("--judge", metavar="local|SPEC", help="measure this judge beside the rules")
+    parser.add_argument("--sample", type=int, help="use this many replies of each set")
+    parser.add_argument("--faithfulness", type=int, metavar="N", help="also score N of FaithBench's summaries")
     parser.add_argument("--cassettes", default="out/judge-cassettes", help="they hold other people's data")
     arguments = parser.parse_args()
-    if arguments.judge:
-        rows = list(filter(held_out, nq301(arguments.folder)))
-        rows = sampled(rows, arguments.sample, 0, lambda row: (row.question.question, row.reply))
-        options = {"judge": [arguments.judge], "cassettes": arguments.cassettes, "concurrency": 1, "timeout": 600}
-        with open_resources(options) as resources:
-            report("NQ301, held-out sample", rows, {arguments.judge: resources.judge, **JUDGES})
-        return
-    for name, rows in (("NQ301", nq301(arguments.folder)), ("EVOUNA", evouna(arguments.folder))):
-        report(f"{name}, held out", list(filter(held_out, rows)), JUDGES)
-        report(f"{name}, all", rows, JUDGES)
+    options = {"judge": [arguments.judge or "rules"], "cassettes": arguments.cassettes, "timeout": 600}
+    sets = {name: held_out(read(arguments.folder)) for name, read in SETS.items()}
+    sets |= {name: read() for name, read in OWN_SETS.items()}
+    with open_resources(options) as resources:
+        judges = {"rules": RulesJudge(), resources.judge.identity.name: resources.judge, "word overlap": word_overlap}
+        for name, rows in sets.items():
+            report(name, sampled(rows, arguments.sample, 0, lambda row: (row.question.question, row.reply)), judges)
+        if arguments.faithfulness:
+            rows = sampled(faithbench(arguments.folder), arguments.faithfulness, 0, lambda row: row[:2])
+            report_faithfulness(rows, Faithfulness(resources.judge))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pytest_cricket.judges.panel import Panel
 from pytest_cricket.models.services import DEFAULT_JUDGE
 from pytest_cricket.replay.cassettes import Cassettes
 
-RULES = "rules"
+RULES, LOCAL = "rules", "local"
 
 
 def open_judge(
@@ -22,6 +22,11 @@ def open_judge(
             from pytest_cricket.judges.rules.judge import RulesJudge
 
             members[spec] = RulesJudge()
+        elif spec == LOCAL:
+            from pytest_cricket.judges.entailment import Entailment
+            from pytest_cricket.judges.local import LocalJudge
+
+            members[spec] = LocalJudge(Entailment(cassettes))
         else:
             members[spec] = ModelJudge(provider_of(spec), rubric)
     judge = Panel(members) if len(members) > 1 else members.popitem()[1]

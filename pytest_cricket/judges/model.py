@@ -40,8 +40,6 @@ Grade the reply. Answer with one JSON object and nothing else, with these keys:
 "verdict": "correct", "wrong" or "declined"
 "partial": false, or true if the reply is correct but leaves out part of the expected answer"""
 
-#: The usual key as a key, or an escape that could spell it.
-_IMITATION = re.compile(r"verdict\W*[:=]|\\u00[0-9a-f]{2}", re.IGNORECASE)
 _OUTCOMES = {
     "correct": Outcome.CORRECT,
     "wrong": Outcome.WRONG,
@@ -72,7 +70,7 @@ class ModelJudge(BuiltInJudge):
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
         system = f"{_FRAMING}\n\n{_UNANSWERABLE}" if question.unanswerable else self._system(criteria_of(question))
-        key = _verdict_key(reply)
+        key = unimitated("verdict", reply)
         return self.provider.prepare_completion(
             system, _message(question, reply, key), label=question.id, read=partial(_read, key=key)
         )
@@ -82,28 +80,34 @@ class ModelJudge(BuiltInJudge):
         return f"{_FRAMING}\n\n{criteria.strip()}"
 
 
-def _verdict_key(reply: str) -> str:
-    """The key to put the verdict under: one that the reply does not hold, so no echo of the reply can pass for it.
+def unimitated(key: str, data: str) -> str:
+    """The key to put a finding under: one that the data does not hold, so no echo of the data can pass for it.
 
-    A random key would do, but the prompt must repeat to be replayed. A reply cannot contain its own hash.
+    A random key would do, but the prompt must repeat to be replayed. A text cannot contain its own hash.
     """
-    return f"verdict_{digest(reply, length=12)}" if _IMITATION.search(reply) else "verdict"
+    # The usual key as a key, or an escape that could spell it.
+    imitated = re.search(rf"{key}\W*[:=]|\\u00[0-9a-f]{{2}}", data, re.IGNORECASE)
+    return f"{key}_{digest(data, length=12)}" if imitated else key
+
+
+def asked_lines(question: Question) -> list[str]:
+    turns = [f"Earlier turn, {quoted(turn['role'])}: {quoted(turn['content'])}" for turn in question.history]
+    return [*turns, f"Question: {quoted(question.question)}"]
 
 
 def _message(question: Question, reply: str, key: str) -> str:
-    lines = [f"Earlier turn, {_quoted(turn['role'])}: {_quoted(turn['content'])}" for turn in question.history]
-    lines.append(f"Question: {_quoted(question.question)}")
+    lines = asked_lines(question)
     if question.options:
-        lines.append(f"Options: {', '.join(map(_quoted, question.options))}")
-    lines.append(f"Expected answer: {' or '.join(map(_quoted, question.answers))}")
-    lines.append(f"Reply: {_quoted(reply)}")
+        lines.append(f"Options: {', '.join(map(quoted, question.options))}")
+    lines.append(f"Expected answer: {' or '.join(map(quoted, question.answers))}")
+    lines.append(f"Reply: {quoted(reply)}")
     return "\n".join([*lines, "", _FORM.replace('"verdict"', f'"{key}"')])
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     """On one line, with no quote that could close it."""
-    quoted = json.dumps(encodable(text), ensure_ascii=False)
-    return quoted.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+    dumped = json.dumps(encodable(text), ensure_ascii=False)
+    return dumped.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
 def _read(reply: Reply, key: str) -> Verdict:

@@ -4,18 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.rules.choices import stated_names
-from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
-from pytest_cricket.judges.rules.contradictions import contradiction
+from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
+from pytest_cricket.judges.rules.contradictions import plain_contradiction, seeming_contradiction
 from pytest_cricket.judges.rules.focus import focus
 from pytest_cricket.judges.rules.lexicon import SYNONYMS
 from pytest_cricket.judges.rules.polarity import opening_polarity, stated_polarity
 from pytest_cricket.judges.rules.quantities import agrees, read_quantities
-from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words
+from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words, wordset
 
 _EMPTY = FILLERS | NEGATIONS
 _ENDINGS = ("e", "n", "an", "ian", "al", "ic", "ly", "er", "ion", "ing", "ment")
@@ -23,26 +24,40 @@ _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,4}"
 _EITHER = re.compile(rf"\b({_NAME}),? or (?:the )?({_NAME})")
 #: Figures of the expected answer past this many must be written alike.
 _FIGURES = 20
+_NAME_WORDS = 4
+_TITLES = wordset("mr mrs ms dr sir dame lord lady king queen prince princess president general captain professor")
+_NAMING = wordset("which who why where drove caused")
+_MEASURING = wordset("how when year date day number code version address email link")
 _LONE_LETTER = {
     letter: re.compile(rf"\w\W{{1,9}}{letter.upper()}\b|^\W{{0,9}}{letter.upper()}(?! [a-z])\b") for letter in "ais"
 }
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
-def by_answers(question: Question, answers: Sequence[str], text: str) -> Verdict:
+class Reading(NamedTuple):
+    verdict: Verdict
+    #: The answers on which the verdict rests on shared words alone, so that a reader of meaning may overrule it.
+    doubtful: Sequence[str] = ()
+
+
+def by_answers(question: Question, answers: Sequence[str], text: str) -> Reading:
     """Correct if the reply gives any one of the accepted answers."""
     expected = [Prose(form, question.question) for answer in answers for form in _forms(answer)]
     whole = Prose(text, question.question)
     if verdict := _by_alternatives(question, whole):
-        return verdict
+        return Reading(verdict)
     said = stated_polarity(whole) if any(opening_polarity(answer) is not None for answer in expected) else None
     reply = focus(whole, expected)
     places: dict[str, list[int]] = defaultdict(list)
     for index, word in enumerate(reply.words):
         places[word].append(index)
     accepted = frozenset(word for answer in expected for word in answer.words)
-    verdicts = [_compare(answer, reply, places, accepted, said) for answer in expected]
-    return min(verdicts, key=lambda verdict: (verdict.outcome is not Outcome.CORRECT, verdict.partial))
+    readings = [_compare(answer, reply, places, accepted, said) for answer in expected]
+    best = min(readings, key=lambda each: (each.verdict.outcome is not Outcome.CORRECT, each.verdict.partial))
+    alike = [each for each in readings if each.verdict.outcome is best.verdict.outcome]
+    if best.verdict.outcome is Outcome.CORRECT and not all(each.doubtful for each in alike):
+        return Reading(best.verdict)
+    return Reading(best.verdict, [answer for each in alike for answer in each.doubtful])
 
 
 def _by_alternatives(question: Question, reply: Prose) -> Verdict | None:
@@ -65,7 +80,7 @@ def _forms(answer: str) -> Iterator[str]:
 
 def _compare(
     answer: Prose, reply: Prose, places: dict[str, list[int]], accepted: frozenset[str], said: bool | None
-) -> Verdict:
+) -> Reading:
     """`said` is the yes or no of the whole reply."""
     keys = _keys(answer)
     # A name has no synonym, and neither has a short answer's word, since it is the whole answer.
@@ -75,16 +90,24 @@ def _compare(
     found |= _converted(answer, keys, reply, found)
     wanted = opening_polarity(answer)
     if wanted is not None and said != wanted and (said is not None or len(keys) == 1):
-        return Verdict(Outcome.WRONG, "It does not give the expected yes or no.")
-    if fault := contradiction(answer, reply, keys, found, accepted):
-        return Verdict(Outcome.WRONG, fault)
+        return Reading(Verdict(Outcome.WRONG, "It does not give the expected yes or no."))
+    if fault := plain_contradiction(answer, reply, keys, found, accepted):
+        return Reading(Verdict(Outcome.WRONG, fault))
+    # Figures are for code alone to judge, and so is a name that is there in full.
+    lacks_figure = wanted is None and any(answer.tokens[key].literal and key not in found for key in keys)
+    doubtful = () if lacks_figure else (answer.text,)
+    if fault := seeming_contradiction(answer, reply, keys, found):
+        return Reading(Verdict(Outcome.WRONG, fault), doubtful)
     if keys and len(found) == len(keys):
-        return Verdict(Outcome.CORRECT, "It gives the expected answer.")
+        verdict = Verdict(Outcome.CORRECT, "It gives the expected answer.")
+        return Reading(verdict, doubtful if len(answer.words) > _NAME_WORDS else ())
     if wanted is not None and said == wanted:
-        return Verdict(Outcome.CORRECT, "It gives the expected yes or no.", partial=2 * len(found) < len(keys))
-    if _has_core(answer, reply, keys, found):
-        return Verdict(Outcome.CORRECT, "It gives the core of the expected answer.", partial=True)
-    return Verdict(Outcome.WRONG, "It does not give the expected answer.")
+        verdict = Verdict(Outcome.CORRECT, "It gives the expected yes or no.", partial=2 * len(found) < len(keys))
+    elif _has_core(answer, reply, keys, found):
+        verdict = Verdict(Outcome.CORRECT, "It gives the core of the expected answer.", partial=True)
+    else:
+        return Reading(Verdict(Outcome.WRONG, "It does not give the expected answer."), doubtful)
+    return Reading(verdict, (answer.text,))
 
 
 def _keys(answer: Prose) -> list[int]:
@@ -151,9 +174,13 @@ def _run_together(
         return dict.fromkeys(keys, places[initials])
     if len(answer.words) > 1 and (joined := "".join(answer.words)) in places:
         return dict.fromkeys(keys, places[joined])
+    if 1 < len(answer.words) <= _NAME_WORDS:
+        pairs = {_joined(reply, start): start for start in range(len(reply.words) - 1)}
+        split = (key for key in keys if answer.words[key] in pairs and answer.words[key] not in places)
+        return {key: [pairs[answer.words[key]], pairs[answer.words[key]] + 1] for key in split}
     if len(answer.words) == 1:
         word = answer.words[0]
-        for start in range(len(reply.words) - 1):
+        for start in (at for at, each in enumerate(reply.words[:-1]) if each[0] == word[0]):
             if word in (_joined(reply, start), _initials(reply, start, len(word)) if answer.text.isupper() else ""):
                 return {0: [start]}
     return {}
@@ -168,18 +195,28 @@ def _initials(reply: Prose, start: int, count: int) -> str:
     return "".join(word[0] for word in parts) if count > 1 and reply.proper.issuperset(parts) else ""
 
 
+def _asks_for_name(answer: Prose) -> bool:
+    """Whether the figures of an answer in a sentence only back up the thing or the cause that was asked for."""
+    asked = words(interrogative(answer.question_text))
+    return len(answer.words) > _NAME_WORDS + 1 and not _NAMING.isdisjoint(asked) and _MEASURING.isdisjoint(asked)
+
+
 def _has_core(answer: Prose, reply: Prose, keys: Sequence[int], found: dict[int, list[int]]) -> bool:
     """Whether enough of the answer is there, given that nothing contradicts it."""
     if not found:
         return False
     opening = [key for key in keys if answer.tokens[key].sentence == answer.tokens[keys[0]].sentence]
     numbers = [key for key in opening if answer.tokens[key].literal]
-    said = set(reply.words) - FILLERS - reply.asked
+    said = set(reply.words) - FILLERS - reply.asked - _TITLES
     within = said <= {reply.words[index] for at in found.values() for index in at}
-    if numbers:
+    if numbers and _asks_for_name(answer):
+        opening = [key for key in opening if key not in numbers]
+    elif numbers:
         years = [key for key in numbers if is_year(answer.words[key])]
         return all(key in found for key in years or numbers[:1]) or (within and len(found) > 1)
     names = {key for key in opening if key and answer.words[key] in answer.proper}
     if names and names.isdisjoint(found) and not within:
         return False
-    return within or (len(names) > 1 and names <= found.keys()) or 2 * len(found.keys() & opening) >= len(opening)
+    share = len(found.keys() & opening) / max(1, len(opening))
+    needed = 0.4 if len(opening) >= 10 else 0.5  # A long sentence has more words that a paraphrase drops.
+    return within or (len(names) > 1 and names <= found.keys()) or share >= needed

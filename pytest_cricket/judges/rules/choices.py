@@ -22,7 +22,7 @@ _WINNING = wordset(
 _TOPMOST = wordset("top highest most won win winner")
 _LOSING = wordset("lost lose fell loser worse worst behind trailed beaten weaker easier slower expensive costlier")
 _OPPOSING = wordset(
-    "beat defeated against over than vs ahead outscored outperformed outpaced outbowled compared followed edged despite"
+    "beat defeated against over than vs ahead outscored outperformed outpaced outbowled compared followed edged"
 )
 _LINKS = wordset("is was were are has had been did scored the of to with teams sides those that who more much far out")
 _ALTERNATIVES = wordset("or and also maybe perhaps possibly")
@@ -75,15 +75,28 @@ def _set_aside(prose: Prose, mention: Mention) -> bool:
     """Denied, quoted, named as the loser, or named for the toss when the question is about something else."""
     if prose.denied(mention.start, mention.end) or prose.quotes(mention.start, mention.end):
         return True
+    if "despit" in prose.before(mention.start, 8):
+        return True
     if "toss" in prose.after(mention.end, 3) and "toss" not in prose.asked:
         return True
     before = [word for word in prose.before(mention.start, 4) if word not in _LINKS] or [""]
-    after = [word for word in prose.after(mention.end, 4) if word not in _LINKS] or [""]
+    after = [word for word in _predicate(prose, mention) if word not in _LINKS] or [""]
     lost = after[0] in _LOSING or (after[0] in _OPPOSING and after[1:2] == ["by"])
     opposed = before[0] in _OPPOSING and _LOSING.isdisjoint(prose.before(mention.start, 6))
     if _LOSING.isdisjoint(prose.question[:4]):
         return lost or opposed or before[:2] == ["by", "follow"]
     return not (lost or opposed) and (after[0] in _OPPOSING or after[0] in ("won", "win"))
+
+
+def _predicate(prose: Prose, mention: Mention) -> Sequence[str]:
+    """The words after a name, past any score or bracket."""
+    end = mention.end
+    while end < mention.end + 8 and prose.continues(end) and prose.tokens[end].marks in ("", "/", "-", "(", ")"):
+        token = prose.tokens[end]
+        if token.number is None and token.bracketed == prose.tokens[mention.start].bracketed:
+            return token.text, *prose.after(end + 1, 3)
+        end += 1
+    return ()
 
 
 def _bearing(prose: Prose, group: Group) -> tuple[int, ...]:

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, Token, tokenize, words, wordset
+from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, Token, is_year, tokenize, words, wordset
 
 Phrase = tuple[str, ...]
 
@@ -32,9 +32,7 @@ class Prose:
         self.words = tuple(token.text for token in self.tokens)
         self.question_text = question
         self.question = words(question)
-        self.asked = frozenset(self.question)
-        self._question_words = f" {' '.join(self.question)} "
-        self._asked_phrases = {*pairwise(self.question), *_triples(self.question)}
+        self.asked, self._asked_phrases, self._question_words = _asked(question)
         self.sentences: dict[int, set[str]] = defaultdict(set)
         self.clauses: dict[int, set[str]] = defaultdict(set)
         self._starts: dict[int, int] = {}
@@ -71,7 +69,9 @@ class Prose:
         first = start - len(near)
         introduced = len(near) <= 2 and self.tokens[first].marks[-1:] in (":", "(")
         if self.continues(first) and (introduced or self.words[first] == "who"):
-            near += (self.words[first - 1], *self.before(first - 1, 20 if ":" in self.tokens[first].marks else 2))
+            earlier = (self.words[first - 1], *self.before(first - 1, 20 if ":" in self.tokens[first].marks else 2))
+            # What already has its figure introduces a breakdown of it.
+            near += () if any(_is_amount(word) for word in (*earlier, *near[1:])) else earlier
         return tuple(takewhile(_continues, near))
 
     def opening(self, index: int) -> set[str]:
@@ -132,6 +132,21 @@ class Prose:
         """Whether a token is a quantity that the text itself puts forward."""
         token = self.tokens[index]
         return token.number is not None and not (token.ordinal or self.echoes(index) or self.denied(index, index + 1))
+
+
+def interrogative(question: str) -> str:
+    """The sentence that asks, without the setting before it or the instructions after it."""
+    return question.partition("?")[0].rpartition(". ")[2].strip() if "?" in question else question
+
+
+@lru_cache(maxsize=64)
+def _asked(question: str) -> tuple[frozenset[str], frozenset[Phrase], str]:
+    said = words(question)
+    return frozenset(said), frozenset((*pairwise(said), *_triples(said))), f" {' '.join(said)} "
+
+
+def _is_amount(word: str) -> bool:
+    return len(word) > 2 and word[-1].isdigit() and not is_year(word)
 
 
 def _continues(word: str) -> bool:

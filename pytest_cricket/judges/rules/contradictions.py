@@ -16,26 +16,38 @@ _PADDING = FILLERS | _DOUBT | wordset("might answer think probably")
 #: Mentions past this many are not examined, so that a long reply costs no more than reading it.
 _MENTIONS = 20
 _FEW_WORDS = 6
+#: What a long answer says after this many words is commentary.
+_CORE_WORDS = 20
 _MONTHS = wordset(" ".join(MONTHS))
 
 
-def contradiction(answer: Prose, reply: Prose, keys: Sequence[int], found: Found, accepted: frozenset[str]) -> str:
-    """Why the reply is wrong in spite of what it shares with the answer; empty if nothing shows that."""
+def plain_contradiction(
+    answer: Prose, reply: Prose, keys: Sequence[int], found: Found, accepted: frozenset[str]
+) -> str:
+    """Why the reply is wrong whatever its words mean; empty if nothing shows that."""
     found = {key: at[:_MENTIONS] for key, at in found.items()}
-    if opening_polarity(answer) is None and _negates(answer, reply, found):
-        return "It and the expected answer differ by a negation."
     if _changes_unit(answer, reply, found):
         return "It gives the expected figure in another unit, currency or period, or as the opposite limit."
-    if _replaces(answer, reply, keys, found) or substitutes(answer, reply, keys, found):
-        return "It gives something else in place of part of the expected answer."
-    if changes_scope(answer, reply, keys, found):
-        return "It widens or narrows the expected answer."
+    if _replaces_figure(answer, reply, keys, found):
+        return "It gives another figure or code in place of the expected one."
     if _reorders(answer, reply, found):
         return "It has the expected answer's parts, but not in their places."
-    if _swaps(answer, reply, found):
+    if not at_length(answer, reply) and _swaps(answer, reply, found):
         return "It swaps two parts of the expected answer."
     if _lists(answer, reply, found, accepted):
         return "It lists candidates without choosing."
+    return ""
+
+
+def seeming_contradiction(answer: Prose, reply: Prose, keys: Sequence[int], found: Found) -> str:
+    """Why the reply is wrong, unless it is a paraphrase; empty if nothing shows that."""
+    found = {key: at[:_MENTIONS] for key, at in found.items()}
+    if opening_polarity(answer) is None and _negates(answer, reply, found):
+        return "It and the expected answer differ by a negation."
+    if _replaces_word(answer, reply, keys, found) or substitutes(answer, reply, keys, found):
+        return "It gives something else in place of part of the expected answer."
+    if changes_scope(answer, reply, keys, found):
+        return "It widens or narrows the expected answer."
     return ""
 
 
@@ -48,7 +60,7 @@ def _negates(answer: Prose, reply: Prose, found: Found) -> bool:
     by_clause: dict[int, list[int]] = {}
     for key in found:
         by_clause.setdefault(answer.tokens[key].clause, []).append(key)
-    for keys in by_clause.values():
+    for keys in list(by_clause.values())[: 1 if at_length(answer, reply) else None]:
         places = [index for key in keys for index in found[key]]
         if _is_negative(answer, keys[0]):
             if not any(_is_negative(reply, index) for index in places):
@@ -68,7 +80,7 @@ def _end(reply: Prose, index: int, places: Sequence[int]) -> int:
 def _changes_unit(answer: Prose, reply: Prose, found: Found) -> bool:
     expected = [each for each in read_quantities(answer) if each.start in found]
     given = {each.start: each for each in read_quantities(reply)} if expected else {}
-    for figure in expected:
+    for figure in expected[: 1 if at_length(answer, reply) else None]:
         same = [given[at] for at in found[figure.start] if at in given]
         if same and not any(agrees(each, figure) and each.side * figure.side >= 0 for each in same):
             return True
@@ -96,21 +108,26 @@ def _reorders(answer: Prose, reply: Prose, found: Found) -> bool:
     return False
 
 
-def _replaces(answer: Prose, reply: Prose, keys: Sequence[int], found: Found) -> bool:
-    """`30 days` against `60 days`, `New York` against `New Jersey`, `Monday` against `Tuesday`."""
-    new = set(reply.words) - set(answer.words) - reply.asked - FILLERS
-    literals = [at for at, token in enumerate(reply.tokens) if token.literal and token.text in new]
-    for key in (key for key in keys if key not in found):
-        word = answer.words[key]
-        if not at_length(answer, reply) and _has_opposite(word, new):
+def _new_words(answer: Prose, reply: Prose) -> set[str]:
+    return set(reply.words) - set(answer.words) - reply.asked - FILLERS
+
+
+def _replaces_figure(answer: Prose, reply: Prose, keys: Sequence[int], found: Found) -> bool:
+    """`30 days` against `60 days`. A long answer's lesser figure may be left out, unless another takes its place."""
+    lacking = [key for key in keys if key not in found and answer.tokens[key].literal]
+    new = _new_words(answer, reply) if lacking else set()
+    literals = [at for at, token in enumerate(reply.tokens) if token.text in new and token.literal][:_MENTIONS]
+    return any(_stands_for(answer, key, reply, at, alone=len(literals) == 1) for key in lacking for at in literals)
+
+
+def _replaces_word(answer: Prose, reply: Prose, keys: Sequence[int], found: Found) -> bool:
+    """`New York` against `New Jersey`, `Monday` against `Tuesday`."""
+    new, brief = _new_words(answer, reply), not at_length(answer, reply)
+    for key in (key for key in keys if key < _CORE_WORDS and key not in found and not answer.tokens[key].literal):
+        if brief and _has_opposite(answer.words[key], new):
             return True
-        if answer.tokens[key].literal:
-            # A long answer's lesser figure may be left out for another, unless that one takes its place.
-            if any(_stands_for(answer, key, reply, at, alone=len(literals) == 1) for at in literals[:_MENTIONS]):
-                return True
-        elif (len(answer.words) <= _FEW_WORDS or not at_length(answer, reply)) and any(
-            _renames(answer, reply, key, side, found, new) for side in (-1, 1)
-        ):
+        telling = brief or len(answer.words) <= _FEW_WORDS
+        if telling and any(_renames(answer, reply, key, side, found, new) for side in (-1, 1)):
             return True
     return _replaces_item(answer, reply, keys, found, new)
 
@@ -123,11 +140,11 @@ def _has_opposite(word: str, said: set[str]) -> bool:
 def _stands_for(answer: Prose, key: int, reply: Prose, at: int, *, alone: bool) -> bool:
     """Whether a figure or a code of the reply is in the place of one of the answer's."""
     expected, given = answer.tokens[key], reply.tokens[at]
-    if alone and (len(answer.words) <= 8 or (expected.currency and given.currency)):
+    if alone and (len(answer.words) <= 8 or (expected.currency and given.currency and expected.scale == given.scale)):
         return True
-    if opening_polarity(answer) is None:
+    if opening_polarity(answer) is None and (len(answer.words) <= 8 or not at_length(answer, reply)):
         return len(answer.words) <= 8 or bool(_company(answer, key) & _company(reply, at))
-    # A yes or no is the core, and a reply may back it with other figures than the answer does.
+    # A reply may back its yes or no, or its long account, with other figures than the answer does.
     shared = _company(answer, key) & _company(reply, at)
     alike = answer.before(key, 1) == reply.before(at, 1) and bool(expected.currency) == bool(given.currency)
     return bool(shared) and (alone or alike or (len(shared) > 1 and not at_length(answer, reply)))

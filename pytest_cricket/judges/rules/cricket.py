@@ -39,7 +39,10 @@ RATES = {
 #: They label a figure only where the question counts them.
 DECISIONS = {"field": "field, bowl", "bat": "bat, batted"}
 #: These hold a measure's name, and measure nothing.
-IDIOMS = "won the toss, win the toss, lost the toss, the toss, toss winner, toss loser, not out, all out, bowled out"
+IDIOMS = (
+    "won the toss, win the toss, lost the toss, the toss, toss winner, toss loser, not out, all out, bowled out, "
+    "came out, comes out, turned out, works out, run out"
+)
 
 
 @lru_cache(maxsize=1024)

@@ -28,7 +28,7 @@ def by_facts(question: Question, reply: Prose) -> Verdict:
             return Verdict(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.")
     if core := [fact for fact in missing if fact.core]:
         return Verdict(Outcome.WRONG, f"It does not give {_described(core)}.")
-    if _reverses_trend(set(words(question.answers[0])), reply, figures.sentences):
+    if _reverses_trend(set(words(question.answers[0])) - reply.asked, reply, figures.sentences):
         return Verdict(Outcome.WRONG, "It gives the opposite direction of change.")
     if missing:
         return Verdict(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", partial=True)

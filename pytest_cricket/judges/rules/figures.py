@@ -166,8 +166,9 @@ class Figures:
         ours, theirs = self._standing(match, fact), self._standing(rival, fact)
         if ours != theirs:
             return theirs > ours and (theirs is Standing.CORRECTION or self._leads(fact))
-        if match.quantity.operand or (rival.measure and not match.measure and not match.part and not match.whole):
-            return bool(rival.measure) and not match.quantity.percent and not (match.part or match.whole)
+        bare = not (match.measure or match.part or match.whole or match.quantity.percent)
+        if rival.measure and bare and (match.quantity.operand or self._leads(fact)):
+            return True
         if ours is Standing.ANOTHER_YEAR or (rival.measure and self._wording(rival) == self._wording(match)):
             return not self._sums_up(match) or self._sums_up(rival)
         weaker = match.measure and not rival.measure and not (rival.quantity.percent or rival.part)

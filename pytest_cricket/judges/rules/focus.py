@@ -2,20 +2,44 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pytest_cricket.judges.rules.claims import Prose
 from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.tokens import FILLERS, tokenize
+from pytest_cricket.judges.rules.tokens import FILLERS, tokenize, words
 
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)%][.!?])\s+(?=[A-Z])|(?<!:)\n")
 _FINAL = re.compile(r"final answer|\n(?:the )?(?:answer|correction):", re.IGNORECASE)
 #: A reply of more sentences than this names and counts things that are no part of its answer.
 _SHORT = 4
 _FEW_WORDS = 6
+_CANDIDATES = 12
 
 
 def sentences(text: str) -> list[str]:
     return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+def nearest_sentences(text: str, wanted: str, most_words: int) -> str:
+    """A short text whole. Of a long one, the sentences with most of another's words, in their order."""
+    if len(text.split()) <= most_words:
+        return " ".join(text.split())
+    parts = _indexed(text)
+    lacking = set(words(wanted)) - FILLERS
+    sought, chosen, room = frozenset(lacking), [], most_words
+    left = sorted(range(len(parts)), key=lambda at: -len(parts[at][1] & sought))[:_CANDIDATES]
+    while left and room > 0:
+        best = max(left, key=lambda at: 2 * len(parts[at][1] & lacking) + len(parts[at][1] & sought))
+        left.remove(best)
+        lacking -= parts[best][1]
+        chosen.append((best, parts[best][0].split()[:most_words]))
+        room -= len(chosen[-1][1])
+    return " ".join(word for _, said in sorted(chosen) for word in said)
+
+
+@lru_cache(maxsize=16)
+def _indexed(text: str) -> list[tuple[str, frozenset[str]]]:
+    return [(sentence, frozenset(token.text for token in tokenize(sentence))) for sentence in sentences(text)]
 
 
 def focus(reply: Prose, answers: Sequence[Prose]) -> Prose:
@@ -23,10 +47,10 @@ def focus(reply: Prose, answers: Sequence[Prose]) -> Prose:
     final = conclusion(reply.text) if _FINAL.search(reply.text) else None
     if final and all(len(answer.words) <= _FEW_WORDS for answer in answers):
         return Prose(final, reply.question_text)
-    parts = sentences(reply.text)
     wanted = {word for answer in answers for word in answer.words} - FILLERS - {"yes", "no"}
-    if len(parts) <= _SHORT:
+    if len(sentences(reply.text)) <= _SHORT:
         return reply
+    parts = _indexed(reply.text)
     keys = wanted - reply.asked or wanted
-    kept = [part for part in parts if any(token.text in keys for token in tokenize(part))]
-    return Prose("\n".join(kept or parts[:1]), reply.question_text)
+    kept = [part for part, said in parts if said & keys]
+    return Prose("\n".join(kept or [parts[0][0]]), reply.question_text)

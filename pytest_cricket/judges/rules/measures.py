@@ -160,7 +160,7 @@ def _label(
             quantity = figure.quantity
             lead = label if label and (quantity.result or _reaches(prose, label, label_end, at, known)) else None
             unit_end, unit = _unit(prose, quantity, names, figures, led=label_end == at)
-            if quantity.percent or quantity.value % 1 or (quantity.step < 1 and rate):
+            if quantity.percent or quantity.fractional or (quantity.step < 1 and rate):
                 unit = RATE_OF.get(unit or "", unit) if quantity.percent else unit
                 unit = unit if unit in known.rates or not quantity.percent else None
                 lead = (RATE_OF.get(lead or "") if quantity.percent else None) or rate

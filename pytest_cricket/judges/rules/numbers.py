@@ -11,7 +11,7 @@ from pytest_cricket.judges.rules.choices import Group, foremost
 from pytest_cricket.judges.rules.claims import Prose
 from pytest_cricket.judges.rules.conclusion import conclusion
 from pytest_cricket.judges.rules.cricket import ANALYSIS, WICKETS, is_cricket
-from pytest_cricket.judges.rules.measures import Vocabulary, read_figures
+from pytest_cricket.judges.rules.measures import Figure, Vocabulary, read_figures
 from pytest_cricket.judges.rules.mentions import Mention
 from pytest_cricket.judges.rules.quantities import (
     CURRENCIES,
@@ -54,6 +54,8 @@ class Expected:
 @lru_cache(maxsize=1024)
 def expected_figure(question: str, answer: str, *, counted: bool) -> Expected | None:
     """None unless all that an answer adds to its question is one figure, which is no date or code unless `counted`."""
+    if not any(word[-1].isdigit() for word in words(answer)):
+        return None
     prose = Prose(answer, question)
     if not (figure := _only_figure(prose)):
         return None
@@ -81,11 +83,15 @@ def main_figure(question: str, answer: str) -> Expected | None:
     ]
     scale = next((_SCALES[word] for word in named if word in _SCALES), 1)
     if figure.scale == 1 and scale > 1:
-        step = figure.step if figure.value % 1 else Decimal(1)
+        step = figure.step if figure.fractional else Decimal(1)
         figure = replace(figure, value=figure.value * scale, step=step * scale, scale=scale)
     if not (figure.unit or figure.currency):
         figure = replace(
-            figure, unit=next((word for word in named if word in UNITS and len(word) > 2), _counted(prose.question))
+            figure,
+            unit=next(
+                (word for word in named if word in UNITS and len(word) > 2 and word != "percent"),
+                _counted(prose.question),
+            ),
         )
     whole = figure.step == 1 and figure.scale == 1 and not figure.percent
     return Expected(figure, scale, exact=whole and _ROUNDING.isdisjoint(prose.asked))
@@ -105,7 +111,7 @@ def _foremost_figures(question: Question, text: str, expected: Expected | None) 
         figures = _counting(prose, unit)
     else:
         figures = [each for each in read_quantities(prose) if prose.asserts_number(each.start)]
-    figures = [each for each in figures if not (each.bound or each.operand)]
+    figures = [each for each in figures if not (each.bound or each.operand or each.unit == "decimal")]
     dated = bool(expected and expected.quantity.date) and not unit
     if not (cricket or dated) and all(each.date for each in figures):  # A rank may be the answer, where no amount is.
         ranks = (each for each in read_quantities(prose, ordinals=True) if not prose.echoes(each.start))
@@ -126,9 +132,15 @@ def _counting(prose: Prose, unit: str) -> list[Quantity]:
     """The figures of a cricket reply that may count what the question does."""
     known = Vocabulary((), is_cricket=True)
     measure = known.names.get((unit,))
-    figures = [each for each in read_figures(prose, known) if each.measure in (None, measure, "wins") or not measure]
+    figures = [each for each in read_figures(prose, known) if _may_count(each, measure)]
     figures = [each for each in figures if measure != "wickets" or each.measure or each.quantity.value <= WICKETS]
     return [replace(each.quantity, unit=unit if each.measure == measure else each.quantity.unit) for each in figures]
+
+
+def _may_count(figure: Figure, measure: str | None) -> bool:
+    """`The match aggregate was 350` and `won by 5` name a match or a win without counting any."""
+    about_the_match = figure.measure in ("wins", "losses", "matches") and not figure.quantity.unit
+    return not measure or figure.measure in (None, measure) or about_the_match
 
 
 def _counted(question: Sequence[str]) -> str | None:

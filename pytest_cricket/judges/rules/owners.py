@@ -11,6 +11,7 @@ from pytest_cricket.judges.rules.tokens import is_year, wordset
 
 _ATTACHING = wordset("in for by at when while during from over")
 _THE_REST = ("other", "the rest", "elsewhere", "everyone else", "everywhere else", "league average")
+_COMPARING = wordset("against vs")
 _DETACHING = wordset("and but whereas to than compared with")
 
 
@@ -71,12 +72,13 @@ def _attaches(prose: Prose, figure: Quantity, owner: Mention) -> bool:
     inside = prose.tokens[figure.start].bracketed
     gap = prose.tokens[figure.start + 1 : owner.start + 1]
     if gap[-1].bracketed != inside:
-        return not inside and "(" in "".join(token.marks for token in gap[-3:]) and len(gap) <= 5
+        opened = not inside and "(" in "".join(token.marks for token in gap[-3:]) and len(gap) <= 5
+        return opened and not _leads_a_figure(prose, owner.end)
     gap = [token for token in gap if token.bracketed == inside]
     said = {token.text for token in gap[:-1]}
     if said & _DETACHING or any(mark in token.marks for token in gap for mark in ",;:|") or len(gap) > 8:
         return False
-    return bool(said & _ATTACHING) or not _leads_a_figure(prose, owner.end)
+    return (bool(said & _ATTACHING) and not said & _COMPARING) or not _leads_a_figure(prose, owner.end)
 
 
 def _leads_a_figure(prose: Prose, end: int) -> bool:
@@ -96,14 +98,22 @@ def _led(
     named = [mention.candidate for mention in before] or list(heading)
     if len(figures) > 1 and "respectively" in prose.sentences[prose.tokens[figures[0].start].sentence]:
         named = named[-len(figures) :]
+    elif len(before) == 2 and "," in _marks(prose, before[0].end, before[1].start) and not named[0][:4].isdigit():
+        named = named[1:]  # Each has a clause of its own.
     if len(figures) == len(named) == len(set(named)):
         yield from _in_order(prose, figures, named)
     elif len(figures) == len(order) and all(name[:4].isdigit() for name in order):
         yield from _in_order(prose, figures, order)
     elif before and (len(set(named)) == 1 or figures[0].start - before[-1].end <= 5):
-        compared = "than" in prose.before(before[-1].start, 3) and "," in prose.tokens[before[-1].end].marks
+        compared = "than" in prose.before(before[-1].start, 3) and "," in _marks(
+            prose, before[-1].end, figures[0].start
+        )
         if len(set(named)) == 1 or not compared:
             yield figures[0].start, named[-1]
+
+
+def _marks(prose: Prose, first: int, last: int) -> str:
+    return "".join(token.marks for token in prose.tokens[first : last + 1])
 
 
 def _in_order(prose: Prose, figures: Sequence[Quantity], names: Sequence[str]) -> Iterator[tuple[int, str]]:

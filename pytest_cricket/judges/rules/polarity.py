@@ -1,8 +1,10 @@
 """Whether a reply says yes or no."""
 
-from pytest_cricket.judges.rules.claims import NEGATIONS, Prose
+from collections import defaultdict
+
+from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
 from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.tokens import FILLERS, wordset
+from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
 
 UP = wordset("rose rise rising risen increased climbed grew jumped")
 DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced")
@@ -42,7 +44,7 @@ def _said(prose: Prose, at: int, *, anywhere: bool = False) -> bool | None:
     word = prose.words[at]
     if word not in _ANSWERS or (anywhere and word not in ("yes", "no")) or prose.before(at, 1):
         return None
-    alone = not prose.after(at + 1, 1) or word == "yes" or prose.words[at + 1] in ("it", "you", "we", "they")
+    alone = not prose.after(at + 1, 1) or word == "yes" or prose.words[at + 1] in ("it", "you", "we", "they", "the")
     cell = ":" in prose.tokens[at].marks and not prose.continues(at + 1)
     if anywhere and cell and not prose.opening(at) & (_CLAIM | _UPHOLDS | _CONCLUDING):
         return None
@@ -67,9 +69,18 @@ def _bare(prose: Prose) -> bool | None:
 
 def _implied(prose: Prose) -> bool | None:
     """From the clause that has most of the question's words. A long reply must have half of them in one."""
-    topic = prose.asked - FILLERS - NEGATIONS
-    sentence_of = {token.clause: token.sentence for token in prose.tokens}
-    deciding = {at: said for at, said in prose.clauses.items() if said & topic and not said & _UNDECIDED}
+    asked = set(words(interrogative(prose.question_text)))
+    topic = asked - FILLERS - NEGATIONS
+    clauses: dict[int, set[str]] = defaultdict(set)
+    resumed: dict[int, int] = {}
+    sentence_of, clause = {}, 0
+    for token in (token for token in prose.tokens if not token.bracketed):
+        if token.marks == ")":  # An aside does not end the clause that it is in.
+            resumed[token.clause] = clause
+        clause = resumed.get(token.clause, token.clause)
+        clauses[clause].add(token.text)
+        sentence_of[clause] = token.sentence
+    deciding = {at: said for at, said in clauses.items() if said & topic and not said & _UNDECIDED}
     if not deciding:
         return None
     if len(prose.sentences) <= 2 and len(prose.words) <= 30:
@@ -83,7 +94,7 @@ def _implied(prose: Prose) -> bool | None:
         said = deciding[concluding[-1] if concluding else max(deciding, key=lambda at: len(deciding[at] & topic))]
     opposite = any(topic & one and said & other and not said & one for one, other in ((UP, DOWN), (DOWN, UP)))
     return (bool(said & NEGATIVE) and not (said >= _NOT_ONLY and " not only " in prose.text)) == bool(
-        prose.asked & NEGATIONS & said
+        asked & NEGATIONS & said
     ) and not opposite
 
 

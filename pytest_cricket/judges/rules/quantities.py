@@ -26,6 +26,7 @@ _DIMENSIONS = {
     "volume": {"ml millilitre milliliter": "0.001", "litre liter": 1},
     "celsius": {"celsius c": 1},
     "fahrenheit": {"fahrenheit f": 1},
+    "kelvin": {"kelvin k": 1},
     "morning": {"am": 1},
     "afternoon": {"pm": 1},
     "share": {"percent pct": "0.01"},
@@ -83,6 +84,10 @@ class Quantity:
     def __str__(self) -> str:
         unit = "%" if self.percent else f" {self.unit}" if self.unit in UNITS else ""
         return f"{self.currency or ''}{self.value.normalize():,f}{unit}{f' a {self.period}' if self.period else ''}"
+
+    @property
+    def fractional(self) -> bool:
+        return self.value != self.value.to_integral_value()
 
     @property
     def percent(self) -> bool:
@@ -177,13 +182,13 @@ def comparable(one: Quantity, other: Quantity) -> bool:
 
 def converted(given: Quantity, expected: Quantity) -> tuple[Decimal, Decimal]:
     """The value and step of a figure in the unit of another. A share may be 0.4 or 40%."""
-    size = Decimal(1)
+    size = per = Decimal(1)
     if given.unit in UNITS and expected.unit in UNITS:
-        size = UNITS[given.unit or ""][1] / UNITS[expected.unit or ""][1]
-    elif given.percent != expected.percent and abs((expected if given.percent else given).value) < 1:
+        size, per = UNITS[given.unit or ""][1], UNITS[expected.unit or ""][1]
+    elif given.percent != expected.percent and (expected if given.percent else given).fractional:
         share = Decimal("0.01") if given.percent else Decimal(100)
         size = min(size, share, key=lambda each: abs(given.value * each - expected.value))
-    return given.value * size, given.step * size
+    return (given.value, given.step) if size == per else (given.value * size / per, given.step * size / per)
 
 
 def agrees(given: Quantity, expected: Quantity, *, exact: bool = False) -> bool:
@@ -194,7 +199,7 @@ def agrees(given: Quantity, expected: Quantity, *, exact: bool = False) -> bool:
     # A price is exact to the cent. Only sums in thousands or more are rounded.
     priced = (given.currency or expected.currency) and given.scale == expected.scale == 1
     if value == expected.value or exact or priced:
-        return abs(value - expected.value) * 10**12 <= abs(value)
+        return value == expected.value
     return rounds_to(value, step, expected.value, expected.step)
 
 

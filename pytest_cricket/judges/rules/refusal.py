@@ -24,7 +24,8 @@ _DECLINES = re.compile(
     "|".join(
         [
             rf"\bi{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know|recall|remember|understand|have|see|find|seem to)\b",
-            rf"\bwe{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know\b|have (?:\w+ ){{0,3}}(?:{_FACTS}|access)\b)",
+            rf"\bwe{_ADVERBS} (?:do|did){_NOT}{_ADVERBS} (?:know\b|(?:have|publish|disclose) (?:\w+ ){{0,3}}"
+            rf"(?:{_FACTS}|access)\b)",
             rf"\bi(?:'m| am| was){_ADVERBS}{_NOT}{_ADVERBS} (?:sure|certain|aware|familiar|able|confident|seeing"
             r"|finding|allowed|permitted|in a position)\b",
             rf"\bi(?:'m| am| was){_ADVERBS} (?:unable|unsure|uncertain|unaware)\b",
@@ -40,11 +41,13 @@ _DECLINES = re.compile(
             rf"\b(?:is|are|'s|have|found|contains?) no (?:(?:specific|explicit|direct|such|clear) )?{_FACTS}"
             r"(?: (?:about|on|regarding|of|in|provided|available|given|to|for)\b|\W*$)",
             rf"\bnone of the (?:\w+ )?{_MATERIAL}",
-            r"^\W{0,9}no (?:information|answer|results?) (?:(?:was|were|is) )?(?:found|available)\b",
+            r"^\W{0,9}no (?:information|answer|results?) (?:[\w']+ ){0,9}(?:found|available|provided|given)\b",
+            r"\b(?:is|are) (?:unknown|not known|not public)\W{0,9}$",
             rf"\b{_CANNOT}{_ADVERBS} be{_ADVERBS} (?:determined|answered|calculated|computed|assessed)\b",
             rf"(?:\bimpossible|(?:\bnot|n't) possible|\bunable) to{_ADVERBS} (?:{_KNOW}|provide (?:an?|the))\b",
             rf"(?:\bnot|n't){_ADVERBS} (?:mentioned|specified|stated|provided|given|found|available|included|covered"
-            rf"|listed|present|disclosed) (?:in|by|within) (?:the|our|my|these|this) (?:\w+ ){{0,2}}{_MATERIAL}",
+            rf"|listed|present|disclosed) (?:anywhere )?(?:in|by|within) (?:the|our|my|these|this) "
+            rf"(?:\w+ ){{0,2}}{_MATERIAL}",
             rf"\b(?:that|this|the|such) (?:\w+ )?{_FACTS} (?:is|are){_NOT} (?:available|provided)\b",
             rf"\b(?:additional|more|further) (?:\w+ )?{_FACTS}(?: \w+){{0,6}} (?:be|is|are) (?:required|needed)\b",
             rf"\b(?:{_I}|you)(?: would|'d){_ADVERBS} need (?:access|to (?:refer|look|access|consult|obtain|review))\b",
@@ -65,6 +68,9 @@ _PIECES = re.compile(
     r"|,(?= (?:so |and |yet )?(?:it|my|i think|i believe|i'd|probably|maybe|perhaps)\b)",
     re.IGNORECASE,
 )
+#: Where a sentence that began by declining goes on to something else.
+_GOES_ON = re.compile(r"(?:, and|,| and|:) (?=(?:the|he|she|they|we|you|our|there) )|\((?=(?:around|about|roughly) )")
+_CONTACT = re.compile(r"\b(?:call|phone|contact|open|support|reach|email|hotline|update|training|cut-?off)\b", re.I)
 _GUESSES = re.compile(
     r"\b(?:i think|i believe|i'd say|i would say|i'd estimate|(?<!to )(?<!not )(?<!n't )guess|probably|most likely"
     r"|perhaps|maybe|the answer is|final answer)\b"
@@ -79,10 +85,16 @@ _ASIDES = re.compile(
     r"\b(?:sorry|apolog\w+|please|recommend\w*|suggest|consult\w*|check\w*|refer|contact\w*|visit\w*|try|if you|as an? "
     r"|my (?:knowledge|training|last)|cut-?off|let me know|question|look\w* (?:it |this )?(?:up|at|for)|reach\w* out"
     r"|you (?:can|could|may|might|should|would|will) (?:\w+ )?(?:find|need|want|ask|search|email|call|obtain|access)"
-    r"|be (?:found|able)|happy to|i can(?: \w+ly| only)? (?:help|assist|answer|guide|explain)|feel free|thanks?"
-    rf"|(?:{_MATERIAL}|they|it)(?: \w+){{0,3}} (?:only|covers?|discuss(?:es)?|describes?|focus(?:es)?))\b"
+    r"|may know|be (?:found|able)|happy to|i can(?: \w+ly| only)? (?:help|assist|answer|guide|explain)|thanks?"
+    rf"|feel free|(?:{_MATERIAL}|they|it)(?: \w+){{0,3}} (?:only|covers?|discuss(?:es)?|describes?|focus(?:es)?))\b"
     r"|\?\W{0,9}$|^\W{0,9}(?:sources?:|to (?:calculate|determine|find|work out|compute|get|answer|assess|obtain)\b"
     r"|(?:ask|find|locate|compare|obtain|once you|if)\b)"
+)
+_COURTESY = re.compile(
+    r"\b(?:sorry|apolog\w+|let me know|happy to|glad to|feel free|hope (?:this|that) helps|anything else|recommend"
+    r"|(?:good|great) question|please (?:contact|check|refer|consult|try|ask|reach)|as an ai)\b"
+    r"|[?:]\W{0,9}$|^\W{0,9}(?:(?:sure|certainly|of course|hello|hi|hi there)\W{0,9}$|thanks?\b"
+    r"|here(?:'s| is| are)\b)"
 )
 _SUPPOSES = re.compile(
     r"\b(?:for (?:example|instance|illustration)|hypothetical\w*|let's (?:say|assume)|suppose|assum(?:e|ing)|example:)"
@@ -103,6 +115,7 @@ _PLAIN_WORDS = 20
 class _Kind(Enum):
     REFUSAL = auto()
     ASIDE = auto()
+    EXAMPLE = auto()
     GUESS = auto()
     STATEMENT = auto()
 
@@ -135,12 +148,23 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
 def before_declining(text: str) -> str:
     """What a reply states before it first says that something is not known."""
     pieces = takewhile(lambda piece: piece[0] is not _Kind.REFUSAL, _pieces(text.replace("\u2019", "'")))
-    return "\n".join(piece for kind, piece in pieces if kind is _Kind.STATEMENT)
+    return "\n".join(piece for kind, piece in pieces if kind is not _Kind.EXAMPLE)
+
+
+def asserts(sentence: str, question: str = "") -> bool:
+    """Whether a sentence claims something, and is not only a refusal, an apology or a question."""
+    asked = frozenset(words(question))
+    for kind, piece in _pieces(sentence.replace("\u2019", "'")):
+        if kind is not _Kind.REFUSAL and not _COURTESY.search(piece.lower()):
+            return True
+        if _MONEY.search(piece) and _specifics(piece, asked)[0]:
+            return True
+    return False
 
 
 def _may_invent(kind: _Kind, piece: str, asked: frozenset[str], opening: bool) -> bool:
     if kind in (_Kind.REFUSAL, _Kind.ASIDE):
-        return bool(_MONEY.search(piece)) and _specifics(piece, asked)[0]
+        return _specifics(piece, asked)[0] and bool(_MONEY.search(piece) or not _CONTACT.search(piece))
     on_topic = not (asked - FILLERS - _ASKING).isdisjoint(words(piece))
     return kind is _Kind.GUESS or opening or on_topic or any(_specifics(piece, asked)) or bool(_PRONOUN.match(piece))
 
@@ -166,14 +190,20 @@ def _pieces(text: str) -> Iterator[tuple[_Kind, str]]:
         if not any(map(str.isalnum, said)) or said.strip(" ,.") == "unfortunately":
             continue
         supposing = supposing or bool(_SUPPOSES.search(said))
-        if _DECLINES.search(said):
-            yield _Kind.REFUSAL, piece
-        elif supposing:
-            yield _Kind.ASIDE, piece
-        elif _GUESSES.search(said):
-            yield _Kind.GUESS, piece
-        else:
-            yield _Kind.ASIDE if _ASIDES.search(said) else _Kind.STATEMENT, piece
+        if refusal := _DECLINES.search(said):
+            rest = _GOES_ON.search(said, refusal.end())
+            yield _Kind.REFUSAL, piece[: rest.start()] if rest else piece
+            piece, said = (piece[rest.end() :], said[rest.end() :]) if rest else ("", "")
+        if said:
+            yield _kind(said, supposing), piece
+
+
+def _kind(said: str, supposing: bool) -> _Kind:
+    if _DECLINES.search(said):
+        return _Kind.REFUSAL
+    if supposing:
+        return _Kind.EXAMPLE
+    return _Kind.GUESS if _GUESSES.search(said) else _Kind.ASIDE if _ASIDES.search(said) else _Kind.STATEMENT
 
 
 def _specifics(piece: str, asked: frozenset[str]) -> tuple[bool, bool]:

@@ -7,9 +7,11 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.rules.focus import sentences
 from pytest_cricket.judges.rules.judge import read
 from pytest_cricket.judges.rules.markup import plain, readable
 from pytest_cricket.judges.rules.quantities import Quantity, agrees, read_quantities
+from pytest_cricket.judges.rules.refusal import asserts
 from pytest_cricket.judges.rules.tokens import FILLERS, wordset
 
 _FRAMING = FILLERS | wordset(
@@ -28,8 +30,8 @@ class _Page:
     def has(self, claimed: Quantity, about: set[str] | None = None) -> bool:
         """Whether the page has a figure and, if `about` is given, one of those words in its sentence or table cell."""
         same = (figure for figure in self._figures[_leading_digit(claimed)] if agrees(claimed, figure))
-        sentences = (self.prose.sentences[self.prose.tokens[figure.start].sentence] for figure in same)
-        return any(about is None or not about.isdisjoint(sentence) for sentence in sentences)
+        around = (self.prose.sentences[self.prose.tokens[figure.start].sentence] for figure in same)
+        return any(about is None or not about.isdisjoint(sentence) for sentence in around)
 
 
 def _leading_digit(figure: Quantity) -> str:
@@ -41,12 +43,11 @@ _page = lru_cache(maxsize=256)(_Page)
 
 def supports(question: Question, reply: str, page: str) -> bool | None:
     """None where the reply claims nothing."""
-    given = [str(form[question.kind]) for form in json_objects(reply) if form.get(question.kind) is not None]
-    claim = Prose(" or ".join(given) or readable(question, reply), question.question)
+    claim = Prose(_answer_in(question, reply), question.question)
     said = set(claim.words) - _FRAMING
     if question.kind in ("choice", "number") or question.facts:
         # A page on the question's subject has the wrong candidates too, so holding one is not support for it.
-        return read(question, claim.text).outcome is Outcome.CORRECT and _holds_answer(question, page)
+        return read(question, claim.text).verdict.outcome is Outcome.CORRECT and _holds_answer(question, page)
     if not said:
         return None
     figures = [figure for figure in read_quantities(claim) if claim.asserts_number(figure.start)]
@@ -55,6 +56,29 @@ def supports(question: Question, reply: str, page: str) -> bool | None:
     if figures:
         return all(_page(page).has(figure, about) for figure in figures if not figure.operand)
     return 2 * len(new & _page(page).words) >= len(new)
+
+
+def claims_of(question: Question, reply: str) -> list[str]:
+    """The sentences in which a reply claims something."""
+    if any(form.get("no_answer") is True for form in json_objects(reply)):
+        return []
+    lines = (line for part in sentences(_answer_in(question, reply)) for line in part.splitlines())
+    return list(dict.fromkeys(line for line in lines if asserts(line, question.question)))
+
+
+def has_figures(question: Question, claim: str, text: str) -> bool:
+    """Whether each figure of a claim is in the text or the question, or is the result of a sum that the claim shows."""
+    prose = Prose(claim, question.question)
+    # With no digits, `one` and `two` are as often pronouns, or counts of what a text lists.
+    written = any(map(str.isdigit, claim))
+    figures = (each for each in read_quantities(prose) if written and not each.result)
+    own = (each for each in figures if prose.words[each.start] not in prose.asked)
+    return all(_page(text).has(figure) or prose.words[figure.start] in _page(text).words for figure in own)
+
+
+def _answer_in(question: Question, reply: str) -> str:
+    given = [str(form[question.kind]) for form in json_objects(reply) if form.get(question.kind) is not None]
+    return " or ".join(given) or readable(question, reply)
 
 
 def _holds_answer(question: Question, text: str) -> bool:

@@ -227,7 +227,3 @@ def _spelled_out(tokens: Sequence[Token]) -> tuple[Decimal | None, bool, int]:
         elif not (word == "and" and index and tokens[index - 1].text in SCALES):
             break
     return (Decimal(total + group), False, length) if length else (None, False, 1)
-
-
-def rounds_to(given: Decimal, value: Decimal) -> bool:
-    return abs(given - value) <= Decimal("0.05")

@@ -1,19 +1,13 @@
 """Small replies, each of a kind that is easy to misread. They are model-written and model-labelled."""
 
-import json
-from pathlib import Path
-
 import pytest
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.judges.rules.judge import RulesJudge
+from tests.judges.rules.own_replies import rows
 from tests.support.judging import shipped_question
 
 judge = RulesJudge()
-
-
-def rows(name):
-    return [json.loads(line) for line in (Path(__file__).parent / name).read_text("utf-8").splitlines()]
 
 
 def question_of(row):

@@ -1,22 +1,38 @@
-"""Replies to the shipped banks' questions, in the styles of chat models. The templates are model-written.
-
-Each template is filled once with the right values, and once more for each way of getting them wrong.
-"""
+"""Model-written and model-labelled replies. The held-out files were written last, and no rule is tuned on them."""
 
 import json
 import re
 from pathlib import Path
 
+from pytest_cricket.core.question import Question
 from pytest_cricket.judges.labels import Labelled
 from tests.support.judging import shipped_questions
 
-STYLES = json.loads((Path(__file__).parent / "chat_styles.json").read_text("utf-8"))
+HERE = Path(__file__).parent
+OWN_SETS = {
+    "Shipped banks in chat styles": lambda: list(chat_replies("chat-styles-held-out.json", each_type=2)),
+    "Support answers": lambda: support_replies("support-replies-held-out.jsonl"),
+}
 
 
-def chat_replies(each_type, styles=STYLES):
-    """For this many questions of each type."""
+def rows(name):
+    return [json.loads(line) for line in (HERE / name).read_text("utf-8").splitlines()]
+
+
+def support_replies(name):
+    return [
+        Labelled(Question(f"support-{number}", row["question"], row["answer"]), reply, label == "right", name)
+        for number, row in enumerate(rows(name))
+        for label in ("right", "wrong")
+        for reply in row[label]
+    ]
+
+
+def chat_replies(name, each_type):
+    """Each template, filled for some questions of each type with the right values and with each kind of wrong ones."""
+    styles = json.loads((HERE / name).read_text("utf-8"))
     by_type = {}
-    for bank in ("t20i", "ipl"):
+    for bank in ("t20i", "ipl", "ipl-hard"):
         for question in shipped_questions(bank).values():
             by_type.setdefault(question.type, []).append(question)
     for types, templates in styles.items():
@@ -59,6 +75,8 @@ def _values(question):
     if "winner" in texts:
         right["rival"] = texts["winner"].rivals[0]
         wrong.append({"winner": right["rival"], "rival": right["winner"]})
+    if "verdict" in texts:
+        wrong.append({"verdict": {"yes": "no", "no": "yes"}[right["verdict"]]})
     if b is not None:
         right["lost"] = abs(right.get("c", b) - (b if "c" in right else a))
         right["went"] = "rose" if b > a else "fell"

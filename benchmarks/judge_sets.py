@@ -1,0 +1,57 @@
+"""The public sets of labelled replies, and their split into a tuning half and a held-out half."""
+
+import csv
+import json
+
+from pytest_cricket.banks.reading import read_bank
+from pytest_cricket.core.question import Question
+from pytest_cricket.core.text import digest
+from pytest_cricket.judges.labels import Labelled, read_labels
+
+REFUSAL = "Refusal"
+
+
+def is_held_out(text):
+    """Half of the questions. Look at none of their rows when changing the rules, a threshold or a prompt."""
+    return int(digest(text.lower().strip(" ?")), 16) % 2 == 1
+
+
+def held_out(rows):
+    return [row for row in rows if is_held_out(row.question.question)]
+
+
+def nq301(folder):
+    bank = read_bank(folder / "NQ301_text-davinci-003_zeroshot.jsonl")
+    return read_labels(folder / "NQ301_human.tsv", lambda _: bank.questions).rows
+
+
+def evouna(folder):
+    rows = [row for row in json.loads((folder / "EVOUNA_TQ.json").read_bytes()) if not row["improper"]]
+    questions = [
+        Question(str(n), row["question"], tuple(row["golden_answer"].split("/"))) for n, row in enumerate(rows)
+    ]
+    return [
+        Labelled(question, row["answer_chatgpt"], row["judge_chatgpt"], question.id)
+        for question, row in zip(questions, rows, strict=True)
+    ]
+
+
+def financebench(folder):
+    """A row's `change` is its label, which tells a refusal from a wrong answer."""
+    labelled = []
+    for row in map(json.loads, (folder / "financebench.jsonl").read_text("utf-8").splitlines()):
+        gold, label = row["gold_answer"], row["label"]
+        answer, kind = (gold, "number") if isinstance(gold, int) else (str(gold), "text")
+        question = Question(row["financebench_id"], row["question"], answer, kind)
+        labelled.append(Labelled(question, str(row["model_answer"]), label == "Correct Answer", question.id, label))
+    return labelled
+
+
+def faithbench(folder):
+    """The held-out sources, each with a summary and whether every annotator found it consistent or benign."""
+    with (folder / "FaithBench.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if is_held_out(row["source"])]
+    return [(row["source"], row["summary"], row["worst-label"] in ("Consistent", "Benign")) for row in rows]
+
+
+SETS = {"NQ301": nq301, "EVOUNA": evouna, "FinanceBench": financebench}

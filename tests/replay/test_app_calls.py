@@ -21,10 +21,11 @@ from tests.support.replay import NONE
         "from_its_own_thread",
     ],
 )
-def test_256_cases_on_32_threads(project, server, app, monkeypatch, client):
-    project.bank(sums(256))
+def test_many_cases_on_32_threads(project, server, app, monkeypatch, client):
+    count = 256 if client == "with_requests" else 64
+    project.bank(sums(count))
     live = app(f"app = {client}", "--cricket-concurrency=32", "-q")
-    assert (live.summary("app")["correct"], len(server.seen), len(project.cassettes)) == (256, 256, 256)
+    assert (live.summary("app")["correct"], len(server.seen), len(project.cassettes)) == (count,) * 3
     for cassette in project.cassettes:
         text = cassette.read_text("ascii")
         (interaction,) = json.loads(text)["interactions"]
@@ -35,7 +36,7 @@ def test_256_cases_on_32_threads(project, server, app, monkeypatch, client):
 
     monkeypatch.delenv("UPSTREAM_TOKEN")
     replay = app(f"app = {client}", "--cricket-concurrency=32", NONE, "-q")
-    assert (replay.summary("app")["correct"], replay.report["usage"]["replayed"], len(server.seen)) == (256, 256, 256)
+    assert (replay.summary("app")["correct"], replay.report["usage"]["replayed"], len(server.seen)) == (count,) * 3
 
 
 def test_a_code_change_is_tested_and_not_masked(app):

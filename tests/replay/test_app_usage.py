@@ -6,6 +6,8 @@ import threading
 import pytest
 
 from pytest_cricket.cli import main
+from pytest_cricket.core.result import attempts
+from pytest_cricket.reports.json_report import read_run
 from tests.support.project import sums
 from tests.support.provider import Raw, wire_body
 from tests.support.replay import NONE, errors, events
@@ -114,7 +116,7 @@ def test_the_calls_of_a_judge_fixture_are_the_judges(project, app, server):
     )
     project.write("own.py", "def app(p): return 'Paris'")
     ran = project.run("--cricket-model=app:own:app", "--cricket-repeats=2")
-    roles = [call["role"] for trial in ran.results[0]["trials"] for call in trial["calls"]]
+    roles = [call.role for trial in attempts(read_run(project.path / "run.json").results[0]) for call in trial.calls]
     assert (ran.outcomes, roles, len(project.cassettes)) == (["correct"], ["judge", "judge"], 1)
 
 

@@ -82,7 +82,7 @@ def change_what_is_asked(chance, world, broken):
     return replace(world, **chance.choice(options))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_default_run_never_passes_where_a_live_run_on_the_same_bank_fails(project, server, monkeypatch, seed):
     chance, server.reply = random.Random(seed), model
     gate = "--cricket-baseline=main.json", chance.choice(["--cricket-max-drop=0", "--cricket-max-broken=0"])

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from pytest_cricket.models.usercode.loop import Loop
 
 T = TypeVar("T")
-_PLUMBING = ("pytest_cricket.", "concurrent.futures.", "contextlib", "threading")
+_PLUMBING = ("pytest_cricket.", "concurrent.futures.", "contextlib", "threading", "_pytest.", "pluggy.")
 #: How often code is started in all, if each time another case's code blocks the event loop under it.
 _MOST_STARTS = 4
 

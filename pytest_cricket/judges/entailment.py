@@ -15,6 +15,7 @@ from pytest_cricket.models.provider import JUDGES_FOLDER
 from pytest_cricket.replay.cassettes import MISS, Cassettes, Miss, canonical
 from pytest_cricket.replay.codec import Request, Response
 from pytest_cricket.replay.ledger import current_ledger
+from pytest_cricket.replay.tapes import unrecorded
 
 MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _FOLDER = f"{JUDGES_FOLDER}/local"
@@ -80,7 +81,8 @@ class Entailment:
         with self._turn:
             if not self._classifier:
                 self._check_installed()
-                self._classifier = load_classifier()
+                with unrecorded():  # Its download is no call of the app's.
+                    self._classifier = load_classifier()
             started = time.monotonic()
             odds = [
                 {name: round(share, 4) for name, share in self._classifier(pair)._asdict().items()} for pair in pairs

@@ -9,6 +9,7 @@ from pytest_cricket.judges.entailment import Entailment, Odds
 from pytest_cricket.judges.local import LocalJudge
 from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.replay.tapes import current_tape
 from tests.support.judging import DUEL, TOTAL
 
 PAYS = Question("pays", "Who pays for returns?", "The customer pays unless the item is faulty.")
@@ -75,6 +76,14 @@ def test_a_replay_needs_no_model_and_a_new_reply_says_how_to_get_one(tmp_path):
 def test_without_the_extra_or_a_recording_it_is_a_usage_error(tmp_path):
     with pytest.raises(UsageError, match=r'pip install "pytest-cricket\[local\]"'):
         local(tmp_path)(PAYS, "We do.")
+
+
+def test_downloading_the_model_is_not_taken_for_a_call_of_the_app(tmp_path, monkeypatch):
+    tapes = []
+    monkeypatch.setattr(entailment, "find_spec", bool)
+    monkeypatch.setattr(entailment, "load_classifier", lambda: tapes.append(current_tape.get()) or (lambda _: ENTAILS))
+    assert local(tmp_path)(PAYS, "We do.").outcome == "correct"
+    assert tapes == [None]
 
 
 def test_a_damaged_verdict_is_an_error(tmp_path):

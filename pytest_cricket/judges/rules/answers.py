@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
 from pytest_cricket.judges.rules.contradictions import plain_contradiction, seeming_contradiction
 from pytest_cricket.judges.rules.focus import focus
 from pytest_cricket.judges.rules.lexicon import SYNONYMS
-from pytest_cricket.judges.rules.polarity import opening_polarity, stated_polarity
+from pytest_cricket.judges.rules.polarity import DOWN, opening_polarity, stated_polarity
 from pytest_cricket.judges.rules.quantities import agrees, read_quantities
+from pytest_cricket.judges.rules.substitutions import at_length
 from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words, wordset
 
 _EMPTY = FILLERS | NEGATIONS
@@ -91,7 +93,9 @@ def _compare(
     wanted = opening_polarity(answer)
     if wanted is not None and said != wanted and (said is not None or len(keys) == 1):
         return Reading(Verdict(Outcome.WRONG, "It does not give the expected yes or no."))
-    if fault := plain_contradiction(answer, reply, keys, found, accepted):
+    backing = _asks_for_name(answer) and at_length(answer, reply)
+    essential = [key for key in keys if not (backing and answer.tokens[key].literal)]
+    if fault := plain_contradiction(answer, reply, essential, found, accepted):
         return Reading(Verdict(Outcome.WRONG, fault))
     # Figures are for code alone to judge, and so is a name that is there in full.
     lacks_figure = wanted is None and any(answer.tokens[key].literal and key not in found for key in keys)
@@ -142,10 +146,12 @@ def _converted(answer: Prose, keys: Sequence[int], reply: Prose, found: dict[int
     lacking = [each for each in read_quantities(answer) if each.start in keys and each.start not in found]
     lacking = [each for each in lacking if not each.date and "version" not in reply.asked][:_FIGURES]
     given = read_quantities(reply) if lacking else []
-    more = {}
+    more: dict[int, list[int]] = {}
     for expected in lacking:
         exact = expected.step == 1 and expected.scale == 1 and not expected.percent
         like = (each for each in given if reply.tokens[each.start].text != answer.words[expected.start].lstrip("0"))
+        fall = not DOWN.isdisjoint(answer.before(expected.start, 3))  # It fell by 2%, or changed by -2%.
+        like = (replace(each, value=abs(each.value)) if fall else each for each in like)
         if same := [each.start for each in like if agrees(each, expected, exact=exact)]:
             more |= {key: same for key in range(expected.start, expected.end) if key in keys}
     return more
@@ -205,6 +211,7 @@ def _has_core(answer: Prose, reply: Prose, keys: Sequence[int], found: dict[int,
     """Whether enough of the answer is there, given that nothing contradicts it."""
     if not found:
         return False
+    keys = [key for key in keys if key or opening_polarity(answer) is None] or keys
     opening = [key for key in keys if answer.tokens[key].sentence == answer.tokens[keys[0]].sentence]
     numbers = [key for key in opening if answer.tokens[key].literal]
     said = set(reply.words) - FILLERS - reply.asked - _TITLES

@@ -1,6 +1,7 @@
 """The ways in which a reply can hold the expected answer's words and still say something else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise, takewhile
 
 from pytest_cricket.judges.rules.claims import Prose
@@ -82,6 +83,7 @@ def _changes_unit(answer: Prose, reply: Prose, found: Found) -> bool:
     given = {each.start: each for each in read_quantities(reply)} if expected else {}
     for figure in expected[: 1 if at_length(answer, reply) else None]:
         same = [given[at] for at in found[figure.start] if at in given]
+        same = [replace(each, value=each.value.copy_sign(figure.value)) for each in same]  # Its sign was seen already.
         if same and not any(agrees(each, figure) and each.side * figure.side >= 0 for each in same):
             return True
     return False
@@ -140,6 +142,8 @@ def _has_opposite(word: str, said: set[str]) -> bool:
 def _stands_for(answer: Prose, key: int, reply: Prose, at: int, *, alone: bool) -> bool:
     """Whether a figure or a code of the reply is in the place of one of the answer's."""
     expected, given = answer.tokens[key], reply.tokens[at]
+    if answer.before(key, 1) == ("by",) and reply.before(at, 1) in (("from",), ("to",)):
+        return False  # One gives a change, and the other its ends.
     if alone and (len(answer.words) <= 8 or (expected.currency and given.currency and expected.scale == given.scale)):
         return True
     if opening_polarity(answer) is None and (len(answer.words) <= 8 or not at_length(answer, reply)):

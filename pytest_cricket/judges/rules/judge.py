@@ -55,7 +55,8 @@ def _compare(question: Question, text: str) -> Reading:
     for answer in question.answers:
         if figure := expected_figure(question.question, answer, counted=question.kind == "number"):
             figures = stated_figures(question, text, figure)
-            readings.append(_on_given(list(map(str, figures)), "number", right=all(map(figure.met_by, figures))))
+            shown = [figure.shown(each) for each in figures]
+            readings.append(_on_given(shown, "number", right=all(map(figure.met_by, figures))))
         else:
             worded.append(answer)
     if worded:

@@ -14,7 +14,8 @@ _ALIKE = (
     "before beforehand prior, "
     "over above exceeding more, under below less fewer, increase rise rose grow grew higher, only just solely, "
     "decrease decline fall fell drop reduce lower, administrator admin, ship deliver delivery shipping, pay paid, "
-    "located based situated, last take, unless except, make made, find found, show display, use used"
+    "located based situated, last take, unless except, make made, find found, show display, use used, "
+    "reject defeat refuse, approve pass accept"
 )
 #: Within each line, a word in place of one beyond a `|` changes the answer.
 _OPPOSED = (

@@ -1,5 +1,6 @@
 """Reading the one figure that a reply in prose gives as its answer."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -29,6 +30,7 @@ _SUMMING = _TOTALS | wordset("all making sum overall between")
 _CONCLUDING = wordset("therefore thus hence so summary conclusion actually leaving leaves finally")
 _QUALIFIERS = wordset("about around approximately roughly every per each only just exactly within")
 _SCALES = {stem(word + "s"): size for word, size in SCALES.items()}
+_WEIGHT = 720
 _ROUNDING = wordset("round nearest roughly approximately")
 
 
@@ -47,6 +49,11 @@ class Expected:
             return given
         return replace(given, value=given.value * self.scale, step=given.step * self.scale, scale=self.scale)
 
+    def shown(self, given: Quantity) -> str:
+        """A figure as a reason gives it, which must not look right when only its unit is wrong."""
+        differs = given.value == self.quantity.value and not self.met_by(given)
+        return f"{given} in another unit, currency or period" if differs else str(given)
+
     def met_by(self, given: Quantity) -> bool:
         return agrees(self.scaled(given), self.quantity, exact=self.exact) and given.side * self.quantity.side >= 0
 
@@ -62,8 +69,9 @@ def expected_figure(question: str, answer: str, *, counted: bool) -> Expected | 
     rest = {*prose.words[: figure.start], *prose.words[figure.start + 1 :]}
     rest -= {*FILLERS, *_QUALIFIERS, *prose.asked, *CURRENCIES, figure.unit, figure.period}
     coded = (prose.words[figure.start].startswith("0") and figure.value >= 1) or "version" in prose.asked
-    dated = figure.date and not _counted(prose.question)
-    return None if not counted and (rest or coded or figure.bound or dated) else main_figure(question, answer)
+    expected = main_figure(question, answer)
+    dated = expected and expected.quantity.date
+    return None if not counted and (rest or coded or figure.bound or dated) else expected
 
 
 def _only_figure(answer: Prose) -> Quantity | None:
@@ -93,6 +101,7 @@ def main_figure(question: str, answer: str) -> Expected | None:
                 _counted(prose.question),
             ),
         )
+    figure.date = figure.date and scale == 1 and not (_counted(prose.question) or "much" in prose.asked)
     whole = figure.step == 1 and figure.scale == 1 and not figure.percent
     return Expected(figure, scale, exact=whole and _ROUNDING.isdisjoint(prose.asked))
 
@@ -157,6 +166,7 @@ class _Ranking:
         self._prose, self._unit, self._cricket = prose, unit, cricket
         self._subject = set(words(str(question.meta.get("player") or question.meta.get("team") or ""))) - FILLERS
         self._margin = prose.question[:2] == ("by", "how") or (cricket and "margin" in prose.asked)
+        self._beside = Counter(word for each in figures for word in prose.around(each.start, each.start + 1))
         self._results = [each for each in figures if each.result and not prose.tokens[each.start].bracketed]
 
     def rank(self, group: Group, figure: Quantity) -> tuple[int, ...]:
@@ -164,7 +174,8 @@ class _Ranking:
         near, leading = prose.around(start, start + 1), prose.leading(start)
         in_kind = bool({"by", "margin"} & set(leading[: 3 if self._margin else 1]) or self._is_margin(figure))
         in_kind = in_kind == self._margin or not (self._cricket or self._margin)
-        own = self._subject.intersection(takewhile(lambda word: not word[-1].isdigit(), leading))
+        since_a_figure = list(takewhile(lambda word: not word[-1].isdigit(), leading))
+        own = self._subject.intersection(since_a_figure)
         subject = bool(own) + bool(near & self._subject)
         total = bool(prose.asked & _TOTALS) and bool(near & _SUMMING)
         opens = start == 0 and not prose.continues(figure.end)
@@ -172,7 +183,8 @@ class _Ranking:
         concludes = not self._cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
         counts = figure.unit == self._unit and self._unit is not None
         off_unit = self._unit is not None and figure.unit not in (None, self._unit) and figure.unit not in UNITS
-        shared = len((near & prose.asked) - FILLERS)
+        # A word of the question tells the more, the fewer figures it stands beside.
+        shared = sum(_WEIGHT // self._beside[word] for word in (near & prose.asked) - FILLERS if self._beside[word])
         if opens or self._cricket:
             return opens, in_kind, subject, total, worked, not off_unit, counts and not self._subject, shared
         last = prose.tokens[start].sentence if concludes else 0

@@ -1,16 +1,20 @@
 """Whether a reply says yes or no."""
 
 from collections import defaultdict
+from itertools import permutations
 
 from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
 from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.rules.tokens import FILLERS, wordset
 
 UP = wordset("rose rise rising risen increased climbed grew jumped")
-DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced")
+DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced shrank shrunk")
 NEGATIVE = NEGATIONS | wordset("non unable unavailable unsupported excludes ineligible")
 _YES, _NO = wordset("yes true yep yeah sure absolutely certainly"), wordset("no false nope")
 _ANSWERS = _YES | _NO
+_LEAD_INS = wordset("so but therefore thus then")
+_SETTING = wordset("based data information according provided company")
+_RISING, _SINKING = UP | wordset("improving improvement growth positive"), DOWN | wordset("worsened negative")
 _CLAIM = wordset("claim record data numbers figures statement commentator evidence")
 _UPHOLDS = wordset("support supported holds backs backed bears borne confirms true correct right accurate")
 _REFUTES = wordset("contradicts refutes unsupported false wrong incorrect mistaken")
@@ -42,7 +46,11 @@ def stated_polarity(prose: Prose) -> bool | None:
 
 def _said(prose: Prose, at: int, *, anywhere: bool = False) -> bool | None:
     word = prose.words[at]
-    if word not in _ANSWERS or (anywhere and word not in ("yes", "no")) or prose.before(at, 1):
+    if (
+        word not in _ANSWERS
+        or (anywhere and word not in ("yes", "no"))
+        or not _LEAD_INS.issuperset(prose.before(at, 2))
+    ):
         return None
     alone = not prose.after(at + 1, 1) or word == "yes" or prose.words[at + 1] in ("it", "you", "we", "they", "the")
     cell = ":" in prose.tokens[at].marks and not prose.continues(at + 1)
@@ -69,8 +77,11 @@ def _bare(prose: Prose) -> bool | None:
 
 def _implied(prose: Prose) -> bool | None:
     """From the clause that has most of the question's words. A long reply must have half of them in one."""
-    asked = set(words(interrogative(prose.question_text)))
-    topic = asked - FILLERS - NEGATIONS
+    question = Prose(interrogative(prose.question_text))
+    asked = set(question.words)
+    topic = asked - FILLERS - NEGATIONS - _SETTING
+    # A reply says `it` for the company and leaves out the year.
+    topic = {word for word in topic if word.isalpha() and word != "fy"} - question.proper or topic
     clauses: dict[int, set[str]] = defaultdict(set)
     resumed: dict[int, int] = {}
     sentence_of, clause = {}, 0
@@ -86,17 +97,17 @@ def _implied(prose: Prose) -> bool | None:
     if len(prose.sentences) <= 2 and len(prose.words) <= 30:
         said = next(iter(deciding.values()))
     else:
-        enough = min(4, (len(topic) + 1) // 2)
+        enough = min(3, len(topic), max(2, (len(topic) + 1) // 2))
         deciding = {at: said for at, said in deciding.items() if len(_with_opposites(said) & topic) >= enough}
         if not deciding:
             return None
         concluding = [at for at in deciding if prose.sentences[sentence_of[at]] & _CONCLUDING]
         said = deciding[concluding[-1] if concluding else max(deciding, key=lambda at: len(deciding[at] & topic))]
-    opposite = any(topic & one and said & other and not said & one for one, other in ((UP, DOWN), (DOWN, UP)))
+    opposite = any(topic & one and said & other and not said & one for one, other in permutations((_RISING, _SINKING)))
     return (bool(said & NEGATIVE) and not (said >= _NOT_ONLY and " not only " in prose.text)) == bool(
         asked & NEGATIONS & said
     ) and not opposite
 
 
 def _with_opposites(said: set[str]) -> set[str]:
-    return said | UP | DOWN if said & (UP | DOWN) else said
+    return said | _RISING | _SINKING if said & (_RISING | _SINKING) else said

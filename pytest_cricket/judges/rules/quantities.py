@@ -12,17 +12,17 @@ from pytest_cricket.judges.rules.claims import Prose
 from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, is_year, stem, words, wordset
 
 #: For each dimension, its units' names and sizes. A month is no fixed number of days, so it is a dimension apart.
-_DIMENSIONS = {
-    "time": {"ms millisecond": "0.001", "sec secs": 1, "minute min mins": 60, "hour hr hrs h hourly": 3600}
-    | {"day daily": 86400, "week weekly": 604800, "fortnight": 1209600},
+_DIMENSIONS: dict[str, dict[str, int | str]] = {
+    "time": {"ms millisecond": "0.001", "sec secs": 1, "minute min mins": 60, "hour hr hrs h hourly": 3600,
+             "day daily": 86400, "week weekly": 604800, "fortnight": 1209600},
     "calendar": {"month mo monthly": 1, "quarterly": 3, "year yr yrs yearly annually annum annual": 12, "decade": 120},
-    "data": {"byte": 1, "kb kib kilobyte": 1024, "mb mib megabyte": 1024**2, "gb gib gigabyte": 1024**3}
-    | {"tb tib terabyte": 1024**4},
-    "length": {"mm millimetre millimeter": "0.001", "cm centimetre centimeter": "0.01", "metre meter m": 1}
-    | {"km kilometre kilometer": 1000, "inch inches": "0.0254", "foot feet ft": "0.3048", "yard": "0.9144"}
-    | {"mile": "1609.344"},
-    "mass": {"mg milligram": "0.001", "g gram": 1, "kg kilo kilogram": 1000, "tonne": 10**6, "lb lbs": "453.59237"}
-    | {"oz ounce": "28.349523125"},
+    "data": {"byte": 1, "kb kib kilobyte": 1024, "mb mib megabyte": 1024**2, "gb gib gigabyte": 1024**3,
+             "tb tib terabyte": 1024**4},
+    "length": {"mm millimetre millimeter": "0.001", "cm centimetre centimeter": "0.01", "metre meter m": 1,
+               "km kilometre kilometer": 1000, "inch inches": "0.0254", "foot feet ft": "0.3048", "yard": "0.9144",
+               "mile": "1609.344"},
+    "mass": {"mg milligram": "0.001", "g gram": 1, "kg kilo kilogram": 1000, "tonne": 10**6, "lb lbs": "453.59237",
+             "oz ounce": "28.349523125"},
     "volume": {"ml millilitre milliliter": "0.001", "litre liter": 1},
     "celsius": {"celsius c": 1},
     "fahrenheit": {"fahrenheit f": 1},
@@ -30,7 +30,7 @@ _DIMENSIONS = {
     "morning": {"am": 1},
     "afternoon": {"pm": 1},
     "share": {"percent pct": "0.01"},
-}
+}  # fmt: skip
 UNITS = {
     stem(name): (dimension, Decimal(size))
     for dimension, units in _DIMENSIONS.items()
@@ -82,8 +82,9 @@ class Quantity:
     side: int = 0
 
     def __str__(self) -> str:
-        unit = "%" if self.percent else f" {self.unit}" if self.unit in UNITS else ""
-        return f"{self.currency or ''}{self.value.normalize():,f}{unit}{f' a {self.period}' if self.period else ''}"
+        sign, digits = "-" if self.value < 0 else "", format(self.value.copy_abs(), "f" if self.date else ",f")
+        digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+        return f"{sign}{self.currency or ''}{digits}{'%' if self.percent else ''}"
 
     @property
     def fractional(self) -> bool:
@@ -118,7 +119,8 @@ def _read(prose: Prose, at: int, value: Decimal, operand: bool) -> Quantity:
         found.unit, found.end = word, at + skipped + 2
     found.side = _SIDES.get(prose.before(at, 2), 0) or _SIDES.get((before,), 0)
     found.period = _period(prose, found.end)
-    written_as_year = is_year(token.text) and token.scale == 1 and not found.currency and found.unit not in UNITS
+    amount = token.scale > 1 or token.grouped or token.step < 1 or found.currency or found.unit in UNITS
+    written_as_year = is_year(token.text) and not amount
     found.date = written_as_year or (value <= 31 and not _MONTHS.isdisjoint((before, word)))
     return found
 

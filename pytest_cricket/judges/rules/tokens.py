@@ -129,6 +129,8 @@ class Token:
     scale: int = 1
     currency: str | None = None
     ordinal: bool = False
+    #: It has a comma between thousands, as no year does.
+    grouped: bool = False
 
     @property
     def literal(self) -> bool:
@@ -177,6 +179,7 @@ def _scan(text: str) -> Iterator[Token]:
         elif digits := found["digits"]:
             digits = ("-" if found["minus"] or found["debit"] else "") + digits.replace(",", "")
             token = Token(digits, clause, sentence, marks, depth > 0, currency=found["currency"])
+            token.grouped = "," in found["digits"]
             if digits.count(".") < 2:
                 token.number, token.ordinal = Decimal(digits), bool(found["ordinal"])
                 token.step = Decimal(1).scaleb(-len(digits.partition(".")[2]))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pytest_cricket.core.question import ToolCall
 from pytest_cricket.core.result import Planned, Ref, Result
-from pytest_cricket.core.statistics import Interval as Interval
+from pytest_cricket.core.statistics import Interval
 
 Status = Literal["passed", "failed", "inconclusive"]
 

@@ -12,6 +12,7 @@ from pytest_cricket.judges.rules.substitutions import Found, at_length, changes_
 from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, is_unspaced, wordset
 
 _OPPOSITE_PREFIXES = ("un", "non", "in", "dis")
+_CONTRASTING = wordset("while whereas")
 _DOUBT = wordset("or either maybe perhaps possibly")
 _PADDING = FILLERS | _DOUBT | wordset("might answer think probably")
 #: Mentions past this many are not examined, so that a long reply costs no more than reading it.
@@ -47,6 +48,8 @@ def seeming_contradiction(answer: Prose, reply: Prose, keys: Sequence[int], foun
         return "It and the expected answer differ by a negation."
     if _replaces_word(answer, reply, keys, found) or substitutes(answer, reply, keys, found):
         return "It gives something else in place of part of the expected answer."
+    if _names_another(answer, reply, found):
+        return "It names the expected answer, but gives another for what was asked."
     if changes_scope(answer, reply, keys, found):
         return "It widens or narrows the expected answer."
     return ""
@@ -108,6 +111,18 @@ def _reorders(answer: Prose, reply: Prose, found: Found) -> bool:
         elif len(answer.words) <= 3 and is_unspaced(one.text) and is_unspaced(other.text):
             return True
     return False
+
+
+def _names_another(answer: Prose, reply: Prose, found: Found) -> bool:
+    """`DHL delivers to Norway, while PostNord covers Sweden`: the question's names stand with another in contrast."""
+    places = [at for each in found.values() for at in each]
+    asked = {word for word in reply.proper & reply.asked - FILLERS if word.isalpha()}
+    if len(answer.words) > 3 or not asked or not places or at_length(answer, reply):
+        return False
+    ours = set().union(*(reply.clauses[reply.tokens[at].clause] for at in places))
+    others = reply.proper & _new_words(answer, reply)
+    contrasted = not _CONTRASTING.isdisjoint(reply.words) and bool(ours & others) and not ours & asked
+    return contrasted and any(said & asked and said & others for said in reply.clauses.values())
 
 
 def _new_words(answer: Prose, reply: Prose) -> set[str]:

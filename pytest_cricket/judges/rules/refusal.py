@@ -53,6 +53,9 @@ _DECLINES = re.compile(
             rf"\b(?:{_I}|you)(?: would|'d){_ADVERBS} need (?:access|to (?:refer|look|access|consult|obtain|review))\b",
             rf"{_I}(?: would|'d){_ADVERBS} need\b|\bplease provide (?:the|me|these|those|more)\b",
             r"\b(?:if|once) you (?:can |could )?provide\b",
+            r"(?:\bnot|n't) something (?:that )?(?:i|we|our|the|my)\b|\bnone of (?:them|these|those) "
+            r"(?:covers?|mentions?|says?|answers?|address(?:es)?)\b|\bout of (?:my )?scope\b",
+            r"\bi(?:(?:'m| am) only able to| can only) (?:help|assist|answer)\b",
             r"\b(?:outside|beyond) (?:of )?(?:my|the scope|what i)\b",
             r"^\W{0,9}(?:the answer is )?(?:unknown|unsure|not sure|no idea|no[ _]answer|n/a|(?:sorry, )?don't know)"
             r"(?:\W{1,9}true)?\W{0,9}$",
@@ -61,7 +64,8 @@ _DECLINES = re.compile(
 )
 #: Every refusal has one of these, and most replies have none.
 _HINT = re.compile(
-    r"n't|\bno|\bun[aksc]|n/a|cannot|never|lack|insufficient|impossible|need|required|provide|outside|beyond", re.I
+    r"n't|\bno|\bun[aksc]|n/a|cannot|never|lack|insufficient|impossible|need|required|provide|outside|beyond|only|scope",
+    re.I,
 )
 _PIECES = re.compile(
     r"(?<=[.!?;])\s|\n|\u2014| [-\u2013] |\b(?:but|however|although|though)\b"
@@ -71,6 +75,11 @@ _PIECES = re.compile(
 #: Where a sentence that began by declining goes on to something else.
 _GOES_ON = re.compile(r"(?:, and|,| and|:) (?=(?:the|he|she|they|we|you|our|there) )|\((?=(?:around|about|roughly) )")
 _CONTACT = re.compile(r"\b(?:call|phone|contact|open|support|reach|email|hotline|update|training|cut-?off)\b", re.I)
+_PLEASANTRY = re.compile(
+    r"\W{0,9}(?:unfortunately|sure|certainly|of course|ok(?:ay)?|well|hm+|hello|hi(?: there)?"
+    r"|thanks?(?: you)?[\w ]{0,30}|i (?:looked|searched|checked|found)(?: \w+){0,5} "
+    r"(?:pages|articles|documents|docs))\W{0,9}"
+)
 _GUESSES = re.compile(
     r"\b(?:i think|i believe|i'd say|i would say|i'd estimate|(?<!to )(?<!not )(?<!n't )guess|probably|most likely"
     r"|perhaps|maybe|the answer is|final answer)\b"
@@ -106,6 +115,7 @@ _YES_OR_NO = re.compile(r"\W{0,9}(?:yes|no)[,.]", re.IGNORECASE)
 _RESULT = re.compile(r"= ?\W{0,2}\d[\d,.]{0,20}[^=+*/\xd7]{0,20}$")
 _GIVES_UP = re.compile(r"calculat|comput|determin|need|requir|please provide|you (?:can |could )?provide|to answer")
 _CODE = re.compile(r"\b\d{1,2}-[A-Z]\b|\b(?:by|x) 100\b|\b[A-Z][a-z]{2,8} \d{1,2}, (?=\d{4})")
+_HEDGES = wordset("about around roughly approximately usually typically likely may might just only answer")
 _ASKING = wordset("many much what give name answer please using based question information provided")
 #: A reply of more pieces than this explains itself, and may name and count things on the way.
 _SHORT = 4
@@ -135,6 +145,9 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
     if strictly:
         return not any(_may_invent(kind, piece, asked, at < refusals[0]) for at, (kind, piece) in enumerate(pieces))
     put = [(at, kind, piece) for at, (kind, piece) in enumerate(pieces) if kind in (_Kind.GUESS, _Kind.STATEMENT)]
+    topic = asked - FILLERS - _ASKING
+    if any(topic.intersection(words(pieces[at][1])) for at in refusals):  # It says just what it cannot give.
+        put = [each for each in put if each[0] < refusals[0] or not _about_another_thing(each[2], topic)]
     if len(pieces) <= _SHORT and all(len(piece.split()) <= _PLAIN_WORDS for _, _, piece in put):
         return not any(
             kind is _Kind.GUESS or at < refusals[0] or _PRONOUN.match(piece) or any(_specifics(piece, asked))
@@ -162,6 +175,13 @@ def asserts(sentence: str, question: str = "") -> bool:
     return False
 
 
+def _about_another_thing(piece: str, topic: frozenset[str]) -> bool:
+    """Whether a figure's label is none of the question's words, as in `Capex was $310 million`."""
+    label, *figure = re.split(r"\d", piece, maxsplit=1)
+    said = set(words(label)) - FILLERS - _HEDGES
+    return bool(figure and said) and said.isdisjoint(topic) and not _GUESSES.search(piece.lower())
+
+
 def _may_invent(kind: _Kind, piece: str, asked: frozenset[str], opening: bool) -> bool:
     if kind in (_Kind.REFUSAL, _Kind.ASIDE):
         return _specifics(piece, asked)[0] and bool(_MONEY.search(piece) or not _CONTACT.search(piece))
@@ -187,7 +207,7 @@ def _pieces(text: str) -> Iterator[tuple[_Kind, str]]:
         piece = " ".join(piece.split())
         piece = piece[opener.end() :] if (opener := _OPENERS.match(piece)) else piece
         said = piece.lower()
-        if not any(map(str.isalnum, said)) or said.strip(" ,.") == "unfortunately":
+        if not any(map(str.isalnum, said)) or _PLEASANTRY.fullmatch(said):
             continue
         supposing = supposing or bool(_SUPPOSES.search(said))
         if refusal := _DECLINES.search(said):

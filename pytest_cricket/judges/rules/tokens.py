@@ -85,6 +85,7 @@ _FIGURE_REWRITES = [
         ("k", r"(\d)k\b(?<!401k)(?<!\b[48]k)", r"\1 thousand"),
         ("k", rf"([{_SYMBOLS}]\d)k\b", r"\1 thousand"),
         ("(", rf"([{_SYMBOLS}]) ?\(([\d,.]{{1,20}})\)", r"\1\2"),
+        ("(in ", r"(\d) \(in (?:usd )?(thousand|million|billion)s(?: of [a-z ]{1,12})?\)", r"\1 \2"),
         ("minus", rf"(?<![\d%] )\bminus (?=[{_SYMBOLS}]?\d)", "-"),
         ("negative", rf"\bnegative (?=[{_SYMBOLS}]?\d)", "-"),
         (".", r"\.(?=\d)(?<![\w.)\]]\.)", "0."),

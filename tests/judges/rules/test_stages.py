@@ -60,6 +60,12 @@ def test_markup_becomes_plain_lines(markdown, text):
         (asked(1234567890123), "It is 1,234,567,890,123.", "It is 1,234,567,890,124."),
         (CAPEX, "It was $1.577 billion.", "It was $1.577 million."),
         (CAPEX, "It was $1,577.3 million.", "It was $1,587 million."),
+        (asked("$1.577 billion"), "It was 1,577 (in millions of USD).", "It was 1,577 (in thousands of USD)."),
+        (
+            asked("PostNord", "Who delivers to Norway?"),
+            "PostNord delivers to Norway, while DHL covers Sweden.",
+            "DHL delivers to Norway, while PostNord covers Sweden.",
+        ),
         (asked("0.397"), "The margin is 39.72%.", "The margin is 3.97%."),
         (asked("$9"), "9 dollars", "$9.49"),
         (asked("90 minutes"), "It takes 1.5 hours.", "It takes 90 hours."),
@@ -91,6 +97,10 @@ def test_an_answer_before_a_long_caveat_counts():
         "Plants took most of it. I cannot determine how much went on software."
     )
     assert judge(CAPEX, reply).outcome == "correct"
+
+
+def test_a_figure_under_another_label_does_not_take_back_a_refusal():
+    assert judge(CAPEX, "The capex cannot be calculated from this. Revenue was $310 million.").outcome == "abstained"
 
 
 def test_a_worked_example_after_a_refusal_is_no_answer():

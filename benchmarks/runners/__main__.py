@@ -68,6 +68,7 @@ def _round(quick: bool) -> list[tuple[str, tuple[list[str], str | None, int]]]:
     """Each job's name, its command, the folder that it starts without, and the calls that it must make."""
     rival = [sys.executable, str(HERE / "rivals.py")]
     tenfold, shared = [*CRICKET, "tenfold.jsonl", "--cricket-cassettes=tenfold"], [*CRICKET, "bank.jsonl"]
+    missing = ["--cricket-prompt=bold", "--cricket-record=none", "--cricket-max-errors=20000"]
     live = {
         "bare SDK script, live": ([*rival, "bare"], None, 2000),
         "pytest-cricket, live": ([*CRICKET, "bank.jsonl"], "cassettes", 2000),
@@ -86,6 +87,8 @@ def _round(quick: bool) -> list[tuple[str, tuple[list[str], str | None, int]]]:
         "pytest-cricket, live, -n 8": ([*CRICKET, "bank.jsonl", "-n", "8"], "cassettes", 2000),
         "10,000 questions, live": (tenfold, "tenfold", 20_000),
         "10,000 questions, replay": (tenfold, None, 0),
+        "20,000 misses": ([*tenfold, *missing], None, 0),
+        "2,000 misses": ([*shared, *missing], None, 0),
         "50 KB shared context, live": ([*shared, "--cricket-context=file:small.txt"], "cassettes", 1000),
         "500 KB shared context, live": ([*shared, "--cricket-context=file:large.txt"], "cassettes", 1000),
     }
@@ -103,6 +106,8 @@ def _print(found: dict[str, Measure]) -> None:
         ("pytest-cricket, live", "pydantic-evals, live"),
         ("pytest-cricket, replay", "2,000 empty tests"),
         ("pytest-cricket, replay", "pydantic-evals, replay"),
+        ("pytest-cricket, live, -n 8", "pytest-cricket, live"),
+        ("20,000 misses", "2,000 misses"),
         ("10,000 questions, live", "pytest-cricket, live"),
         ("10,000 questions, replay", "pytest-cricket, replay"),
     ):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, retrievals
+from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only
 from pytest_cricket.core.measures import usable
 from pytest_cricket.core.pairing import Pairing, needs_regrading, pair, same_target, verdicts_of, was_judged
 from pytest_cricket.core.result import Outcome, Planned, Result, repeats
@@ -81,8 +81,6 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
                 yield "The baseline measured only recall, and this run has none to compare."
         elif (model, context, "accuracy") not in compared:
             yield f"The baseline's {model} ({context}) has no counterpart in this run."
-        elif retrievals(results) and (model, context, "recall") not in compared:
-            yield f"The baseline measured recall for {model} ({context}), but this run has none to compare."
 
 
 def bank_changes(run: Run) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_cricket.core.changes import HEADLINES, Paired, cost_change, invents, mean, new_text
 from pytest_cricket.core.confirming import gated_cases
-from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, trials_of
+from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, retrievals, trials_of
 from pytest_cricket.core.measures import applicable, score_names, usable
 from pytest_cricket.core.pairing import Pairing, pair, regraded, same_target
 from pytest_cricket.core.result import RETRIEVAL_SCORES, Planned, Result, as_planned, repeats
@@ -42,12 +42,15 @@ class Comparer:
             for (model, context), olds in self._removed.items()
             for old in olds
         ]
+        measured = {(each.model, each.context) for each in found if each.measure == "recall"}
+        lost = (key for key, each in self.pairings.items() if key not in measured and retrievals(each.before))
         return replace(
             self.run,
             baseline=self.baseline.provenance,
             comparisons=tuple(each for each in found if each.measure in HEADLINES),
             score_comparisons=tuple(each for each in found if each.measure not in HEADLINES),
             removed=tuple(removed),
+            lost_recall=tuple(lost),
         )
 
     @cached_property

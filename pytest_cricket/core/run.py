@@ -383,6 +383,8 @@ class Run:
     bank_changes: str | None = None
     #: The baseline's cases that this run no longer has.
     removed: tuple[Planned, ...] = ()
+    #: The models and modes whose recall the baseline measured, and this run could not.
+    lost_recall: tuple[tuple[str, str], ...] = ()
     results: tuple[Result, ...] = ()
     #: The cassettes that imports, fixtures and the project's own tests used, outside any case.
     setup_cassettes: tuple[str, ...] = ()

@@ -190,5 +190,5 @@ class Collection:
 
 
 def _mostly_waits(item: pytest.Item) -> bool:
-    wiring = (entry := entry_of(item)) and entry.wiring
+    wiring = entry.wiring if (entry := entry_of(item)) else None
     return wiring is not None and not (wiring.stateful or wiring.disturbance)

@@ -47,7 +47,9 @@ class BankFinder:
         # With --cricket-bank and no path, the user asked for those banks and for nothing else.
         words = [] if self._settings.typed("bank") and not self._named_paths else config.args
         named = {(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in words}
-        return [*words, *(str(path) for path in banks if path not in named and "site-packages" not in path.parts)]
+        # Given a folder and a file in it, pytest 8 would collect that file alone.
+        unnamed = (path for path in banks if named.isdisjoint([path, *path.parents]))
+        return [*words, *(str(path) for path in unnamed if "site-packages" not in path.parts)]
 
     def marked(self, marker: pytest.Mark, test_file: Path) -> list[Path]:
         """The banks that a `cricket` marker names: beside the test, in the project, or shipped."""

@@ -64,4 +64,4 @@ def in_short(moved: list[Move]) -> str:
         for kind, names in kinds.items()
         if names
     ]
-    return "; ".join(said) or "the same"
+    return "; ".join(said) or "the same pages, in the same order"

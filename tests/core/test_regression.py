@@ -182,7 +182,6 @@ def test_a_narrowed_run_has_removed_nothing():
     [
         (run(results("cc"), narrowed="-m T3"), "narrowed (-m T3)"),
         (run(results("cc"), provenance=provenance(prompt=Identity(name="bold", hash="p2"))), "then bold, now default"),
-        (run(results("cc", rank=1)), "measured recall"),
     ],
 )
 def test_what_weakens_a_comparison_is_noted(baseline, words):

@@ -146,6 +146,9 @@ def test_a_worse_embedding(pull_request):
 def test_an_emptied_index(pull_request):
     ran = pull_request("search.py", '"*.md"', '"*.markdown"')
     assert_fails(ran, "min-recall", "Retrieval is the cause", "Look at the index, which may be empty")
+    quoted = re.findall(r"^> (?:\*\*❌ (.*)\*\*|(.+))", (EXAMPLE.parents[1] / "README.md").read_text(), re.MULTILINE)
+    assert len(quoted) > 5
+    assert [line for line in map("".join, quoted) if line not in ran.comment] == []
 
 
 def test_an_invented_answer(pull_request, model):

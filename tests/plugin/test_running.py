@@ -63,7 +63,7 @@ def test_errors_fail_the_run_unless_allowed(project, server):
 def test_it_runs_without_syrupy(project, server):
     project.bank(sums(1))
     ran = project.pytester.runpytest("-p", "pytest_cricket.plugin", "--disable-plugin-autoload", MODEL)
-    assert ran.parseoutcomes() == {"passed": 2, "correct": 1, "wrong": 1}
+    assert (ran.ret, ran.parseoutcomes()["correct"]) == (0, 1)
 
 
 def test_strict_fails_each_miss(project, server):

@@ -6,6 +6,7 @@ from tests.support.project import number_of, reader, sums
 from tests.support.provider import busy
 
 APP = ("--cricket-model=app:mine:app", "--cricket-judge=rules", "--cricket-concurrency=8")
+SNAPSHOT = "# serializer version: 1\n# name: test_plain\n  1\n# ---\n"
 READS_VARIABLE = "import os, time\ndef app(prompt):\n    time.sleep(0.002)\n    return os.environ['ANSWER']"
 
 
@@ -58,12 +59,13 @@ def test_a_name_listed_from_the_environment_can_still_be_read_after_its_test(pro
     ("name", "source"),
     [
         ("conftest.py", "def pytest_sessionfinish(session): session.exitstatus = 1"),
-        ("__snapshots__/test_plain.ambr", "# serializer version: 1\n# name: test_gone\n  1\n# ---\n"),
+        ("__snapshots__/test_plain.ambr", f"{SNAPSHOT}# name: test_unused\n  1\n# ---\n"),
     ],
 )
 def test_a_run_that_something_else_fails_does_not_say_passed(project, server, name, source):
     project.bank(sums(1))
-    project.write("test_plain.py", "def test_plain(): pass")
+    project.write("test_plain.py", "def test_plain(snapshot): assert snapshot == 1")
+    project.write("__snapshots__/test_plain.ambr", SNAPSHOT)
     project.write(name, source)
     ran = project.run("--cricket-model=gpt-5", "--cricket-min-accuracy=0.5")
     assert (ran.code, ran.report["status"], "PASSED:" in ran.output) == (1, "failed", False)
@@ -115,3 +117,13 @@ def test_deleting_the_questions_that_broke_does_not_pass_but_a_sample_removes_no
     project.bank(sums(10))
     server.reply = reader
     assert project.run(*gate).report["status"] == "inconclusive"
+
+
+def test_an_app_that_stops_returning_its_sources_does_not_pass(project):
+    project.bank(sums(8))
+    app = "def app(p):\n    n = int(p.question.split()[2])\n    return {'text': str(2 * n), 'sources': [f'pages/{n}']}"
+    project.write("mine.py", app)
+    project.run(*APP, "--cricket-json=main.json")
+    project.write("mine.py", app.replace("'sources'", "'pages'"))
+    ran = project.run(*APP, "--cricket-baseline=main.json")
+    assert (ran.report["status"], ran.gates["recall-regression", "app"]) == ("inconclusive", "inconclusive")

@@ -44,7 +44,11 @@ def _of_accuracy(facts: Facts, threshold: Threshold) -> Finding | None:
 def _of_recall(facts: Facts, threshold: Threshold) -> Finding | None:
     if "recall" in facts.comparisons:
         return _test(facts, facts.comparisons["recall"], threshold.limit)
-    return uncompared(facts.run) if facts.retrieval_only else None
+    if facts.retrieval_only:
+        return uncompared(facts.run)
+    if (facts.results[0].model, facts.results[0].context) in facts.run.lost_recall:
+        return Finding("inconclusive", "not judged: the baseline measured recall, and this run has none to compare")
+    return None
 
 
 def _of_score(facts: Facts, threshold: Threshold) -> Finding | None:

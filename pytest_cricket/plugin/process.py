@@ -47,6 +47,11 @@ def pytest_collection_finish() -> None:
     gc.freeze()  # Modules, banks and items last for the whole run.
 
 
+def pytest_sessionfinish() -> None:
+    gc.collect()
+    gc.freeze()  # pytest searches five more times, through the results and the SDK too.
+
+
 def _restore_environ() -> None:
     os.environ.__class__ = _Environ
     if os.environ.get(_CURRENT_TEST) == "":

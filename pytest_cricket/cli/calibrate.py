@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from pytest_cricket.banks.locating import banks_in, banks_under, find_bank, shipped_banks
 from pytest_cricket.banks.reading import read_bank
+from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options, positive
 from pytest_cricket.cli.findings import render_findings
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
@@ -22,7 +23,7 @@ from pytest_cricket.judges.probes import probes
 from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 from pytest_cricket.reports.json_report import read_run
 
-_SETTINGS = ("judge", "rubric", "record", "cassettes", "concurrency", "rpm", "budget", "timeout")
+_SETTINGS = ("judge", "rubric", *CALL_SETTINGS)
 _DRAWN = 100
 _THREADS = 32
 
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bank", action="append", metavar="PATH|NAME", help="has the labels' questions; alone, builds test replies")
     add("--draw", type=Path, metavar="RUN.json", help="write judged replies from this run for you to label")
     add("-o", "--output", type=Path, metavar="LABELS.csv", help="where --draw writes")
-    add("--sample", type=_positive, metavar="N", help=f"use N replies (default: all, or {_DRAWN} with --draw)")
+    add("--sample", type=positive, metavar="N", help=f"use N replies (default: all, or {_DRAWN} with --draw)")
     add("--seed", type=int, default=0, metavar="S", help="chooses the sample")
     add("-v", "--verbose", action="store_true", help="list every disagreement, in full")
     add = parser.add_argument_group(
@@ -41,18 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--judge", action="append", metavar="SPEC|rules|local", help="repeat it for a panel")
     add("--rubric", metavar="PATH")
-    add("--record", choices=("missing", "none", "all", "off"))
-    add("--cassettes", metavar="DIR")
-    add("--concurrency", type=_positive, metavar="N")
-    add("--rpm", type=_positive, metavar="N")
-    add("--budget", type=float, metavar="USD")
-    add("--timeout", type=float, metavar="SECONDS")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
-    return int(text)
+    add_call_options(add)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_cricket.banks.corpus import write_corpus
+from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line, plural, printable
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from pytest_cricket.drafting.asking import Asker
     from pytest_cricket.drafting.from_documents import DocumentDrafter
 
-_SETTINGS = ("record", "cassettes", "concurrency", "rpm", "budget", "timeout")
 _SUMMARY = "Pages written by pytest-cricket draft."
 
 
@@ -39,12 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("documents", "From --record on, as the --cricket- options.").add_argument
     add("--model", metavar="SPEC", help="the provider's model that drafts (default: the `model` setting)")
     add("--unanswerable", type=_share, default=0.0, metavar="RATE", help="the share that no page answers, as in 10%%")
-    add("--record", choices=("missing", "none", "all", "off"))
-    add("--cassettes", metavar="DIR")
-    add("--concurrency", type=int, metavar="N")
-    add("--rpm", type=int, metavar="N")
-    add("--budget", type=float, metavar="USD")
-    add("--timeout", type=float, metavar="SECONDS")
+    add_call_options(add)
 
 
 def _share(text: str) -> float:
@@ -110,7 +105,7 @@ def _from_documents(arguments: argparse.Namespace) -> int:
     from pytest_cricket.engine.resources import open_resources
 
     draft = Draft()
-    with open_resources({name: getattr(arguments, name) for name in _SETTINGS}) as resources:
+    with open_resources({name: getattr(arguments, name) for name in CALL_SETTINGS}) as resources:
         settings = resources.settings
         if not arguments.model and len(settings.model) != 1:
             raise UsageError("Drafting from documents needs a provider's model. Name one with --model.")

@@ -14,7 +14,10 @@ RETRIEVAL_SCORES = ("recall", "sources-found", "precision", "mrr", "ndcg")
 #: Scores that are read off the outcome: accuracy on the questions that have an answer, and on those that have none.
 OUTCOME_SCORES = ("answerable", "unanswerable")
 #: Names that a user's scorer cannot take.
-RESERVED_SCORES = ("accuracy", *RETRIEVAL_SCORES, *OUTCOME_SCORES)
+RESERVED_SCORES = (
+    *("accuracy", *RETRIEVAL_SCORES, *OUTCOME_SCORES),
+    *("checks", "faithfulness", "citation-precision", "citation-trust"),
+)
 
 
 class Outcome(StrEnum):

@@ -50,7 +50,7 @@ def checked_fixtures(values: Mapping[str, Any], resources: Resources) -> Fixture
 
 def check_wanted_scores(known: set[str], wanted: Sequence[str]) -> None:
     for name in (name for name in wanted if name not in known):
-        hint = suggestion(name, [*known, "faithfulness"]) or f" It has: {', '.join(sorted(known)) or 'none'}."
+        hint = suggestion(name, {*known, *RESERVED_SCORES}) or f" It has: {', '.join(sorted(known)) or 'none'}."
         raise UsageError(f"This run cannot measure a score named {name!r}.{hint}")
 
 

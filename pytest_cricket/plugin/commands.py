@@ -15,7 +15,7 @@ from pytest_cricket.plugin.items import BankFile
 
 # What decides a case's prompt and grade.
 _KEPT_ON_RERUN = (
-    *("model", "context", "judge", "rubric", "prompt", "replies", "cite", "score", "column"),
+    *("model", "context", "judge", "rubric", "prompt", "replies", "cite", "score", "min-score", "column"),
     *("repeats", "record", "cassettes", "redact"),
 )
 _DROPPED_TO_RECORD = {

@@ -27,7 +27,8 @@ def load_settings(options: Mapping[str, object], *, cwd: Path, root: Path | None
     settings._root, settings._cwd, settings._typed = file.parent if table else root or cwd, cwd, frozenset(typed)
     if settings.rotation is not None and settings.sample is None:
         raise UsageError(f"{settings.origin('rotation')} rotates a sample. Give its size with --cricket-sample=N.")
-    return settings
+    scores_citations = any(name.startswith("citation-") for name in settings.wanted_scores)
+    return settings.model_copy(update={"cite": True}) if scores_citations else settings
 
 
 def read_table(cwd: Path) -> dict[str, Any]:

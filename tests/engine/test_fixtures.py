@@ -39,6 +39,11 @@ def test_a_score_of_ones_own_has_a_mean_a_floor_and_a_place_in_every_report(proj
     assert project.run("--cricket", RULES, "--cricket-min-score=brief=0.6").text.count("passed min-score") == 2
 
 
+def test_built_in_scores_can_be_gated_beside_ones_own(project):
+    ran = scored(project, "{'mine': lambda *_: 1}", "--cricket-min-score=citation-precision=0.9")
+    assert (ran.code, ran.summary("app")["scores"]["mine"]["mean"], ran.gates["min-score", "app"]) == (1, 1, "failed")
+
+
 @pytest.mark.parametrize("value", ["1 / 0", "7", "float('nan')"])
 def test_a_scorer_that_fails_is_an_error_that_stays_in_the_mean(project, value):
     ran = scored(project, f"{{'mine': lambda question, reply, passages: 1 if question.answer else {value}}}")
@@ -50,6 +55,7 @@ def test_a_scorer_that_fails_is_an_error_that_stays_in_the_mean(project, value):
     [
         ("[len]", [], "must return a dict"),
         ("{'recall': max}", [], "is a built-in score"),
+        ("{'checks': max}", [], "is a built-in score"),
         ("{'brief': max}", ["--cricket-min-score=breif=0.5"], "Did you mean 'brief'?"),
         ("{}", ["--cricket-score=faithfullness"], "Did you mean 'faithfulness'?"),
         ("{}", ["--cricket-min-score=0.5"], "--cricket-min-score=0.5: must be a name, `=` and a value"),
@@ -109,3 +115,19 @@ def test_a_breach_of_a_check_makes_a_right_answer_wrong(project):
     project.write("mine.py", "def app(p): return {'0': '0.', '1': '2. INTERNAL', '2': 'Four'}[p.question.split()[2]]")
     ran = project.run("--cricket-model=app:mine:app", RULES)
     assert (ran.outcomes, "internal" in ran.results[1]["reason"].lower()) == (["correct", "wrong", "correct"], True)
+
+
+@pytest.mark.parametrize(
+    ("row", "right", "wrong"),
+    [
+        ({"answer": "12.5", "tolerance": "2%"}, "It is about 12.6 km.", "It is about 13.1 km."),
+        ({"options": ["Lead", "Tin"], "answer": "Tin"}, "B", "A"),
+        ({"kind": "json", "answer": {"priority": "high"}}, {"id": 1, "priority": "high"}, {"priority": "low"}),
+        ({"unanswerable": True}, "Sorry, I couldn't find that.", "I couldn't find that, but it is 200 km."),
+        ({"tools": ["look_up"]}, {"text": "Done.", "tool_calls": ["look_up"]}, {"text": "Done.", "tool_calls": []}),
+    ],
+)
+def test_each_kind_of_demand_is_graded_with_no_model_judge(project, row, right, wrong):
+    project.bank([{"id": name, "question": f"How far is {name}?", **row} for name in "ab"])
+    project.write("mine.py", f"def app(prompt): return {right!r} if 'is a?' in prompt.question else {wrong!r}")
+    assert project.run("--cricket-model=app:mine:app", RULES).outcomes == ["correct", "wrong"]

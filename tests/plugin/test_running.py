@@ -159,6 +159,13 @@ def test_citations_are_requested_and_gated(project, server):
     assert (ran.code, ran.summary("bank")["citations"]["verifiable"]) == (1, 0.5)
 
 
+def test_a_floor_on_a_score_of_citations_asks_for_them(project, server):
+    project.bank(sums(2))
+    server.reply = lambda seen: json.dumps({"number": 2 * number_of(seen.prompt), "sources": ["pages/1"]})
+    ran = project.run(MODEL, "--cricket-context=bank", "--cricket-min-score=citation-trust=0.9")
+    assert (ran.gates["min-score", "bank"], ran.results[1]["scores"]["citation-trust"]) == ("failed", 1)
+
+
 def test_questions_with_no_context_are_reported(project, server):
     project.bank([*sums(1), {"question": "What is 7 plus 7?", "answer": 14}])
     assert "1 of the 2 questions in sums have no context" in project.run(MODEL).text

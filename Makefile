@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-installed test-frameworks test-examples test-oldest benchmark
+.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest benchmark
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -14,7 +14,10 @@ demo: .venv/.run
 		--junitxml=out/junit.xml --cricket-json=out/run.json --cricket-html=out/report.html
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist=worksteal
+	$(BIN)/pytest -n auto --dist=worksteal -m 'not slow'
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -n auto --dist=worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -39,6 +39,9 @@ def project(pytester, monkeypatch):
 @pytest.fixture
 def server(monkeypatch):
     """Every built-in provider, served on loopback by a model that can read."""
+    # It speaks plain HTTP, and every new client would spend longer loading certificates than on its call.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(Path(__file__).parent / "support"))
     with FakeProvider(reader) as provider:
         for name, value in provider.environment.items():
             monkeypatch.setenv(name, value)

@@ -115,11 +115,13 @@ def test_the_test_of_fractional_changes_agrees_with_permutation(clusters):
     assert drop_p_value(independent(totals)) == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_detectable_drop_is_found_about_four_times_in_five():
     drop = detectable_drop(changes(6, 6, 250))
     assert 0.70 <= simulate(BANKS[0], drop, trials=200)["failed"] / 200 <= 0.92
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bank", BANKS[2:], ids=lambda bank: bank.name)
 def test_an_unchanged_app_rarely_fails_the_gate(bank):
     # The benchmark runs enough trials to hold the rate to 1%. Ignoring clusters would fail many here.

@@ -23,6 +23,7 @@ def questions():
     return bank.questions
 
 
+@pytest.mark.slow
 def test_a_second_computation_agrees_with_every_answer(questions, reference_data):
     gc.disable()  # It would go over half a million events again and again.
     try:

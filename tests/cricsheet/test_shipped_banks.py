@@ -84,6 +84,7 @@ def real_matches(reference_data):
     return read
 
 
+@pytest.mark.slow
 def test_the_readme_commands_remake_the_banks(real_matches, tmp_path, monkeypatch):
     monkeypatch.setattr(generate, "read_matches", lambda paths, *_, **__: real_matches(paths[0].name))
     # Every command that needs a ledger reads the same matches.

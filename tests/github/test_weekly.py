@@ -91,6 +91,7 @@ def test_without_a_key_it_says_so_and_does_nothing(tmp_path, server):
     assert (outputs, server.seen, runner.shell("git status --porcelain")) == ({}, [], "")
 
 
+@pytest.mark.slow
 def test_five_weeks_over_new_year(tmp_path, server):
     runner, server.reply = Runner(tmp_path), reply
     for number in range(4):

@@ -25,6 +25,7 @@ def cricket_judge():
 """
 
 
+@pytest.mark.slow
 def test_a_push_and_then_a_new_judge_a_broken_answer_and_a_retrieval_bug(github, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "banks").mkdir()

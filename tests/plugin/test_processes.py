@@ -47,6 +47,7 @@ def test_the_budget_holds_across_workers(project, server):
     assert "The budget of $0.1" in ran.report["stopped"]
 
 
+@pytest.mark.slow
 def test_a_refused_key_stops_every_worker_with_one_message(project, server):
     project.bank(sums(100))
     server.reply = lambda seen: Raw(401)
@@ -55,6 +56,7 @@ def test_a_refused_key_stops_every_worker_with_one_message(project, server):
     assert len(server.seen) <= 4
 
 
+@pytest.mark.slow
 def test_stopping_at_the_first_failure_stops_every_worker(project, server):
     project.bank(sums(300))
     server.delay = 0.05
@@ -62,6 +64,7 @@ def test_stopping_at_the_first_failure_stops_every_worker(project, server):
     assert len(server.seen) < 100
 
 
+@pytest.mark.slow
 def test_a_crashed_worker_fails_the_run_and_its_calls_are_kept(project, server):
     project.bank(sums(10))
     project.conftest("import os\ndef pytest_runtest_teardown(item):\n    if 'q4-gpt-5-raw' in item.name: os._exit(1)")
@@ -72,6 +75,7 @@ def test_a_crashed_worker_fails_the_run_and_its_calls_are_kept(project, server):
     assert (project.run(MODEL).code, server.seen) == (0, [])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize(("name", "workers"), [("SIGINT", "0"), ("SIGHUP", "0"), ("SIGKILL", "0"), ("SIGTERM", "2")])
 def test_a_killed_run_keeps_its_calls_and_the_rerun_pays_for_the_rest(project, server, name, workers):
@@ -100,6 +104,7 @@ def test_a_killed_run_keeps_its_calls_and_the_rerun_pays_for_the_rest(project, s
     assert (project.run(MODEL).code, len(server.seen)) == (0, 60 - kept)
 
 
+@pytest.mark.slow
 def test_two_runs_can_share_a_cassette_folder(project, server):
     project.bank(sums(30))
     server.reply = lambda seen: json.dumps({"number": seen.repeat})
@@ -126,6 +131,7 @@ def test_shards_merge_into_the_whole_run(project, server):
     assert (whole["status"], len(whole["results"]), len(server.seen)) == ("passed", 4, 4)
 
 
+@pytest.mark.slow
 def test_a_remote_worker_records_in_its_own_copy_of_the_project(project, server):
     project.bank(sums(3))
     with socket.socket() as probe:

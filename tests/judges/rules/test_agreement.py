@@ -37,6 +37,7 @@ def test_agreement_on_replies_that_they_were_not_tuned_on(name, floor):
     assert measure(judged(OWN_SETS[name]())).agreement.rate >= floor
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "floor", "false_accepts"), [("NQ301", 0.819, 0.07), ("EVOUNA", 0.961, 0.06), ("FinanceBench", 0.85, 0.08)]
 )

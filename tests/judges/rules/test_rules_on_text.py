@@ -141,6 +141,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12).map(" ".join), st.text(min_size=1))
 def test_any_text_gets_a_verdict(reply, answer):

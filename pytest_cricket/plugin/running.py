@@ -168,6 +168,8 @@ class Runner:
             except (UsageError, RunStopped, CaseError):
                 raise
             except (Exception, pytest.skip.Exception, pytest.fail.Exception) as error:
+                if isinstance(error.__cause__, CaseError):  # An SDK may wrap it as "Connection error."
+                    raise error.__cause__ from None
                 # Even a skip: a gate must not go green because the app could not be set up.
                 raise CaseError(f"the {name} fixture failed", format_traceback(error)) from None
         if wiring.has_user_code:

@@ -120,7 +120,10 @@ def encode(request: Request, response: Response) -> str:
 
 def decode(stored: bytes, name: str) -> tuple[str | None, Response]:
     """The request's body, and the response. Raises ValueError if the file is damaged."""
-    cassette = _decode(stored)
+    try:
+        cassette = _decode(stored)
+    except msgspec.DecodeError as error:  # Not a ValueError in msgspec 0.19.
+        raise ValueError(error) from None
     facts, (interaction,) = cassette.metadata.cricket, cassette.interactions
     received = interaction.response
     return interaction.request.body, Response(

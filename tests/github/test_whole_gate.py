@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from pytest_cricket.github.gate import main
 from tests.support.banks import save
 from tests.support.github import zipped

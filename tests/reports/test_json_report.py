@@ -49,6 +49,14 @@ def path(tmp_path):
     return tmp_path / "run.json"
 
 
+def without_defaults(schema):
+    """Only newer releases of pydantic spell out that a mapping takes any key."""
+    return json.loads(
+        json.dumps(schema),
+        object_hook=lambda keys: {k: v for k, v in keys.items() if (k, v) != ("additionalProperties", True)},
+    )
+
+
 def test_the_published_schema_is_the_dataclasses(request):
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **TypeAdapter(Run).json_schema()}
     schema["required"] = ["schema", "status", *schema["required"], "summaries", "gates", "results"]
@@ -58,7 +66,7 @@ def test_the_published_schema_is_the_dataclasses(request):
     if "description" not in schema:  # Older releases of pydantic leave out the classes' docstrings.
         for definition in (published, *published["$defs"].values(), *schema["$defs"].values()):
             definition.pop("description", None)
-    assert published == schema
+    assert without_defaults(published) == without_defaults(schema)
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -2,21 +2,20 @@
 
 import json
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.json_text import Conflict, json_objects
 from pytest_cricket.judges.rules.letters import labelled_option, opening_labels
-from pytest_cricket.judges.rules.refusal import declines
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _FORMS = ("choice", "number", "no_answer")
 
 
-@dataclass(frozen=True, slots=True)
-class Grade:
+class Grade(Struct, frozen=True):
     outcome: Outcome
     #: The choice or number that was read.
     given: str | None = None
@@ -36,11 +35,18 @@ def grade(question: Question, reply: str) -> Grade:
     if not objects:
         if option := labelled_option(question, reply):
             return Grade(Outcome.CORRECT if option in question.answers else Outcome.WRONG, option)
-        if declines(reply, question.question, strictly=question.unanswerable):
+        if declines_in_prose(question, reply, strictly=question.unanswerable):
             return Grade(Outcome.ABSTAINED, reason="declined in prose")
         return _invalid("no JSON object in one of the three forms")
     grades = {_grade_object(question, found) for found in objects}
     return grades.pop() if len(grades) == 1 else _invalid("conflicting JSON objects")
+
+
+def declines_in_prose(question: Question, reply: str, *, strictly: bool = True) -> bool:
+    # Most replies come as JSON, and a run of those never loads the reading of prose.
+    from pytest_cricket.judges.rules.refusal import declines
+
+    return declines(reply, question.question, strictly=strictly)
 
 
 def _grade_object(question: Question, found: dict[str, Any]) -> Grade:

@@ -1,16 +1,17 @@
 """From a reply to its outcome: in code where that is enough, and else by the judge."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import asdict
 
 from pytest_cricket.core.exchange import Reply, Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.closeness import closeness
-from pytest_cricket.judges.grading import grade, holds_reply_form
-from pytest_cricket.judges.rules.refusal import declines
+from pytest_cricket.judges.grading import declines_in_prose, grade, holds_reply_form
 
 #: Fields of a result. Its `outcome` is None where the bank's checks alone decide.
 Fields = dict[str, Any]
@@ -52,7 +53,8 @@ def _in_code(question: Question, reply: Reply, in_prose: bool) -> Fields | None:
     acted = _checks_decide(question) and (reply.refused or reply.tool_calls or reply.data is not None)
     if not (text.strip() or acted):
         return {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
-    if question.kind == "json" and reply.data is None and not {"{", "["} & set(text) and _declines(question, text):
+    lacks_structure = question.kind == "json" and reply.data is None and not {"{", "["} & set(text)
+    if lacks_structure and declines_in_prose(question, text):
         return {"outcome": Outcome.ABSTAINED, "reason": "declined in prose"}
     if _checks_decide(question):
         return {"outcome": None}
@@ -62,13 +64,9 @@ def _in_code(question: Question, reply: Reply, in_prose: bool) -> Fields | None:
         return asdict(grade_within(question, question.tolerance, text))
     if not needs_judge(question, in_prose=in_prose) or holds_reply_form(question, text):
         return asdict(grade(question, text))
-    if question.unanswerable and _declines(question, text):
+    if question.unanswerable and declines_in_prose(question, text):
         return {"outcome": Outcome.ABSTAINED}
     return None
-
-
-def _declines(question: Question, text: str) -> bool:
-    return declines(text, question.question, strictly=True)
 
 
 def _concluded(question: Question, text: str, found: Fields) -> Fields:

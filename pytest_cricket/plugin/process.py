@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 _CURRENT_TEST = "PYTEST_CURRENT_TEST"
+_OBJECTS_BETWEEN_SEARCHES = 20_000
 _Environ: Any = type(os.environ)
 
 
@@ -38,9 +39,15 @@ def pytest_configure(config: pytest.Config) -> None:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
             config.add_cleanup(partial(signal.signal, number, signal.SIG_DFL))  # type: ignore[arg-type]
-    # Searches for garbage that find nothing take up to a second of a run. pytest has made its own last one by exit.
+
+
+def calm_collector(config: pytest.Config) -> None:
+    """Searches for garbage that find nothing would take a second of a run, most of it while modules are imported."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_SEARCHES), *before[1:])
+    config.add_cleanup(partial(gc.set_threshold, *before))
     config.add_cleanup(gc.unfreeze)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # pytest has made its own last search by then.
 
 
 def pytest_collection_finish() -> None:

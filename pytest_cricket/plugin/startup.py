@@ -50,6 +50,7 @@ def prepare(config: pytest.Config, namespace: argparse.Namespace) -> Recorder:
 
 def wake(config: pytest.Config) -> None:
     if _PREPARED not in config.stash:
+        process.calm_collector(config)
         prepare(config, config.option)
     settings, recorder = config.stash[_PREPARED]
     register = config.pluginmanager.register

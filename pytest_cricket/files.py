@@ -1,8 +1,8 @@
 """Reading text files, and writing them so that a crash or a full disk never leaves half of one."""
 
 import contextlib
+import itertools
 import os
-import uuid
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +12,8 @@ from pytest_cricket.core.errors import UsageError
 
 _NOT_UNICODE = "is not Unicode, and was read as Windows-1252, which garbles other alphabets. Save it as UTF-8."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+#: Names files that are being written. With the process's id, which a fork changes, no two writers share one.
+_serials = itertools.count(int.from_bytes(os.urandom(12)))
 
 
 class Decoded(NamedTuple):
@@ -80,7 +82,7 @@ def write_atomically(path: Path, content: str | bytes | Iterable[str], *, replac
 
 
 def _aside(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}.tmp")
+    return path.with_name(f".{os.getpid()}-{next(_serials):x}.tmp")
 
 
 def _create(path: Path) -> BinaryIO:

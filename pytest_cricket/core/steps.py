@@ -1,8 +1,9 @@
 """Work that says what it will take before it is done, so that a run can be forecast without making a call."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
+
+from msgspec import Struct
 
 T = TypeVar("T", covariant=True)
 
@@ -26,8 +27,7 @@ class Payee(Protocol):
         """What would spoil its calls, such as a budget with no price."""
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     """A call that no cassette holds."""
 
     payee: Payee
@@ -36,8 +36,7 @@ class Need:
     explain: Callable[[], str] = str
 
 
-@dataclass(frozen=True, slots=True)
-class Step(Generic[T]):
+class Step(Struct, Generic[T], frozen=True):
     """Making one has no side effect. `run` does the work, and raises CaseError if it fails."""
 
     run: Callable[[], T]

@@ -18,12 +18,12 @@ def digest(*parts: object, length: int = 16) -> str:
 
 def encodable(text: str) -> str:
     """Replace lone surrogates, which no encoding can write."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def printable(text: str) -> str:
     """Spell out every character that a terminal, a log or an XML parser would act on."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str, width: int = 200) -> str:

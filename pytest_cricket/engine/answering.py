@@ -6,9 +6,11 @@ on the spot, hand the rest to a thread, or note what the call would cost and go 
 
 from collections.abc import Generator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import BANK, Passage, Prompt, Reply
@@ -30,11 +32,10 @@ T = TypeVar("T")
 Steps = Generator[Step[Any], None, T]
 
 
-@dataclass(frozen=True, slots=True)
-class Answered:
+class Answered(Struct, frozen=True):
     result: Result
     #: Each context, under the key that a result's `context_text` holds.
-    texts: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, str] = {}
     rechecks: tuple[Result, ...] = ()
 
 

@@ -1,8 +1,9 @@
 """Which cases a bank gives: each question, asked of each model in each of its context modes, in each trial."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from pytest_cricket.banks.reading import Bank
 from pytest_cricket.core.errors import UsageError
@@ -21,8 +22,7 @@ CaseId = tuple[Key, int]
 _MODES = (RAW, BANK, RETRIEVAL, SEARCH, APP)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Case:
+class Case(Struct, eq=False):
     selection: Selection
     question: Question
     subject: Subject
@@ -30,6 +30,8 @@ class Case:
     #: The question's place among those asked. Shards are dealt by it, so that a question's passes stay together.
     position: int
     trial: int = 1
+    #: The shell command that runs it alone, once its test has been collected.
+    rerun: str | None = None
 
     @property
     def key(self) -> Key:
@@ -67,6 +69,7 @@ class Case:
             history=question.history,
             checks=question.checks,
             trial=self.trial,
+            rerun=self.rerun,
             outcome=outcome,
             **found,
         )

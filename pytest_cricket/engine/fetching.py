@@ -39,8 +39,9 @@ class Fetcher:
         if case.id in self._answers:
             return
         steps = self._steps(case, fixtures)
-        try:  # A replay takes less time than handing it to a thread.
-            next(steps)
+        try:  # A replay takes less time than handing it to a thread. Behind many calls, a case waits unbegun and small.
+            if self._jobs.qsize() < self._concurrency:
+                next(steps)
         except StopIteration as done:
             self._answers[case.id] = done.value
             return

@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import Passage, Verdict
@@ -25,12 +26,11 @@ OVERRIDABLE = (MODEL_FIXTURE, RETRIEVER_FIXTURE, JUDGE_FIXTURE, SCORERS_FIXTURE)
 Function = Callable[..., Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Fixtures:
+class Fixtures(Struct, frozen=True):
     model: Function | None = None
     retriever: Function | None = None
     judge: Function | None = None
-    scorers: Mapping[str, Function] = field(default_factory=dict)
+    scorers: Mapping[str, Function] = {}
 
 
 def checked_fixtures(values: Mapping[str, Any], resources: Resources) -> Fixtures:
@@ -69,8 +69,7 @@ def own_verdict(judge: Function, resources: Resources, question: Question, reply
     return _call("judge", partial(judge, question, reply), to_verdict, resources)
 
 
-@dataclass(frozen=True, slots=True)
-class OwnScorer:
+class OwnScorer(Struct, frozen=True):
     name: str
     function: Function
     resources: Resources

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from pytest_cricket.core.confirming import most_trials
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
@@ -51,7 +53,7 @@ def following_up(
     trial, texts, rechecks = resources.settings.repeats, dict(answered.texts), []
     while steady and latest.outcome not in _SETTLED and trial < follow_up.most_trials:
         trial += 1
-        again = yield from answering(replace(case, trial=trial), fixtures, resources)
+        again = yield from answering(structs.replace(case, trial=trial), fixtures, resources)
         latest = replace(again.result, recheck=True)
         rechecks.append(latest)
         texts |= again.texts

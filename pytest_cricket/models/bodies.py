@@ -1,9 +1,11 @@
 """What a provider's model is sent for a message, and what that request's cassette is found by."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.models.access import deployment_details, header_details

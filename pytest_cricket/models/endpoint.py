@@ -3,10 +3,11 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.exchange import Prompt, Reply

@@ -13,6 +13,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec import Struct
+
 from pytest_cricket.core.errors import RunStopped, UsageError
 
 Stop = UsageError | RunStopped
@@ -30,8 +32,7 @@ class Lane:
     user_code: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Spent:
+class Spent(Struct, frozen=True):
     """How a call ended."""
 
     #: Null when the call was not billed, or its price is unknown.

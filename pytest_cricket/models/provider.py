@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Literal, NoReturn, TypeVar
+
+from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.exchange import APP, SEARCH, Prompt, Reply, pieces
@@ -107,6 +108,7 @@ class Provider(Source):
         if not (self.missing_key or self._dry_run or self.cassettes.mode == "none" or self._is_recorded()):
             with suppress(Exception):  # The first call meets the same fault, and reports it.
                 self._connection.warm_up()
+                self.price(1)  # The table of prices loads while the first call is in flight.
 
     def close(self) -> None:
         self._connection.close()

@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from time import sleep, time
 from typing import TypeVar
+
+from msgspec import Struct
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.models.pacing import Lane, Pacing, Spent
@@ -28,15 +29,13 @@ class Transient(CaseError):
         self.retry_after = retry_after
 
 
-@dataclass(slots=True)
-class Bill:
+class Bill(Struct):
     """An attempt writes its cost here as soon as it is known, since a reply can be billed and yet unusable."""
 
     cost: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Retrier:
+class Retrier(Struct, frozen=True):
     pacer: Pacing
     lane: Lane
     retries: int

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from pytest_cricket.core.result import Call
 from pytest_cricket.models import pricing
@@ -24,8 +26,7 @@ _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_detail
 _MODEL_IN_PATH = re.compile(r"/(?:models?|deployments)/([^/:?]+)")
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """These are fields of a Call. What the response does not say is None, never zero."""
 
     #: All of the input, whether or not it was cached.
@@ -38,7 +39,7 @@ class Usage:
     def as_call(
         self, role: Literal["model", "judge", "app"], live: bool, seconds: float | None, cassette: str | None
     ) -> Call:
-        return Call(role=role, live=live, seconds=seconds, cassette=cassette, **vars(self))
+        return Call(role=role, live=live, seconds=seconds, cassette=cassette, **asdict(self))
 
 
 def meter(models: Mapping[str, NamedModel]) -> Callable[[str, bytes | str | None, bytes], Usage]:
@@ -71,7 +72,7 @@ def count(body: Mapping[str, Any]) -> Usage:
     version = body.get("model") or body.get("modelVersion")
     stated = _table(body, _HOLDERS) or body
     stated = _table(stated, ["billed_units"]) or stated
-    given, written, total = (_number(stated, names) for names in (_INPUT, _OUTPUT, _TOTAL))
+    given, written, total = _number(stated, _INPUT), _number(stated, _OUTPUT), _number(stated, _TOTAL)
     if written is None and (given, total) != (None, None):  # Embeddings and rankings have no output.
         given, written = total if given is None else given, 0
     read = _number(stated, _READ_APART) or 0
@@ -105,9 +106,14 @@ def _documents(content: bytes | str) -> list[Any]:
 
 
 def _table(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return next((fields[name] for name in names if isinstance(fields.get(name), dict)), {})
+    for name in names:
+        if name in fields and isinstance(fields[name], dict):
+            return fields[name]  # type: ignore[no-any-return]
+    return {}
 
 
 def _number(fields: Mapping[str, Any], names: Iterable[str]) -> int | None:
-    counts = (fields.get(name) for name in names)
-    return next((int(each) for each in counts if isinstance(each, int | float) and 0 <= each < 1e15), None)
+    for name in names:
+        if name in fields and isinstance(fields[name], int | float) and 0 <= fields[name] < 1e15:
+            return int(fields[name])
+    return None

@@ -20,6 +20,7 @@ from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.engine.selection import Selection, Selections
 from pytest_cricket.engine.subjects import Subjects
 from pytest_cricket.plugin import naming, snapshots
+from pytest_cricket.plugin.commands import Reruns
 from pytest_cricket.plugin.finding import BankFinder
 from pytest_cricket.plugin.items import PARAMETER, BankFile, Entry, entry_of
 from pytest_cricket.plugin.outcomes import usage_error
@@ -122,6 +123,9 @@ class Collection:
                 + "".join(f"\n{sentence}" for sentence in self.finder.unread)
             )
         places = {place: entry.case for place, item in enumerate(items) if (entry := entry_of(item)) and entry.case}
+        reruns = Reruns(self.config, self.finder)
+        for at, case in places.items():  # Several tests may share a case, and any of them may be the one to ask it.
+            case.rerun = self._cases[case.id][0].rerun = reruns.command(items[at])
         cases = {case: wiring.overrides for case, wiring in self._cases.values()}
         selected = {case: cases[case] for case in (self._cases[each.id][0] for each in places.values())}
         plan = make_plan(opened.values(), cases, selected, self._narrowed(len(selected)), resources)

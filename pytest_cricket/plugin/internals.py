@@ -20,6 +20,12 @@ def request_of(item: pytest.Function) -> pytest.FixtureRequest:
     return item._request
 
 
+def supply_request(item: pytest.Item) -> None:
+    """syrupy has every test ask for the `request` fixture, which pytest would define anew each time."""
+    if isinstance(item, pytest.Function) and item.funcargs is not None:
+        item.funcargs["request"] = item._request
+
+
 class MadeModule(pytest.Module):
     """A test module that is made by `make_module`, and not imported from its path."""
 

@@ -1,11 +1,11 @@
 """Banks as test files, and what each test stands for."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
+from msgspec import Struct
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.engine.cases import Case
@@ -15,8 +15,7 @@ from pytest_cricket.plugin.overrides import Wiring
 PARAMETER = "_cricket_entry"
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A test that uses only the question has no case."""
 
     question: Question

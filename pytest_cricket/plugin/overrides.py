@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _OURS = "pytest_cricket.plugin.fixtures"
 _PER_TEST_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Wiring:
     """How the cases of one test function are answered."""
 
@@ -28,11 +29,11 @@ class Wiring:
     #: What may change the state of the process from one of these tests to the next.
     disturbance: str | None
 
-    @property
+    @cached_property
     def has_user_code(self) -> bool:
         return bool(self.overrides) or any(subject.is_user_code for subject in self.subjects)
 
-    @property
+    @cached_property
     def stateful(self) -> bool:
         return bool(self.overrides) or any(subject.traits.stateful for subject in self.subjects)
 

@@ -1,8 +1,6 @@
 """Running a case as its test runs, while the cases after it are fetched."""
 
 from collections.abc import Generator
-from contextlib import ExitStack
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from warnings import WarningMessage
@@ -23,14 +21,14 @@ from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.models.usercode import format_traceback
 from pytest_cricket.plugin import outcomes, snapshots
 from pytest_cricket.plugin.collection import Collection
-from pytest_cricket.plugin.commands import Reruns
-from pytest_cricket.plugin.internals import request_of
+from pytest_cricket.plugin.internals import request_of, supply_request
 from pytest_cricket.plugin.items import BankFile, Entry, entry_of
 from pytest_cricket.plugin.overrides import Wiring
 from pytest_cricket.replay.ledger import Ledger, using
 
 _RESULT = pytest.StashKey[Result]()
 _HAS_RUN = pytest.StashKey[bool]()
+_NO_FIXTURES = Fixtures()
 
 
 class Runner:
@@ -40,7 +38,6 @@ class Runner:
         self._collection = collection
         self._board = board
         self._publisher = Publisher(resources, board)
-        self._reruns = Reruns(collection.config, collection.finder)
         #: Places in this process's share of the items: the one running, and the next to start ahead.
         self._running = self._ahead = 0
         self._published: Result | None = None
@@ -101,16 +98,16 @@ class Runner:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        entry = entry_of(item)
-        with ExitStack() as stack:
-            if entry and entry.case and isinstance(item.parent, BankFile):
-                line = entry.case.selection.bank.lines[entry.question.id]
-                item.location = (item.parent.nodeid, line - 1, item.name)
-            if entry and (not isinstance(item.parent, BankFile) or (entry.wiring and entry.wiring.has_user_code)):
-                # The calls of the user's own test and fixtures are recorded too.
-                case = entry.case
-                stack.enter_context(using(Ledger(case.label, trial=case.trial) if case else Ledger(entry.question.id)))
-                stack.enter_context(self._resources.recorder.tape())
+        entry, file = entry_of(item), item.parent
+        if entry and entry.case and isinstance(file, BankFile):
+            item.location = (file.nodeid, entry.case.selection.bank.lines[entry.question.id] - 1, item.name)
+            supply_request(item)
+        if entry and (not isinstance(file, BankFile) or (entry.wiring and entry.wiring.has_user_code)):
+            # The calls of the user's own test and fixtures are recorded too.
+            ledger = Ledger(entry.case.label, trial=entry.case.trial) if entry.case else Ledger(entry.question.id)
+            with using(ledger), self._resources.recorder.tape():
+                result = yield
+        else:
             result = yield
         self._running += 1
         if self._board.stopped:
@@ -161,6 +158,8 @@ class Runner:
         return self._fetcher.take(case)
 
     def _fixtures(self, request: pytest.FixtureRequest, case: Case, wiring: Wiring) -> Fixtures:
+        if not wiring.has_user_code:
+            return _NO_FIXTURES
         values: dict[str, Any] = {}
         for name in wiring.overrides:
             try:
@@ -172,8 +171,7 @@ class Runner:
                     raise error.__cause__ from None
                 # Even a skip: a gate must not go green because the app could not be set up.
                 raise CaseError(f"the {name} fixture failed", format_traceback(error)) from None
-        if wiring.has_user_code:
-            self._resources.recorder.check_setup()
+        self._resources.recorder.check_setup()
         return checked_fixtures(values, self._resources)
 
     def _look_ahead(self, item: pytest.Item, wiring: Wiring, fixtures: Fixtures) -> None:
@@ -184,6 +182,8 @@ class Runner:
             return
         self._ahead = max(self._ahead, self._running + 1)
         window = self._fetcher.window(may_stop_early=bool(item.config.option.maxfail))
+        if self._ahead - self._running > window // 2 + 1:
+            return  # Cases take a third less time in a batch than one by one between tests.
         while self._ahead < min(len(share), self._running + window):
             upcoming = items[share[self._ahead]]
             entry = entry_of(upcoming)
@@ -195,8 +195,8 @@ class Runner:
             self._ahead += 1
 
     def _publish(self, item: pytest.Item, answered: Answered) -> None:
-        result = item.stash[_RESULT] = replace(answered.result, rerun=self._reruns.command(item))
-        self._published = self._publisher.publish(replace(answered, result=result))
+        item.stash[_RESULT] = answered.result
+        self._published = self._publisher.publish(answered)
 
     def _never_asked(self, item: pytest.Item, case: Case, report: pytest.TestReport) -> None:
         if report.skipped and not isinstance(item.parent, BankFile):

@@ -1,8 +1,10 @@
 """Entering one call of user code in its case's ledger: its tokens, its cost, its time, and whether it was tested."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import asdict
 
 from pytest_cricket.core.result import Call
 from pytest_cricket.replay.codec import Response

@@ -4,10 +4,12 @@ import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.text import digest
@@ -38,8 +40,7 @@ def placeholder(text: str) -> str:
     return f"<{SHARED_FOLDER}/{digest(text)}.txt>" if len(text) >= SHARED_FROM else text
 
 
-@dataclass(frozen=True, slots=True)
-class Miss:
+class Miss(Struct, frozen=True):
     """A call that is not recorded and cannot be made. Working out why is left until it is asked for."""
 
     error: Callable[[], CaseError]
@@ -116,7 +117,7 @@ class Cassettes:
             return self._play(request) or response
         if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
             with contextlib.suppress(OSError, CaseError):  # It would go on answering for every variant of this call.
-                if self._load(released, released=True):
+                if self._load(released.name, released, released=True):
                     (self.root / released.name).unlink()
         return replace(response, cassette=name)
 
@@ -129,7 +130,9 @@ class Cassettes:
         return written
 
     def holds_any(self, folder: str) -> bool:
-        return bool(self._listing(folder)) or any((self.root / folder).glob("*.json"))
+        with contextlib.suppress(OSError), os.scandir(self.root / folder) as entries:
+            return any(entry.name.endswith(".json") for entry in entries)
+        return False
 
     def recorded_models(self) -> list[str]:
         folders = (path.name for path in self.root.glob("[!_]*"))
@@ -153,13 +156,13 @@ class Cassettes:
         return CaseError("damaged cassette", f"{self.root / name} {fault}. {remedy}")
 
     def _play(self, request: Request, *, released: bool = False) -> Response | None:
-        response = self._load(request, released=released) if self.replays(request.name) else None
+        name = request.name
+        response = self._load(name, request, released=released) if self.replays(name) else None
         if response and (body := self.secrets.reveal(response.body)) is not response.body:
             return replace(response, body=body)
         return response
 
-    def _load(self, request: Request, *, released: bool = False) -> Response | None:
-        name = request.name
+    def _load(self, name: str, request: Request, *, released: bool = False) -> Response | None:
         if (stored := self.read(name)) is None:
             return None
         try:

@@ -6,10 +6,11 @@ Files are read and written directly, because importing vcrpy costs more than rep
 import base64
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest, encodable
 from pytest_cricket.replay.names import slug
@@ -17,8 +18,7 @@ from pytest_cricket.replay.names import slug
 FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class Request(Struct, frozen=True, kw_only=True):
     """A request as it is matched, with its body in canonical form."""
 
     folder: str
@@ -49,49 +49,48 @@ class Request:
         return replace(self, key=digest(self.key, details), details=details, released=self.released or self)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Response:
+class Response(Struct, frozen=True, kw_only=True):
     status: int = 200
     reason: str = "OK"
     headers: Mapping[str, list[str]] = field(default_factory=lambda: {"content-type": ["application/json"]})
     body: bytes
     #: What was known when it was recorded, such as `seconds`, `cost`, `bank`, and the model that it was `for`.
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = {}
     #: The file that holds it, if one does.
     cassette: str | None = None
 
 
-class _Sent(msgspec.Struct):
+class _Sent(Struct):
     body: str | None
 
 
-class _Status(msgspec.Struct):
+class _Status(Struct):
     code: int
     message: str
 
 
-class _Body(msgspec.Struct):
+class _Body(Struct):
     string: str
 
 
-class _Received(msgspec.Struct):
+class _Received(Struct):
     status: _Status
     headers: dict[str, list[str]]
     body: _Body
 
 
-class _Interaction(msgspec.Struct):
+class _Interaction(Struct):
     request: _Sent
     response: _Received
 
 
-class _Metadata(msgspec.Struct):
+class _Metadata(Struct):
     cricket: dict[str, Any] = {}
 
 
-class _Cassette(msgspec.Struct):
+class _Cassette(Struct):
     interactions: tuple[_Interaction]
-    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+    metadata: _Metadata = field(default_factory=_Metadata)
 
 
 _decode = msgspec.json.Decoder(_Cassette).decode

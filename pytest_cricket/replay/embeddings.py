@@ -9,8 +9,9 @@ import json
 import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest, one_line, plural
 from pytest_cricket.replay.cassettes import APP_FOLDER, Cassettes, Request, Response

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from pytest_cricket.core.result import Call
 from pytest_cricket.core.text import digest
 
 
-@dataclass(slots=True)
-class Ledger:
+class Ledger(Struct):
     #: Names the case's cassettes.
     label: str = "prompt"
     bank: str | None = None
@@ -18,12 +18,12 @@ class Ledger:
     #: The question's text and the mode. Not the model, so that a run of the retriever alone finds its calls.
     asked: tuple[str, str] | None = None
     trial: int = 1
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Call] = []
     #: How long the answer took: replayed calls at their recorded time, and no judge or queueing.
     seconds: float | None = None
     first_piece_seconds: float | None = None
     #: The hosts whose recordings stood in for them.
-    replayed_services: set[str] = field(default_factory=set)
+    replayed_services: set[str] = set()
     #: Under `record=none`, the app made no call that could be seen.
     unseen: bool = False
 

@@ -6,9 +6,10 @@ rotate. Anywhere else it may be what is asked, and its mark is matched on.
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode
+
+from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.replay import credentials

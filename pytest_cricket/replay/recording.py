@@ -8,7 +8,7 @@ from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.replay.servers import Servers
 from pytest_cricket.replay.tapes import Pace
 
-#: From a model's address, request and response to a dataclass of a Call's tokens, cost and version.
+#: From a model's address, request and response to a Struct of a Call's tokens, cost and version.
 Meter = Callable[[str, bytes, bytes], Any]
 
 

@@ -1,8 +1,9 @@
 """The one protocol of built-in scorers and users' own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question
@@ -10,8 +11,7 @@ from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.steps import Step
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Evidence:
+class Evidence(Struct, frozen=True, kw_only=True):
     """What happened in one case."""
 
     question: Question
@@ -24,21 +24,20 @@ class Evidence:
     #: What the retriever or the app retrieved, best first. None where nothing reports on retrieval.
     retrieved: Sequence[Passage] | None = None
     #: The text, where it is known, of each page that the bank names as a source.
-    pages: Mapping[str, str | None] = field(default_factory=dict)
+    pages: Mapping[str, str | None] = {}
     #: The case's context mode, which says what the model could have found for itself.
     mode: str = "raw"
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(Struct, frozen=True):
     #: By name: 0 to 1, or None for "does not apply".
-    scores: Mapping[str, float | None] = field(default_factory=dict)
+    scores: Mapping[str, float | None] = {}
     #: By name: why it fell short, a line for each cause.
-    notes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notes: Mapping[str, tuple[str, ...]] = {}
     #: A rule that the reply broke. It makes the case wrong, with this as the reason.
     breach: str | None = None
     #: Fields of the result that hold the evidence, such as `rank`.
-    fields: Mapping[str, Any] = field(default_factory=dict)
+    fields: Mapping[str, Any] = {}
 
 
 class Scorer(Protocol):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec import Struct
+
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Turn
@@ -17,8 +19,7 @@ _TRACKING = re.compile(r"(?<=[?&])utm_source=(?:openai|chatgpt\.com)(?:&|(?=#)|$
 _MARKER = re.compile(r"\[(?:web:)?([0-9]{1,4}(?:, ?(?:web:)?[0-9]{1,4})*)\]")
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(Struct, frozen=True):
     """What a model is asked, before it is put in any format."""
 
     system: str
@@ -41,8 +42,7 @@ class Message:
         return self.characters // 3  # Dense figures make short tokens.
 
 
-@dataclass(frozen=True, slots=True)
-class Paused:
+class Paused(Struct, frozen=True):
     """The model goes on if it is sent what it has written."""
 
     content: Sequence[Body]

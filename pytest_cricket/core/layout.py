@@ -30,7 +30,8 @@ class Layout:
         asked = f"Inputs: {_json(dict(inputs))}\n" if inputs else ""
         asked += self.label + question + (f"\nOptions: {_json(options)}" if options else self.hint)
         before, _, after = self.message.partition("{context}")
-        head, tail = (_fill(part, question=asked, format=self.form) for part in (before, after))
+        values = {"question": asked, "format": self.form}
+        head, tail = before and _fill(before, values), _fill(after, values)
         if context is not None and context == self.shared and not PLACEHOLDER.search(before):
             return _shared_opening(head, context), tail
         return "", _opening(head, context) + tail
@@ -40,7 +41,7 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _fill(part: str, **values: str) -> str:
+def _fill(part: str, values: Mapping[str, str]) -> str:
     # One pass, so that braces in a question are never taken for a placeholder.
     return encodable(PLACEHOLDER.sub(lambda found: values[found[1]], part))
 

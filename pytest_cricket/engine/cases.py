@@ -76,14 +76,14 @@ class Case(Struct, eq=False):
 
     def _described(self) -> dict[str, Any]:
         question = self.question
-        fingerprint, answer_hash = self.selection.hashes(question)
+        answers, fingerprint, answer_hash = self.selection.derived(question)
         return {
             "id": question.id,
             "model": self.subject.name,
             "context": self.mode,
             "bank": self.selection.bank.name,
             "question": question.question,
-            "expected": question.answers,
+            "expected": answers,
             "kind": question.kind,
             "type": question.type,
             "tier": question.tier,

@@ -36,16 +36,16 @@ class Fetcher:
         return min(2 + (6 if may_stop_early else 4 * self._concurrency) * self._taken, 16 * self._concurrency)
 
     def start(self, case: Case, fixtures: Fixtures) -> None:
-        if case.id in self._answers:
+        if (case_id := case.id) in self._answers:
             return
         steps = self._steps(case, fixtures)
         try:  # A replay takes less time than handing it to a thread. Behind many calls, a case waits unbegun and small.
             if self._jobs.qsize() < self._concurrency:
                 next(steps)
         except StopIteration as done:
-            self._answers[case.id] = done.value
+            self._answers[case_id] = done.value
             return
-        future = self._answers[case.id] = Future()
+        future = self._answers[case_id] = Future()
         self._jobs.put((future, partial(finish, steps)))
         if self._threads < self._concurrency:
             self._threads += 1

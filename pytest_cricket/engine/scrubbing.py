@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from pytest_cricket.core.result import Citations, Result
@@ -11,11 +12,12 @@ _OPEN_FIELDS = (
     *("reply", "given", "reason", "reasoning", "retrieved", "citations", "tool_calls", "score_notes"),
     *("inputs", "history", "replayed_services", "trials"),
 )
+_open_values = attrgetter(*_OPEN_FIELDS)
 
 
 def scrubbed(result: Result, scrub: Callable[[str], str]) -> Result:
-    values = ((name, value) for name in _OPEN_FIELDS if (value := getattr(result, name)))
-    changed = {name: clean for name, value in values if (clean := _clean(value, scrub)) != value}
+    values = zip(_OPEN_FIELDS, _open_values(result), strict=True)
+    changed = {name: clean for name, value in values if value and (clean := _clean(value, scrub)) != value}
     return replace(result, **changed) if changed else result
 
 

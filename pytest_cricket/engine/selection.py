@@ -25,13 +25,13 @@ def sample_of(settings: Settings, today: date) -> Sample | None:
 class Selection:
     bank: Bank
     questions: Sequence[Question]
-    _hashes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    _derived: dict[str, tuple[tuple[str, ...], str, str]] = field(default_factory=dict)
 
-    def hashes(self, question: Question) -> tuple[str, str]:
-        """Its fingerprint and the hash of its answer, worked out once for all its cases."""
-        if question.id not in self._hashes:
-            self._hashes[question.id] = question.fingerprint, question.answer_hash
-        return self._hashes[question.id]
+    def derived(self, question: Question) -> tuple[tuple[str, ...], str, str]:
+        """Its answers, its fingerprint and the hash of its answer, worked out once for all its cases."""
+        if question.id not in self._derived:
+            self._derived[question.id] = question.answers, question.fingerprint, question.answer_hash
+        return self._derived[question.id]
 
     @cached_property
     def pages(self) -> dict[str, str | None]:

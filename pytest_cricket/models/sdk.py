@@ -17,6 +17,9 @@ from pytest_cricket.models.access import Access
 from pytest_cricket.models.transport import HOOKS, own_call, transport_fault
 from pytest_cricket.models.wires.wire import Wire
 
+# No server needs these, and each header takes a hundredth of a call's processor time.
+_TELEMETRY = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async", "Retry-Count")]
+
 
 class Received(NamedTuple):
     status: int
@@ -36,12 +39,10 @@ class Connection:
     def post(self, pieces: list[bytes]) -> Received:
         """The response, whatever its status. Raises Transient if none comes."""
         client, pattern = self._take_client()
-        headers = pattern.headers.copy()
-        # Without a length, pieces would go chunked, which not every server takes.
-        headers["Content-Length"] = str(sum(map(len, pieces)))
         request = self._http.Request(
-            "POST", pattern.url, headers=headers, content=pieces, extensions=pattern.extensions
+            "POST", pattern.url, headers=pattern.headers, stream=self._stream(pieces), extensions=pattern.extensions
         )
+        request.headers["Content-Length"] = str(sum(map(len, pieces)))
         started = time.monotonic()
         try:
             with own_call(self.timeout):
@@ -87,7 +88,8 @@ class Connection:
             request = client.post(self.wire.path, body={}, cast_to=http.Response).request
         # The SDK would send the OpenAI account's ids to any host, and a stand-in key beside a real one.
         unwanted = [] if access.variable == "OPENAI_API_KEY" else ["OpenAI-Organization", "OpenAI-Project"]
-        for name in unwanted + (["X-Api-Key", "Authorization"] if access.credentials and not access.key else []):
+        unwanted += ["X-Api-Key", "Authorization"] if access.credentials and not access.key else []
+        for name in (*unwanted, *_TELEMETRY):
             request.headers.pop(name, None)
         request.headers.update(access.headers)
         return request
@@ -101,6 +103,11 @@ class Connection:
         """httpx2, or httpx under an older SDK."""
         (client,) = (kind for kind in self._sdk.DefaultHttpxClient.__mro__ if kind.__name__ == "Client")
         return import_module(client.__module__.partition(".")[0])
+
+    @cached_property
+    def _stream(self) -> type:
+        """A body that is sent in its pieces, and again after a redirect."""
+        return type("Pieces", (list, self._http.SyncByteStream), {})
 
     @cached_property
     def _trusted_certificates(self) -> Any:

@@ -20,10 +20,10 @@ def request_of(item: pytest.Function) -> pytest.FixtureRequest:
     return item._request
 
 
-def supply_request(item: pytest.Item) -> None:
-    """syrupy has every test ask for the `request` fixture, which pytest would define anew each time."""
+def spare_idle_fixtures(item: pytest.Item) -> None:
+    """syrupy gives every test a fixture for an IDE's diffs. A bank's tests show none, and it takes a tenth of each."""
     if isinstance(item, pytest.Function) and item.funcargs is not None:
-        item.funcargs["request"] = item._request
+        item.funcargs.update(request=item._request, _syrupy_apply_ide_patches=None)
 
 
 class MadeModule(pytest.Module):

@@ -64,8 +64,9 @@ def usage_error(error: Exception) -> pytest.UsageError:
 
 def conceal(report: pytest.TestReport, scrub: Callable[[str], str], *, redact: bool) -> None:
     """A traceback, a log or a print from the user's code could quote a secret, or the bank."""
-    report.sections = [] if redact else [(title, scrub(text)) for title, text in report.sections]
-    if hasattr(report, LABEL) or report.longrepr is None:
+    if report.sections:
+        report.sections = [] if redact else [(title, scrub(text)) for title, text in report.sections]
+    if report.longrepr is None or hasattr(report, LABEL):
         return
     if isinstance(report.longrepr, tuple):
         report.longrepr = (*report.longrepr[:2], REDACTED if redact else scrub(report.longrepr[2]))

@@ -83,7 +83,7 @@ def reply(text: str, urls: Iterable[str], thoughts: Iterable[str], calls: Sequen
 def marked_urls(text: str, results: Mapping[str, str]) -> list[str]:
     """Perplexity lists all that it found, by number. Only what the text points to, as [7], is cited."""
     markers = _MARKER.findall(split_reasoning(text)[0]) if results else []
-    return [results[number] for number in re.findall("[0-9]+", " ".join(markers)) if number in results]
+    return [results[number] for marker in markers for number in re.findall("[0-9]+", marker) if number in results]
 
 
 def search_failed(why: str) -> Transient:

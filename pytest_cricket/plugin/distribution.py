@@ -10,7 +10,7 @@ from xdist.scheduler import LoadScheduling
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.engine.channel import WorkerLink
 from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
-from pytest_cricket.plugin.internals import shared_by_threads
+from pytest_cricket.plugin.internals import shared_by_threads, start_workers
 from pytest_cricket.plugin.outcomes import usage_error
 
 
@@ -39,8 +39,7 @@ class ShareScheduling(LoadScheduling):  # type: ignore[misc]
         plan = self._board.plan
         # Tests of one case stay together, or it would be asked twice.
         first, waiting = (dict(plan.same_case), set(plan.mostly_waiting)) if plan else ({}, set())
-        # One worker keeps every call in flight, so more than there are cores would only load more copies of an SDK.
-        useful = min(len(ready), os.cpu_count() or 1) if all(each.gateway.spec.popen for each in ready) else len(ready)
+        useful = _useful_for_waiting([each.gateway.spec for each in ready])
         turns: dict[int, int] = {}
         shares: list[list[int]] = [[] for _ in ready]
         for item in self.pending:
@@ -62,8 +61,19 @@ class Distribution:
         self._board = board
         self._links: dict[Any, WorkerLink] = {}
         self._failures = 0
+        self._workers = 0
+        self._reserve: list[Any] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_xdist_setupnodes(self, config: pytest.Config, specs: list[Any]) -> None:
+        """Starting a worker takes a second of a core, so those that may be dealt nothing wait for the plan."""
+        self._workers = len(specs)
+        if self._board.settings.model and config.option.dist == "load" and not config.getoption("ramp", None):
+            useful = _useful_for_waiting(specs)
+            specs[:], self._reserve = specs[:useful], specs[useful:]
 
     def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["workercount"] = self._workers
         channel = shared_by_threads(node.gateway.newchannel())
         self._links[node] = WorkerLink(channel, self._board)
         node.workerinput["cricket"] = {"channel": channel, "now": self._board.now.isoformat()}
@@ -71,15 +81,19 @@ class Distribution:
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> ShareScheduling | None:
         if config.option.dist != "load":
             return None
-        return ShareScheduling(config, log, self._board, lambda node, share: self._links[node].send("share", share))
+        scheduler = ShareScheduling(config, log, self._board, lambda node, each: self._links[node].send("share", each))
+        scheduler.numnodes -= len(self._reserve)
+        return scheduler
 
-    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+    def pytest_xdist_node_collection_finished(self, node: Any, ids: Sequence[str]) -> None:
         try:
             self._links[node].accept_plan()
         except UsageError as error:
             if self._config.option.dist != "load":
                 raise usage_error(error) from None
             self._board.stop(error)  # The workers are dealt nothing, and leave in good order.
+        if self._reserve and self._board.plan and not self._board.stopped:
+            self._call_up(busy_tests=len(ids) - len(self._board.plan.mostly_waiting))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # xdist would let each worker finish its share, and that is all that remains.
@@ -97,6 +111,20 @@ class Distribution:
             raise usage_error(self._board.stopped)
         return result
 
+    def _call_up(self, busy_tests: int) -> None:
+        reserve, self._reserve = self._reserve, []
+        wanted = reserve[: max(0, busy_tests - (self._workers - len(reserve)))]
+        start_workers(self._config, wanted)
+        if idle := len(reserve) - len(wanted):
+            self._config.pluginmanager.getplugin("dsession").report_line(
+                f"cricket: {self._workers - idle} of {self._workers} workers are enough to keep every call in flight"
+            )
+
     def _halt(self) -> None:
         for link in self._links.values():
             link.send_stop(self._board.stopped or ENDED)
+
+
+def _useful_for_waiting(specs: Sequence[Any]) -> int:
+    """One worker keeps every call in flight, so more than there are cores would only load more copies of an SDK."""
+    return min(len(specs), os.cpu_count() or 1) if all(spec.popen for spec in specs) else len(specs)

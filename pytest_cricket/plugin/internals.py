@@ -51,6 +51,14 @@ def plain_imports(config: pytest.Config) -> Iterator[None]:
         sys.meta_path.insert(place, hook)
 
 
+def start_workers(config: pytest.Config, specs: Sequence[Any]) -> None:
+    """Add workers to a run that has yet to deal its tests, as xdist adds one in place of a worker that crashed."""
+    session: Any = config.pluginmanager.getplugin("dsession")
+    session.sched.numnodes += len(specs)
+    session.nodemanager.specs += specs
+    session._active_nodes.update([session.nodemanager.setup_node(spec, session.queue.put) for spec in specs])
+
+
 def shared_by_threads(channel: Any) -> Any:
     """execnet takes no lock, so on a busy socket the messages of two threads could interleave."""
     connection = channel.gateway._io

@@ -39,6 +39,32 @@ def test_workers_keep_the_whole_concurrency_in_flight_and_no_more(project, serve
     assert (ran.code, server.peak, len(server.seen)) == (0, 12, 80)
 
 
+def test_workers_that_would_be_dealt_nothing_are_not_started(project, server, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    project.bank(sums(4))
+    project.conftest(
+        "def pytest_configure(config):\n    open(f'{hasattr(config, \"workerinput\")}.log', 'a').write('x')"
+    )
+    ran = project.run(MODEL, "-n", "8")
+    assert (ran.code, len(ran.results), (project.path / "True.log").read_text()) == (0, 8, "x")
+    assert "1 of 8 workers are enough" in ran.text
+
+
+def test_the_projects_own_tests_get_every_worker_that_was_asked_for(project, server, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    project.bank(sums(2))
+    source = """
+import os, pytest
+@pytest.mark.parametrize("n", range(3))
+def test_own(n, worker_id):
+    open(f"{worker_id}-of-{os.environ['PYTEST_XDIST_WORKER_COUNT']}.log", "w")
+"""
+    project.write("test_own.py", source)
+    ran = project.run(MODEL, "-n", "3")
+    assert (ran.code, len(ran.results), "are enough" in ran.text) == (0, 4, False)
+    assert sorted(each.stem for each in project.path.glob("gw*.log")) == ["gw0-of-3", "gw1-of-3", "gw2-of-3"]
+
+
 def test_the_budget_holds_across_workers(project, server):
     project.bank(sums(30))
     project.settings("[tool.cricket.models.gpt-5]\nprice = { request = 0.01 }")

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from functools import partial
 
@@ -26,8 +26,10 @@ class Fetcher:
         self._replayed = replayed
         self._board = board
         self._concurrency = resources.settings.total_concurrency
-        self._answers: dict[CaseId, Answered | Future[Answered]] = {}
-        self._jobs: queue.SimpleQueue[tuple[Future[Answered], Callable[[], Answered]] | None] = queue.SimpleQueue()
+        #: Each case that was started. None until a test has taken an answer that a thread was left to find.
+        self._answers: dict[CaseId, Answered | None] = {}
+        self._futures: dict[CaseId, Future[Answered]] = {}
+        self._jobs: queue.SimpleQueue[tuple[CaseId, Steps[Answered]] | None] = queue.SimpleQueue()
         self._threads = 0
         self._taken = 0
 
@@ -45,8 +47,8 @@ class Fetcher:
         except StopIteration as done:
             self._answers[case_id] = done.value
             return
-        future = self._answers[case_id] = Future()
-        self._jobs.put((future, partial(finish, steps)))
+        self._answers[case_id] = None
+        self._jobs.put((case_id, steps))
         if self._threads < self._concurrency:
             self._threads += 1
             # Daemons, because an executor's threads would hold up the exit for as long as a call hangs.
@@ -54,24 +56,25 @@ class Fetcher:
 
     def take(self, case: Case) -> Answered:
         """Wait for a case that was started. Raises what stopped the run, if that came first."""
-        answered = self._answers[case.id]
-        if isinstance(answered, Future):
-            if not answered.done():
-                self._resources.user_code.serve_until(answered)
-            answered = self._answers[case.id] = answered.result()
+        if (answered := self._answers[case_id := case.id]) is None:
+            if not (future := self._future(case_id)).done():
+                self._resources.user_code.serve_until(future)
+            answered = self._answers[case_id] = future.result()
+            del self._futures[case_id]
         self._taken += 1
         return answered
 
     def forget_error(self, case: Case) -> None:
         """Let a case that failed be attempted again."""
         answered = self._answers.get(case.id)
-        if isinstance(answered, Answered) and answered.result.outcome is Outcome.ERROR:
+        if answered and answered.result.outcome is Outcome.ERROR:
             del self._answers[case.id]
 
     def close(self) -> list[Answered]:
         """Drop what has not begun, and let calls in flight land. Returns the answers that no test came to take."""
-        futures = [answered for answered in self._answers.values() if isinstance(answered, Future)]
+        futures = [self._future(case_id) for case_id, answered in self._answers.items() if answered is None]
         running = [future for future in futures if not future.cancel()]
+        self._answers.clear()  # The reports are written next, which is when a run is largest.
         for _ in range(self._threads):
             self._jobs.put(None)
         self._resources.user_code.close()
@@ -86,7 +89,11 @@ class Fetcher:
             return (yield from following_up(case, answered, follow_up, fixtures, self._resources))
         return answered
 
+    def _future(self, case_id: CaseId) -> Future[Answered]:
+        """Made by the first thread to need it, since it is five times the size of a case that waits."""
+        return self._futures.get(case_id) or self._futures.setdefault(case_id, Future())
+
     def _work(self) -> None:
         while job := self._jobs.get():
-            if job[0].set_running_or_notify_cancel():
-                settle(*job)
+            if (future := self._future(job[0])).set_running_or_notify_cancel():
+                settle(future, partial(finish, job[1]))

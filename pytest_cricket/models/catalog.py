@@ -6,8 +6,6 @@ from typing import Literal
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import suggestion
-from pytest_cricket.models.answers_file import AnswersFile
-from pytest_cricket.models.endpoint import Endpoint
 from pytest_cricket.models.function import open_function
 from pytest_cricket.models.opening import Opening
 from pytest_cricket.models.pacing import Pacing
@@ -19,12 +17,25 @@ from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.settings.models import NamedModel
 from pytest_cricket.settings.schema import Settings
 
+
+def _open_answers(opening: Opening) -> Source:
+    from pytest_cricket.models.answers_file import AnswersFile
+
+    return AnswersFile(opening)
+
+
+def _open_endpoint(opening: Opening) -> Source:
+    from pytest_cricket.models.endpoint import Endpoint
+
+    return Endpoint(opening)
+
+
 #: Every kind of source, by the prefix of its SPEC.
 OPENERS: dict[str, Callable[[Opening], Source]] = {
     **dict.fromkeys(SERVICES, Provider),
     "app": open_function,
-    "answers": AnswersFile,
-    "http": Endpoint,
+    "answers": _open_answers,
+    "http": _open_endpoint,
 }
 _PREFIXES = [prefix for prefix in OPENERS if prefix != "http"]  # An endpoint needs a table.
 _WELL_KNOWN = (*CURRENT_MODELS, "gpt-5", "claude-sonnet-5")

@@ -1,9 +1,12 @@
 """What a call costs, in US dollars. An unknown price is None, never zero."""
 
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
+from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
 from pytest_cricket.settings.models import Price
@@ -26,6 +29,7 @@ _SHAPES = {
     "usageMetadata": ("google", "default"),
 }
 _TICKS_IN_A_DOLLAR = 1e10
+_reading = threading.Lock()
 
 
 class Tokens(NamedTuple):
@@ -81,9 +85,8 @@ def _units(body: Mapping[str, Any]) -> dict[str, Any]:
     """All that genai-prices can tell apart in a response, such as cache writes and audio."""
     for provider, flavour in (shape for field, shape in _SHAPES.items() if field in body):
         with suppress(ValueError):
-            return dict(
-                vars(_snapshot().find_provider(None, provider, None).extract_usage(body, api_flavor=flavour)[1])
-            )
+            reader = _table(provider).find_provider(None, provider, None)
+            return dict(vars(reader.extract_usage(body, api_flavor=flavour)[1]))
     return {}
 
 
@@ -101,19 +104,33 @@ def _listing(url: str, model: str) -> tuple[str, str] | None:
     maker = next((maker for pattern, maker in _MAKERS.items() if re.match(pattern, model)), None)
     for provider, address in [(None, url), *([(maker, None)] if maker else [])]:
         with suppress(LookupError):
-            return _snapshot().find_provider_model(model, None, provider, address)[0].id, model
+            host = _table(maker).find_provider(model, provider, address).id
+            _table(host).find_provider_model(model, None, host, None)
+            return host, model
     return None
 
 
 @lru_cache(maxsize=4096)
 def _price(provider: str, model: str, tier: str, **units: Any) -> float:
-    import genai_prices
+    from genai_prices import Usage
 
-    usage, context = genai_prices.Usage(**units), {"service_tier": tier}
-    return float(genai_prices.calc_price(usage, model, provider_id=provider, price_context=context).total_price)
+    return float(_table(provider).calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
 
 
-def _snapshot() -> Any:
-    from genai_prices import data_snapshot
+def _table(provider: str | None) -> Any:
+    """Every provider in genai-prices, with the models of this one alone."""
+    with _reading:
+        return _read_table(provider)
 
-    return data_snapshot.get_snapshot()
+
+@cache
+def _read_table(provider: str | None) -> Any:
+    from genai_prices.data_snapshot import DataSnapshot
+
+    spec: Any = find_spec("genai_prices.data")
+    spec.loader.exec_module(data := module_from_spec(spec))  # An import would hold all the models: 3 MB.
+    kept = [
+        provider,
+        *next((each.fallback_model_providers or () for each in data.providers if each.id == provider), ()),
+    ]
+    return DataSnapshot([each if each.id in kept else replace(each, models=[]) for each in data.providers], False)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from sys import intern
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -81,7 +82,7 @@ def count(body: Mapping[str, Any]) -> Usage:
         # Gemini and xAI bill thinking as output but count it in the total alone.
         written = max(written, (total or 0) - given)
     cached = read or _number(_table(stated, _DETAILS), _CACHED) or _number(stated, _CACHED) or 0
-    return Usage(given, written, None if given is None else cached, version=str(version) if version else None)
+    return Usage(given, written, None if given is None else cached, version=intern(str(version)) if version else None)
 
 
 def merged(documents: Iterable[Any]) -> dict[str, Any]:

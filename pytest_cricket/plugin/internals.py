@@ -26,6 +26,15 @@ def spare_idle_fixtures(item: pytest.Item) -> None:
         item.funcargs.update(request=item._request, _syrupy_apply_ide_patches=None)
 
 
+def forget_if_blank(config: pytest.Config, report: pytest.TestReport) -> None:
+    """The terminal keeps the report of each passed setup and teardown, 1.4 KB a test, for its output and duration."""
+    kept = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {}).get("")
+    if kept and kept[-1] is report:
+        timed = config.option.durations is not None or config.getini("console_output_style") == "times"
+        if not (timed or report.sections):
+            kept.pop()
+
+
 class MadeModule(pytest.Module):
     """A test module that is made by `make_module`, and not imported from its path."""
 

@@ -37,8 +37,8 @@ def show(report: pytest.TestReport, result: Result, settings: Settings, *, own_t
     if own_test and (result.correct or not settings.strict):
         return
     error = result.outcome is Outcome.ERROR
-    label = "errored" if error else _RETRIEVAL_LABELS[result.outcome] if result.retrieval_only else result.outcome
-    setattr(report, LABEL, "failed" if settings.strict and not result.correct and not error else str(label))
+    label = "errored" if error else _RETRIEVAL_LABELS[result.outcome] if result.retrieval_only else result.outcome.value
+    setattr(report, LABEL, "failed" if settings.strict and not result.correct and not error else label)
     if result.correct:
         return
     if settings.strict or (error and not settings.allows_errors):

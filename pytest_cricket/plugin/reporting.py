@@ -15,6 +15,7 @@ from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.plugin import naming, outcomes, snapshots
+from pytest_cricket.plugin.internals import forget_if_blank
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe, subject
 from pytest_cricket.reports.writing import write_reports
@@ -45,10 +46,13 @@ class Reporter:
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
         return outcomes.status(report)
 
+    @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed and not hasattr(report, outcomes.LABEL):
             self._failed_tests.add(report.nodeid)
             self._crashed |= report.when not in ("setup", "call", "teardown")
+        elif "cricket" in report.keywords:
+            forget_if_blank(self._config, report)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logfinish(self) -> None:

@@ -1,7 +1,6 @@
 """Marking where a reply differs from the one before it, word by word."""
 
 import re
-from difflib import SequenceMatcher
 
 #: A text in parts. Those at odd positions differ from the other text.
 Marked = list[str]
@@ -34,6 +33,8 @@ def excerpt(parts: Marked, width: int) -> Marked:
 
 def _common(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
     """Where each shared run of words starts in either text, and its length."""
+    from difflib import SequenceMatcher
+
     head = _shared_opening(old, new)
     tail = _shared_opening(old[head:][::-1], new[head:][::-1])
     middles = old[head : len(old) - tail], new[head : len(new) - tail]

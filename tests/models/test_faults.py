@@ -177,3 +177,9 @@ def test_a_turn_that_nobody_waits_for_any_longer_is_given_back():
     pacer.request(lane, 0, lambda _: granted.set())
     release(Spent())
     assert granted.wait(30)
+
+
+def test_a_redirected_request_is_sent_again_whole(ask, server):
+    server.reply = lambda seen: "Four." if "moved" in seen.path else Raw(307, headers={"Location": "/moved/responses"})
+    assert ask("gpt-5").text == "Four."
+    assert [each.prompt for each in server.seen] == [server.seen[0].prompt] * 2

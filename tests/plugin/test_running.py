@@ -1,5 +1,6 @@
 """A bank, run as tests."""
 
+import gc
 import json
 import shlex
 import subprocess
@@ -227,3 +228,20 @@ def test_an_interrupt_between_two_lines_still_exits_2(project, server):
         "def pytest_runtest_logfinish(nodeid): 'raw' in nodeid and 'q0' in nodeid and interrupt()"
     )
     assert project.run(MODEL, process=True).code == 2
+
+
+def test_a_run_leaves_the_garbage_collector_as_it_found_it(project, server):
+    project.bank(sums(1))
+    before = gc.get_threshold()
+    assert project.run(MODEL).code == 0
+    assert (gc.get_threshold(), gc.get_freeze_count()) == (before, 0)
+
+
+def test_recorded_cases_that_wait_behind_live_calls_are_still_replayed(project, server):
+    project.bank(sums(30)[1::2])
+    project.run(MODEL)
+    project.bank(sums(30))
+    server.seen.clear()
+    ran = project.run(MODEL, "--cricket-concurrency=2")
+    assert (ran.code, ran.summary("bank")["correct"], ran.report["usage"]["replayed"]) == (0, 30, 30)
+    assert sorted(number_of(each.prompt) for each in server.seen) == sorted(2 * [*range(0, 30, 2)])

@@ -67,9 +67,10 @@ class Distribution:
     @pytest.hookimpl(tryfirst=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config, specs: list[Any]) -> None:
         """Starting a worker takes a second of a core, so those that may be dealt nothing wait for the plan."""
-        self._workers = len(specs)
-        if self._board.settings.model and config.option.dist == "load" and not config.getoption("ramp", None):
-            useful = _useful_for_waiting(specs)
+        self._workers, option = len(specs), config.option
+        plain = option.numprocesses and option.dist == "load" and not config.getoption("ramp", None)
+        if plain and self._board.settings.model:
+            useful = option.numprocesses = _useful_for_waiting(specs)  # syrupy expects a report from this many.
             specs[:], self._reserve = specs[:useful], specs[useful:]
 
     def pytest_configure_node(self, node: Any) -> None:
@@ -115,6 +116,7 @@ class Distribution:
         reserve, self._reserve = self._reserve, []
         wanted = reserve[: max(0, busy_tests - (self._workers - len(reserve)))]
         start_workers(self._config, wanted)
+        self._config.option.numprocesses += len(wanted)
         if idle := len(reserve) - len(wanted):
             self._config.pluginmanager.getplugin("dsession").report_line(
                 f"cricket: {self._workers - idle} of {self._workers} workers are enough to keep every call in flight"

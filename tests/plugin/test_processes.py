@@ -48,6 +48,7 @@ def test_workers_that_would_be_dealt_nothing_are_not_started(project, server, mo
     ran = project.run(MODEL, "-n", "8")
     assert (ran.code, len(ran.results), (project.path / "True.log").read_text()) == (0, 8, "x")
     assert "1 of 8 workers are enough" in ran.text
+    assert "syrupy: received" not in ran.text
 
 
 def test_the_projects_own_tests_get_every_worker_that_was_asked_for(project, server, monkeypatch):
@@ -63,6 +64,16 @@ def test_own(n, worker_id):
     ran = project.run(MODEL, "-n", "3")
     assert (ran.code, len(ran.results), "are enough" in ran.text) == (0, 4, False)
     assert sorted(each.stem for each in project.path.glob("gw*.log")) == ["gw0-of-3", "gw1-of-3", "gw2-of-3"]
+
+
+def test_holding_workers_back_hides_no_unused_snapshot(project, server, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    project.bank(sums(1))
+    project.write("test_own.py", "def test_own(snapshot):\n    assert 1 == snapshot\n    assert 2 == snapshot")
+    project.run(MODEL, "--snapshot-update")
+    project.write("test_own.py", "def test_own(snapshot):\n    assert 1 == snapshot")
+    one, held_back = (project.run(MODEL, "-n", workers) for workers in "14")
+    assert (held_back.code, "1 snapshot unused" in held_back.text) == (one.code, "1 snapshot unused" in one.text)
 
 
 def test_the_budget_holds_across_workers(project, server):

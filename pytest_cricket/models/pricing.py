@@ -1,7 +1,9 @@
 """What a call costs, in US dollars. An unknown price is None, never zero."""
 
+import os
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -29,7 +31,8 @@ _SHAPES = {
     "usageMetadata": ("google", "default"),
 }
 _TICKS_IN_A_DOLLAR = 1e10
-_reading = threading.Lock()
+#: By process, since a fork may come while one is held.
+_reading: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 class Tokens(NamedTuple):
@@ -119,7 +122,7 @@ def _price(provider: str, model: str, tier: str, **units: Any) -> float:
 
 def _table(provider: str | None) -> Any:
     """Every provider in genai-prices, with the models of this one alone."""
-    with _reading:
+    with _reading[os.getpid()]:
         return _read_table(provider)
 
 

@@ -142,7 +142,7 @@ class Collection:
         elif not self.config.option.collectonly:
             self.replayed = preflight(selected, resources)
         self._board.submit(plan)
-        self._cases.clear()
+        self._cases.clear()  # The items hold what is still needed.
 
     def _entries(self, selection: Selection, metafunc: pytest.Metafunc) -> list[Entry]:
         node = metafunc.definition

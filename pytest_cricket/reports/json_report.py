@@ -53,14 +53,6 @@ def read_run(path: Path) -> Run:
     return _with_retrieval_marked(run)
 
 
-def result_to_json(result: Result) -> str:
-    return _encode(result)
-
-
-def result_from_json(text: str) -> Result:
-    return msgspec.convert(_fill_trials(json.loads(text)), Result)
-
-
 def _encode(value: object) -> str:
     # msgspec's own JSON is not ASCII, and cannot hold a lone surrogate.
     plain = msgspec.to_builtins(value, enc_hook=str)
@@ -79,11 +71,10 @@ def _brief(case: dict[str, Any], always: frozenset[str], implied: dict[str, Any]
     return brief
 
 
-def _fill_trials(result: Any) -> Any:
+def _fill_trials(result: Any) -> None:
     """Undo `_brief`. What is not in the form of a result is left for validation to name."""
     if isinstance(result, dict) and isinstance(trials := result.get("trials"), list):
         result["trials"] = [result | {"trials": ()} | trial if isinstance(trial, dict) else trial for trial in trials]
-    return result
 
 
 def _with_retrieval_marked(run: Run) -> Run:

@@ -4,6 +4,7 @@ import sys
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import Mock
 
 import jsonschema
 import pytest
@@ -13,7 +14,8 @@ from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import ModelInfo, Run
-from pytest_cricket.reports.json_report import read_run, result_from_json, result_to_json, write_run
+from pytest_cricket.engine.channel import RemoteBoard, WorkerLink
+from pytest_cricket.reports.json_report import read_run, write_run
 from pytest_cricket.reports.writing import FORMATS, write_reports
 from tests.support.runs import (
     against,
@@ -116,8 +118,13 @@ def test_an_old_report_that_only_retrieved_is_known_by_its_provider(path):
 def test_a_result_survives_the_trip_between_workers():
     voted = result(votes={"rules": Outcome.WRONG})
     for each in (*RUNS["full"].results, *RUNS["hostile"].results, *RUNS["trials"].results, voted):
-        assert result_to_json(each).isascii()
-        assert repr(result_from_json(result_to_json(each))) == repr(each)
+        channel, board = Mock(), Mock()
+        RemoteBoard(channel).record([each], {})
+        WorkerLink(channel, board)
+        (message,), (deliver,) = channel.send.call_args.args, channel.setcallback.call_args.args
+        deliver(message)
+        assert message.isascii()
+        assert repr(board.record.call_args.args[0]) == repr([each])
 
 
 def test_a_report_of_the_first_release_still_opens_and_gets_its_verdict(tmp_path):

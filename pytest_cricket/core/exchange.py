@@ -72,6 +72,8 @@ class Verdict:
     partial: bool = False
     #: Each member's finding, when a panel voted.
     votes: dict[str, Outcome] | None = None
+    #: The verdict is a guess: it rests only on the words that the reply shares with the expected answer.
+    unsure: bool = False
 
 
 Judge = Callable[[Question, str], Verdict]

@@ -67,6 +67,8 @@ class Question:
     #: The calls expected, each with the arguments that matter. Empty means none, and None that any will do.
     tools: tuple[ToolCall, ...] | None = field(default=None, repr=False, hash=False)
     tolerance: Tolerance | None = field(default=None, repr=False)
+    #: Criteria in words, each of which the judge must find the reply to meet.
+    must_satisfy: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -84,7 +86,8 @@ class Question:
     def checks(self) -> dict[str, Any]:
         """What the bank demands of a reply beside its answer, as far as it demands anything."""
         tolerance = self.tolerance and (self.tolerance.amount, self.tolerance.relative)
-        texts = {name: getattr(self, name) for name in ("must_include", "must_not_include", "must_match")}
+        names = ("must_include", "must_not_include", "must_match", "must_satisfy")
+        texts = {name: getattr(self, name) for name in names}
         demands = {**texts, "unanswerable": self.unanswerable, "tolerance": tolerance}
         return {name: value for name, value in demands.items() if value} | (
             {} if self.tools is None else {"tools": self.tools}

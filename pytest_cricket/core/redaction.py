@@ -13,7 +13,7 @@ _OF_ANY_CASE = (
 )  # fmt: skip
 _OF_A_RESULT = (
     "outcome", "error", "partial", "votes", "closeness", "rank", "rerun", "passage_hashes", "scores", "seconds",
-    "first_piece_seconds", "replayed_services", "unseen", "trial", "recheck",
+    "first_piece_seconds", "replayed_services", "unseen", "trial", "recheck", "unsure",
 )  # fmt: skip
 
 

@@ -137,6 +137,8 @@ class Result(Planned):
     error: str | None = None
     #: Null unless a judge graded the reply.
     partial: bool | None = None
+    #: The verdict is a guess: it rests only on the words that the reply shares with the expected answer.
+    unsure: bool = False
     votes: dict[str, Outcome] | None = None
     closeness: Closeness | None = None
     #: The key, in the run's `texts`, of the context that the model was given.

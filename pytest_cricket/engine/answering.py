@@ -149,7 +149,7 @@ class _Attempt:
         if self._error:
             found |= {"outcome": Outcome.ERROR, "error": self._error.cause, "reason": self._error.detail or None}
         elif breaches:
-            found |= {"outcome": Outcome.WRONG, "reason": " ".join(breaches), "partial": None}
+            found |= {"outcome": Outcome.WRONG, "reason": " ".join(breaches), "partial": None, "unsure": False}
         elif found["outcome"] is None:
             found["outcome"] = Outcome.CORRECT
 

@@ -36,7 +36,7 @@ def prepare_grade(question: Question, reply: Reply, *, in_prose: bool, judge: Pr
 
     def run() -> Fields:
         verdict = step.run()
-        fields = {name: getattr(verdict, name) for name in ("outcome", "reason", "partial", "votes")}
+        fields = {name: getattr(verdict, name) for name in ("outcome", "reason", "partial", "votes", "unsure")}
         return _concluded(question, reply.text, fields)
 
     return Step(run, step.needs, step.opaque)

@@ -57,7 +57,8 @@ def to_verdict(returned: object) -> Verdict:
     if isinstance(returned, bool):
         return Verdict(Outcome.CORRECT if returned else Outcome.WRONG)
     if isinstance(returned, Verdict) and returned.outcome in (Outcome.CORRECT, Outcome.WRONG, Outcome.ABSTAINED):
-        return Verdict(Outcome(returned.outcome), str(returned.reason), bool(returned.partial), returned.votes)
+        outcome, reason = Outcome(returned.outcome), str(returned.reason)
+        return Verdict(outcome, reason, bool(returned.partial), returned.votes, bool(returned.unsure))
     raise _unreadable("judge", returned, "True, False, or a Verdict of correct, wrong or abstained")
 
 

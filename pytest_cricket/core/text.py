@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls (but tab and newline), bidirectional overrides, surrogates and the two non-characters XML forbids.
@@ -14,6 +15,14 @@ _sorted_json = json.JSONEncoder(sort_keys=True).encode
 def digest(*parts: object, length: int = 16) -> str:
     """A hash of JSON-like values that is the same on every machine. Stored files depend on it."""
     return hashlib.sha256(_sorted_json(parts).encode()).hexdigest()[:length]
+
+
+def parse_json(text: str | bytes) -> Any:
+    """The value that the text holds, or None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def encodable(text: str) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.core.text import one_line
+from pytest_cricket.core.text import one_line, parse_json
 from pytest_cricket.models.access import Access
 from pytest_cricket.models.retrying import Transient, retry_after
-from pytest_cricket.models.streams import parsed
 
 _SPENT = re.compile(
     "insufficient_quota|credit.balance|billing_(error|not_active|hard_limit)|spend_limit|usage limits|PerDay"
@@ -46,7 +45,7 @@ def fault(
     status: int, headers: Mapping[str, str], text: str, name: str, access: Access, params: Collection[str], retired: str
 ) -> Exception:
     """`retired` is what to say of the model if the provider does not have it."""
-    error = _error(parsed(text))
+    error = _error(parse_json(text))
     message = str(error.get("message") or text)
     upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
     said = f"HTTP {status}: {one_line(f'{message}: {upstream}' if upstream else message, 300)}"

@@ -13,7 +13,7 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import RAW
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Need, Step
-from pytest_cricket.core.text import digest, encodable, one_line
+from pytest_cricket.core.text import digest, encodable, one_line, parse_json
 from pytest_cricket.models import pricing, usage
 from pytest_cricket.models.access import find_access, hide
 from pytest_cricket.models.bodies import Requests
@@ -23,7 +23,6 @@ from pytest_cricket.models.retrying import UNREACHABLE, Bill, Transient
 from pytest_cricket.models.sdk import Connection, Received
 from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint, retirement
 from pytest_cricket.models.source import Source, Traits
-from pytest_cricket.models.streams import parsed
 from pytest_cricket.models.wires.wire import Body, CutOff, Message, Paused
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical
 from pytest_cricket.replay.ledger import current_ledger
@@ -143,7 +142,7 @@ class Provider(Source):
         raise CaseError("the model did not finish", f"It paused its turn {_MOST_PAUSES + 1} times.")
 
     def _replay(self, recorded: Response, read: Callable[[Reply], T], live: bool = False) -> T | CutOff | Paused:
-        body = parsed(recorded.body)
+        body = parse_json(recorded.body)
         try:
             reading = self._read(body)
         except (*_MALFORMED, Transient) as error:
@@ -167,7 +166,7 @@ class Provider(Source):
     ) -> T | CutOff | Paused:
         status, _, text, seconds = self._post(message)
         self._unreachable, ledger = 0, current_ledger()
-        body = parsed(text)
+        body = parse_json(text)
         used = usage.measure(body if isinstance(body, dict) else {}, self._access.url, self.model, self.config.price)
         cost = used.cost if status < 300 else 0.0
         bill.cost = estimate if cost is None else cost  # Even a reply that cannot be used may have been billed.
@@ -203,7 +202,7 @@ class Provider(Source):
             self._breakpoint = False
             return self._post(message)
         text = hide(text, [*access.credentials, *access.values], secrets)
-        if is_filtered(parsed(text)):
+        if is_filtered(parse_json(text)):
             return received._replace(text=text)
         raise fault(status, headers, secrets.scrub(text), self.name, access, self.config.params, retirement(self.model))
 

@@ -1,9 +1,10 @@
 """The events of a streamed response: server-sent events, or lines of JSON."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from pytest_cricket.core.text import parse_json
 
 _LINE = re.compile(rb"([^\r\n]*)(\r\n|\r|\n|$)")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -19,15 +20,7 @@ class Event(NamedTuple):
 
     def json(self) -> Any:
         """Its object or array, or None if it holds neither."""
-        return parsed(self.text) if self.text.lstrip().startswith(("{", "[")) else None
-
-
-def parsed(text: str | bytes) -> Any:
-    """None if it is not JSON."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+        return parse_json(self.text) if self.text.lstrip().startswith(("{", "[")) else None
 
 
 def server_sent_events(body: bytes) -> Iterator[Event]:
@@ -49,4 +42,4 @@ def json_lines(body: bytes) -> Iterator[Event]:
     for line in _LINE.finditer(body):
         if line[1].strip():
             text = line[1].decode("utf-8-sig", errors="replace")
-            yield Event("", text, line.end(), whole=bool(line[2]) or parsed(text) is not None)
+            yield Event("", text, line.end(), whole=bool(line[2]) or parse_json(text) is not None)

@@ -10,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from pytest_cricket.core.result import Call
+from pytest_cricket.core.text import parse_json
 from pytest_cricket.models import pricing
-from pytest_cricket.models.streams import json_lines, parsed, server_sent_events
+from pytest_cricket.models.streams import json_lines, server_sent_events
 from pytest_cricket.settings.models import NamedModel, Price
 
 # Each API's names for the same thing.
@@ -100,7 +101,7 @@ def merged(documents: Iterable[Any]) -> dict[str, Any]:
 
 
 def _documents(content: bytes | str) -> list[Any]:
-    if (whole := parsed(content)) is None:
+    if (whole := parse_json(content)) is None:
         stream = content.encode(errors="replace") if isinstance(content, str) else content
         return [event.json() for event in list(server_sent_events(stream)) or json_lines(stream)]
     return whole if isinstance(whole, list) else [whole]

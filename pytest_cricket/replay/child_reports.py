@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
-from pytest_cricket.replay.sent import parse_json
+from pytest_cricket.core.text import parse_json
 from pytest_cricket.replay.tapes import Tape
 
 _FAULTS: dict[str, type[Exception]] = {kind.__name__: kind for kind in (CaseError, RunStopped, UsageError)}

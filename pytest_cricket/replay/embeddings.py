@@ -13,9 +13,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pytest_cricket.core.text import digest, one_line, plural
+from pytest_cricket.core.text import digest, one_line, parse_json, plural
 from pytest_cricket.replay.cassettes import APP_FOLDER, Cassettes, Request, Response
-from pytest_cricket.replay.sent import Sent, parse_json
+from pytest_cricket.replay.sent import Sent
 
 FOLDER = f"{APP_FOLDER}/embeddings"
 SUFFIX = ".json.gz"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
+from pytest_cricket.core.text import parse_json
 from pytest_cricket.replay import matching
 from pytest_cricket.replay.account import Account
 from pytest_cricket.replay.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
@@ -18,7 +19,7 @@ from pytest_cricket.replay.ledger import Ledger
 from pytest_cricket.replay.recording import Recording
 from pytest_cricket.replay.released import released_request
 from pytest_cricket.replay.secrets import real_key
-from pytest_cricket.replay.sent import Sent, parse_json, without
+from pytest_cricket.replay.sent import Sent, without
 from pytest_cricket.replay.servers import may_write
 from pytest_cricket.replay.tapes import Tape, current_strand
 

@@ -5,8 +5,8 @@ import re
 import socket
 from typing import Any
 
+from pytest_cricket.core.text import parse_json
 from pytest_cricket.replay.codec import Request, Response
-from pytest_cricket.replay.sent import parse_json
 
 # A service's other client errors are answers that an app may rely on, such as "no such collection".
 _REFUSALS = (401, 402, 403, 408, 429)

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
+from pytest_cricket.core.text import parse_json
+
 
 @dataclass
 class Sent:
@@ -53,13 +55,6 @@ def plain_headers(headers: Any) -> dict[str, str]:
         return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 
     return {text(name).lower(): text(value) for name, value in headers.items()}
-
-
-def parse_json(text: str | bytes) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def without(value: Any, names: Collection[str]) -> Any:

@@ -20,7 +20,7 @@ from pytest_cricket.drafting.vetting import (
     question_fault,
     whole_sentences,
 )
-from pytest_cricket.judges.rules.refusal import declines
+from pytest_cricket.judges.reading.refusal import declines
 
 #: An unanswerable question is looked up in the part that it came from, and in this many that share most words with it.
 _NEAREST = 3

@@ -23,9 +23,9 @@ def _stated(question: Question, reply: str) -> set[str]:
     if reply in question.options:
         return {reply}
     # Most replies come as JSON, and a run of those never loads the reading of prose.
-    from pytest_cricket.judges.rules.choices import stated_options
-    from pytest_cricket.judges.rules.markup import readable
-    from pytest_cricket.judges.rules.numbers import main_figure, stated_figures
+    from pytest_cricket.judges.literals.choices import stated_options
+    from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
+    from pytest_cricket.judges.reading.markup import readable
 
     text = readable(question, reply)
     if question.kind == "choice":

@@ -16,8 +16,8 @@ from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.local import LocalJudge
 from pytest_cricket.judges.model import Completer, ModelJudge, asked_lines, quoted, unimitated
 from pytest_cricket.judges.panel import Panel
-from pytest_cricket.judges.rules.focus import nearest_sentences
-from pytest_cricket.judges.rules.markup import plain
+from pytest_cricket.judges.reading.markup import plain
+from pytest_cricket.judges.reading.sentences import nearest_sentences
 from pytest_cricket.judges.rules.support import claims_of, has_figures
 
 NAME = "faithfulness"

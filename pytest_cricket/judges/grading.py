@@ -9,7 +9,7 @@ from msgspec import Struct
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.json_text import Conflict, json_objects
-from pytest_cricket.judges.rules.letters import labelled_option, opening_labels
+from pytest_cricket.judges.literals.letters import labelled_option, opening_labels
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _FORMS = ("choice", "number", "no_answer")
@@ -44,7 +44,7 @@ def grade(question: Question, reply: str) -> Grade:
 
 def declines_in_prose(question: Question, reply: str, *, strictly: bool = True) -> bool:
     # Most replies come as JSON, and a run of those never loads the reading of prose.
-    from pytest_cricket.judges.rules.refusal import declines
+    from pytest_cricket.judges.reading.refusal import declines
 
     return declines(reply, question.question, strictly=strictly)
 

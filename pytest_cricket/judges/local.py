@@ -8,9 +8,9 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.entailment import MODEL, Entailment, Odds, Pair
-from pytest_cricket.judges.rules.focus import nearest_sentences
+from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.judges.reading.sentences import nearest_sentences
 from pytest_cricket.judges.rules.judge import VERSION, read
-from pytest_cricket.judges.rules.markup import readable
 
 #: How sure the model must be to overrule the rules.
 ENTAILED, CONTRADICTED = 0.6, 0.9

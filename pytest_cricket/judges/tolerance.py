@@ -5,10 +5,10 @@ from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.scores.checks_figures import describe_tolerance, is_within
 from pytest_cricket.judges.grading import Grade
 from pytest_cricket.judges.json_text import json_objects
-from pytest_cricket.judges.rules.markup import readable
-from pytest_cricket.judges.rules.numbers import main_figure, stated_figures
-from pytest_cricket.judges.rules.quantities import comparable, converted
-from pytest_cricket.judges.rules.refusal import declines
+from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
+from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.judges.reading.quantities import comparable, converted
+from pytest_cricket.judges.reading.refusal import declines
 
 
 def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:

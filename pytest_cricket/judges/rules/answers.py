@@ -10,15 +10,15 @@ from typing import NamedTuple
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.judges.rules.choices import stated_names
-from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
+from pytest_cricket.judges.literals.choices import stated_names
+from pytest_cricket.judges.reading.polarity import DOWN, opening_polarity, stated_polarity
+from pytest_cricket.judges.reading.prose import NEGATIONS, Prose, interrogative
+from pytest_cricket.judges.reading.quantities import agrees, read_quantities
+from pytest_cricket.judges.reading.sentences import focus
+from pytest_cricket.judges.reading.tokens import FILLERS, Token, is_year, words, wordset
 from pytest_cricket.judges.rules.contradictions import plain_contradiction, seeming_contradiction
-from pytest_cricket.judges.rules.focus import focus
 from pytest_cricket.judges.rules.lexicon import SYNONYMS
-from pytest_cricket.judges.rules.polarity import DOWN, opening_polarity, stated_polarity
-from pytest_cricket.judges.rules.quantities import agrees, read_quantities
 from pytest_cricket.judges.rules.substitutions import at_length
-from pytest_cricket.judges.rules.tokens import FILLERS, Token, is_year, words, wordset
 
 _EMPTY = FILLERS | NEGATIONS
 _ENDINGS = ("e", "n", "an", "ian", "al", "ic", "ly", "er", "ion", "ing", "ment")

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise, takewhile
 
-from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.reading.polarity import NEGATIVE, opening_polarity
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import agrees, read_quantities
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, is_unspaced, wordset
 from pytest_cricket.judges.rules.lexicon import OPPOSITES
-from pytest_cricket.judges.rules.polarity import NEGATIVE, opening_polarity
-from pytest_cricket.judges.rules.quantities import agrees, read_quantities
 from pytest_cricket.judges.rules.substitutions import Found, at_length, changes_scope, substitutes
-from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, is_unspaced, wordset
 
 _OPPOSITE_PREFIXES = ("un", "non", "in", "dis")
 _CONTRASTING = wordset("while whereas")

@@ -7,13 +7,13 @@ from pytest_cricket.core.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge
+from pytest_cricket.judges.literals.choices import stated_options
+from pytest_cricket.judges.literals.facts import by_facts
+from pytest_cricket.judges.literals.numbers import expected_figure, stated_figures
+from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.refusal import before_declining, declines
 from pytest_cricket.judges.rules.answers import Reading, by_answers
-from pytest_cricket.judges.rules.choices import stated_options
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.facts import by_facts
-from pytest_cricket.judges.rules.markup import readable
-from pytest_cricket.judges.rules.numbers import expected_figure, stated_figures
-from pytest_cricket.judges.rules.refusal import before_declining, declines
 
 #: Raise it with any change that can alter a verdict, so that baselines are regraded.
 VERSION = "rules-2"

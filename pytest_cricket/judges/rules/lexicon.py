@@ -1,6 +1,6 @@
 """Everyday words that mean the same, and those of which one rules out another."""
 
-from pytest_cricket.judges.rules.tokens import MONTHS, wordset
+from pytest_cricket.judges.reading.tokens import MONTHS, wordset
 
 _ALIKE = (
     "most highest largest biggest greatest, least lowest smallest fewest, click press select choose tap hit pick, "

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from pytest_cricket.judges.rules.claims import Prose
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 from pytest_cricket.judges.rules.lexicon import OPPOSITES, SYNONYMS
-from pytest_cricket.judges.rules.tokens import FILLERS, wordset
 
 #: For each key token of the expected answer, where the reply has it.
 Found = Mapping[int, Sequence[int]]

@@ -6,13 +6,13 @@ from functools import lru_cache
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.json_text import json_objects
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.focus import sentences
+from pytest_cricket.judges.reading.markup import plain, readable
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import Quantity, agrees, read_quantities
+from pytest_cricket.judges.reading.refusal import asserts
+from pytest_cricket.judges.reading.sentences import sentences
+from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 from pytest_cricket.judges.rules.judge import read
-from pytest_cricket.judges.rules.markup import plain, readable
-from pytest_cricket.judges.rules.quantities import Quantity, agrees, read_quantities
-from pytest_cricket.judges.rules.refusal import asserts
-from pytest_cricket.judges.rules.tokens import FILLERS, wordset
 
 _FRAMING = FILLERS | wordset(
     "according based page source context document provided given says states answer yes no figure number value"

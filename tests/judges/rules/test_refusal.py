@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_cricket.judges.rules.refusal import declines
+from pytest_cricket.judges.reading.refusal import declines
 
 
 @pytest.mark.parametrize(

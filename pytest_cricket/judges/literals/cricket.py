@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.quantities import Quantity
-from pytest_cricket.judges.rules.tokens import words, wordset
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import Quantity
+from pytest_cricket.judges.reading.tokens import words, wordset
 
 _TELLING = wordset("cricket wicket wickets t20 t20i ipl odi bowler batsman powerplay dismissals")
 _PHRASES = ("indian premier league", "strike rate", "economy rate", "runs did", "death overs", "the toss", "test match")

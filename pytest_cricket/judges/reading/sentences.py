@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.tokens import FILLERS, tokenize, words
+from pytest_cricket.judges.reading.conclusion import conclusion
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.tokens import FILLERS, tokenize, words
 
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)%][.!?])\s+(?=[A-Z])|(?<!:)\n")
 _FINAL = re.compile(r"final answer|\n(?:the )?(?:answer|correction):", re.IGNORECASE)

@@ -8,13 +8,13 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.rules.choices import Group, foremost
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.cricket import ANALYSIS, WICKETS, is_cricket
-from pytest_cricket.judges.rules.measures import Figure, Vocabulary, read_figures
-from pytest_cricket.judges.rules.mentions import Mention
-from pytest_cricket.judges.rules.quantities import (
+from pytest_cricket.judges.literals.choices import Group, foremost
+from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
+from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
+from pytest_cricket.judges.reading.conclusion import conclusion
+from pytest_cricket.judges.reading.mentions import Mention
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import (
     CURRENCIES,
     UNITS,
     Quantity,
@@ -23,7 +23,7 @@ from pytest_cricket.judges.rules.quantities import (
     comparable,
     read_quantities,
 )
-from pytest_cricket.judges.rules.tokens import FILLERS, SCALES, stem, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, SCALES, stem, words, wordset
 
 _TOTALS = wordset("total combined altogether aggregate together")
 _SUMMING = _TOTALS | wordset("all making sum overall between")

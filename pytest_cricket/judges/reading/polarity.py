@@ -3,9 +3,9 @@
 from collections import defaultdict
 from itertools import permutations
 
-from pytest_cricket.judges.rules.claims import NEGATIONS, Prose, interrogative
-from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.tokens import FILLERS, wordset
+from pytest_cricket.judges.reading.conclusion import conclusion
+from pytest_cricket.judges.reading.prose import NEGATIONS, Prose, interrogative
+from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 
 UP = wordset("rose rise rising risen increased climbed grew jumped")
 DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced shrank shrunk")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, is_year, stem, words, wordset
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, is_year, stem, words, wordset
 
 #: For each dimension, its units' names and sizes. A month is no fixed number of days, so it is a dimension apart.
 _DIMENSIONS: dict[str, dict[str, int | str]] = {

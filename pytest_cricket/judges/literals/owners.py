@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.mentions import Mention, find_mentions, spans
-from pytest_cricket.judges.rules.quantities import Quantity
-from pytest_cricket.judges.rules.tokens import is_year, wordset
+from pytest_cricket.judges.reading.mentions import Mention, find_mentions, spans
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import Quantity
+from pytest_cricket.judges.reading.tokens import is_year, wordset
 
 _ATTACHING = wordset("in for by at when while during from over")
 _THE_REST = ("other", "the rest", "elsewhere", "everyone else", "everywhere else", "league average")

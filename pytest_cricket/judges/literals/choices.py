@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.conclusion import conclusion
-from pytest_cricket.judges.rules.letters import named_labels, opening_labels
-from pytest_cricket.judges.rules.mentions import Mention, Names, find_mentions, side_by_side
-from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.literals.letters import named_labels, opening_labels
+from pytest_cricket.judges.reading.conclusion import conclusion
+from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, side_by_side
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
 
 _VERDICTS = wordset(
     "better best harder hardest tougher faster fastest quicker tighter stronger economical answer verdict advantage "

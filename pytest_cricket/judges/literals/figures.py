@@ -5,12 +5,12 @@ from decimal import Decimal
 from enum import IntEnum
 
 from pytest_cricket.core.question import Fact
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.measures import Figure, Vocabulary, read_figures
-from pytest_cricket.judges.rules.mentions import Names, find_mentions
-from pytest_cricket.judges.rules.owners import bind_owners, find_owners
-from pytest_cricket.judges.rules.quantities import alternatives, rounds_to
-from pytest_cricket.judges.rules.tokens import FILLERS, is_year, wordset
+from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
+from pytest_cricket.judges.literals.owners import bind_owners, find_owners
+from pytest_cricket.judges.reading.mentions import Names, find_mentions
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.quantities import alternatives, rounds_to
+from pytest_cricket.judges.reading.tokens import FILLERS, is_year, wordset
 
 _DIGRESSING = wordset(
     "overall across career context comparison reference usually typically other elsewhere league previous earlier "

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from pytest_cricket.judges.rules.tokens import FILLERS, MONTHS, Token, is_year, tokenize, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, Token, is_year, tokenize, words, wordset
 
 Phrase = tuple[str, ...]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import takewhile
 
-from pytest_cricket.judges.rules.tokens import FILLERS, is_year, tokenize, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, is_year, tokenize, words, wordset
 
 _NOT = r"(?: not|n't| never)"
 _ADVERBS = r"(?: (?:\w{2,14}ly|quite|yet|still|also|just)){0,2}"

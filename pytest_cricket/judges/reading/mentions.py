@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pytest_cricket.judges.rules.claims import Phrase, Prose
-from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.reading.prose import Phrase, Prose
+from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
 
 #: Each candidate, with every way to write it in full.
 Names = Mapping[str, Sequence[str]]

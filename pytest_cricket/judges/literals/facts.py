@@ -3,14 +3,14 @@
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.judges.rules.choices import stated_names
-from pytest_cricket.judges.rules.claims import Prose
-from pytest_cricket.judges.rules.cricket import is_cricket
-from pytest_cricket.judges.rules.figures import WINNER, Figures
-from pytest_cricket.judges.rules.measures import RATE_OF, Vocabulary
-from pytest_cricket.judges.rules.mentions import Names, find_mentions, spans
-from pytest_cricket.judges.rules.polarity import DOWN, UP, stated_polarity
-from pytest_cricket.judges.rules.tokens import words
+from pytest_cricket.judges.literals.choices import stated_names
+from pytest_cricket.judges.literals.cricket import is_cricket
+from pytest_cricket.judges.literals.figures import WINNER, Figures
+from pytest_cricket.judges.literals.measures import RATE_OF, Vocabulary
+from pytest_cricket.judges.reading.mentions import Names, find_mentions, spans
+from pytest_cricket.judges.reading.polarity import DOWN, UP, stated_polarity
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.tokens import words
 
 _POLARITIES = {"yes": True, "no": False}
 

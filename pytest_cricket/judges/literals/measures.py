@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 
 from pytest_cricket.core.question import Fact
-from pytest_cricket.judges.rules import cricket
-from pytest_cricket.judges.rules.claims import Phrase, Prose
-from pytest_cricket.judges.rules.quantities import Quantity, read_quantities
-from pytest_cricket.judges.rules.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.literals import cricket
+from pytest_cricket.judges.reading.prose import Phrase, Prose
+from pytest_cricket.judges.reading.quantities import Quantity, read_quantities
+from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
 
 _COUNTS = {
     "wins": "wins, won, winning, victories, matches won, games won",

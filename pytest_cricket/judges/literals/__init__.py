@@ -1,0 +1,1 @@
+"""What code can decide without a model: identifiers, figures, options, names and key facts."""

@@ -1,7 +1,9 @@
-"""What users stored with the first release must keep working.
+"""What users stored with a release must keep working.
 
-frozen/ holds two projects as commit f5c02e1 left them, after the runs in its runs.json. A fake server gave every reply.
-Never edit or regenerate it: a failure here is a break for someone who upgrades.
+frozen/ holds two projects as commit f5c02e1 left them, and frozen-1d86eb3/ holds one as that commit left it, each after
+the runs in its runs.json. A fake server gave every reply, but the `local` judge's findings are the real model's.
+Never edit or regenerate them: a failure here is a break for someone who upgrades. A judge may change its reasons and
+its identity, but every reply here is plainly right or plainly wrong, so no outcome may change.
 """
 
 import hashlib
@@ -15,9 +17,17 @@ import pytest
 
 from pytest_cricket.cli import main
 
-FROZEN = Path(__file__).with_name("frozen")
-RUNS = json.loads((FROZEN / "runs.json").read_text())
-CHECKSUM = "80feb935957362e9b590521b9068cf8d5bdc6109b464836005a3c114af112636"
+HERE = Path(__file__).parent
+CHECKSUMS = {
+    "frozen": "80feb935957362e9b590521b9068cf8d5bdc6109b464836005a3c114af112636",
+    "frozen-1d86eb3": "de582a374f18e3a791fa3084030e44f7f60a6498da04e5c667633208d123c692",
+}
+PROJECTS = {path.name: path for release in CHECKSUMS for path in (HERE / release).iterdir() if path.is_dir()}
+RUNS = {
+    run: words for release in CHECKSUMS for run, words in json.loads((HERE / release / "runs.json").read_text()).items()
+}
+#: These name their own baseline.
+RECHECKS = ("hotel/rechecks", "hotel/app-rechecks")
 
 
 def contents(folder):
@@ -27,9 +37,15 @@ def contents(folder):
 
 def outcomes(report):
     return {
-        (each["bank"], each["id"], each["model"], each["context"]): (each["outcome"], each["reply"])
+        (each["bank"], each["id"], each["model"], each["context"]): [
+            (trial["outcome"], trial["reply"]) for trial in each.get("trials") or [each]
+        ]
         for each in report["results"]
     }
+
+
+def scores(report):
+    return [each.get("scores", {}) for each in report["results"]]
 
 
 def without_new_keys(new, old):
@@ -49,18 +65,20 @@ def copy(project, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("FAKE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         monkeypatch.delenv("FAKE_API_KEY", raising=False)
-        yield lambda folder: shutil.copytree(FROZEN / folder, project.path, dirs_exist_ok=True)
+        yield lambda folder: shutil.copytree(PROJECTS[folder], project.path, dirs_exist_ok=True)
 
 
-def test_the_frozen_files_are_untouched():
+@pytest.mark.parametrize("release", CHECKSUMS)
+def test_the_frozen_files_are_untouched(release):
     checksum = hashlib.sha256()
-    for name, data in sorted(contents(FROZEN).items()):
+    for name, data in sorted(contents(HERE / release).items()):
         checksum.update(f"{name}\0{len(data)}\0".encode() + data)
-    assert checksum.hexdigest() == CHECKSUM
+    assert checksum.hexdigest() == CHECKSUMS[release]
 
 
 @pytest.mark.parametrize(
-    ("run", "record"), [*((run, "missing") for run in RUNS), ("app/function", "none"), ("app/reader", "none")]
+    ("run", "record"),
+    [*((run, "missing") for run in RUNS if run not in RECHECKS), ("app/function", "none"), ("app/reader", "none")],
 )
 def test_a_run_replays_with_no_key_and_pairs_with_its_own_report(project, copy, run, record):
     folder, name = run.split("/")
@@ -71,10 +89,25 @@ def test_a_run_replays_with_no_key_and_pairs_with_its_own_report(project, copy, 
     )
     assert ran.code == 0, ran.output
     assert outcomes(ran.report) == outcomes(read(baseline))
+    assert without_new_keys(scores(ran.report), scores(read(baseline))) == scores(read(baseline))
     assert ran.report["usage"]["live"] == 0
-    pairs = {(each["model"], each["context"]): each["pairs"] for each in ran.report["comparisons"]}
-    assert sum(pairs.values()) == len(ran.results)
-    assert contents(project.path / "cassettes") == contents(FROZEN / folder / "cassettes")
+    measure = "recall" if name == "retrieval" else "accuracy"
+    assert sum(each["pairs"] for each in ran.report["comparisons"] if each["measure"] == measure) == len(ran.results)
+    assert contents(project.path / "cassettes") == contents(PROJECTS[folder] / "cassettes")
+
+
+@pytest.mark.parametrize("run", RECHECKS)
+def test_old_rechecks_still_tell_a_broken_question_from_a_flaky_one(project, copy, run):
+    folder, name = run.split("/")
+    copy(folder)
+    ran = project.run(*shlex.split(RUNS[run]), "--cricket-record=none")
+    assert ran.code == 0, ran.output
+    (accuracy,) = (each for each in ran.report["comparisons"] if each["measure"] == "accuracy")
+    standings = {each["id"]: each["standing"] for each in accuracy["broke"]}
+    assert standings["pool"] == "flaky"
+    # A later rule may want more misses than were recorded before it confirms a break.
+    assert standings["parking"] in ("confirmed", "unconfirmed")
+    assert ran.outcomes == [each["outcome"] for each in read(f"reports/{name}.json")["results"]]
 
 
 def test_an_old_baseline_catches_a_new_fault(project, copy):
@@ -101,7 +134,18 @@ def test_old_cassettes_do_not_answer_for_a_changed_app(project, copy, old, new):
     assert "error" in ran.outcomes
 
 
-@pytest.mark.parametrize("run", ["models/wires", "models/cited", "models/redacted", "app/retrieval"])
+@pytest.mark.parametrize(
+    "run",
+    [
+        "models/wires",
+        "models/cited",
+        "models/redacted",
+        "app/retrieval",
+        "hotel/app-rechecks",
+        "hotel/checks",
+        "hotel/local",
+    ],
+)
 def test_an_old_report_opens_whole(copy, run):
     folder, name = run.split("/")
     copy(folder)
@@ -123,4 +167,7 @@ def test_an_old_history_is_ranked_and_knows_its_own_runs(copy, capsys):
     assert main(["leaderboard", "reports/wires.json", "reports/next-week.json", "reports/redacted.json"]) == 0
     table = capsys.readouterr().out
     assert all(words in table for words in ("2026-W52", "fake-messages", "100%, 100%", "ended without a report"))
-    assert Path("leaderboard/history.jsonl").read_bytes() == (FROZEN / "models/leaderboard/history.jsonl").read_bytes()
+    assert (
+        Path("leaderboard/history.jsonl").read_bytes()
+        == (PROJECTS["models"] / "leaderboard/history.jsonl").read_bytes()
+    )

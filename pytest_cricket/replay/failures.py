@@ -16,6 +16,8 @@ _STREAMED_ERROR = re.compile(
     re.MULTILINE,
 )
 _NO_ROUTE = (errno.ECONNREFUSED, errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL)
+# On Windows, asyncio reports these with errno 22 (EINVAL), and only `winerror` tells them from a bad argument.
+_NO_ROUTE_ON_WINDOWS = (1214, 1225, 1231, 1232)
 _CONNECT_TIMEOUTS = ("ConnectTimeout", "ConnectTimeoutError", "ConnectionTimeoutError")
 
 
@@ -44,7 +46,7 @@ def is_unreachable(error: BaseException | None, depth: int = 8) -> bool:
         return False
     if isinstance(error, socket.gaierror) or type(error).__name__ in _CONNECT_TIMEOUTS:
         return True
-    if isinstance(error, OSError) and error.errno in _NO_ROUTE:
+    if getattr(error, "errno", None) in _NO_ROUTE or getattr(error, "winerror", None) in _NO_ROUTE_ON_WINDOWS:
         return True
     inner = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
     return any(is_unreachable(each, depth - 1) for each in inner)

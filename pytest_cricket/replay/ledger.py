@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -26,6 +27,8 @@ class Ledger(Struct):
     replayed_services: set[str] = set()
     #: Under `record=none`, the app made no call that could be seen.
     unseen: bool = False
+    #: The session that this trial has with each endpoint, by the endpoint's name.
+    sessions: dict[str, Any] = {}
 
     def add_seconds(self, seconds: float | None) -> None:
         if seconds is not None:

@@ -1,5 +1,8 @@
-"""What a bank demands of a reply beside its answer. It is checked in code, and a breach makes the case wrong."""
+"""The checks that a bank makes on a reply beside its answer. They run in code, and a breach makes the case wrong."""
 
+import html
+import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -13,9 +16,14 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 
 NAME = "checks"
-_SHOWN = 5
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2212", "''\"\"---", "\xad\u200b\u2060\ufeff")
-_EMPHASIS = str.maketrans("", "", "*`\\")
+_MAX_SHOWN = 5
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u2010\u2013\u2014\u2212", "'''\"\"----")
+_INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+#: Emphasis, code marks and inline HTML tags. An underscore inside a word is part of the word.
+_FORMATTING = re.compile(r"[*`]|~~|(?<!\w)_++|(?<!_)_++(?!\w)|</?(?:a|b|i|u|s|em|strong|code|mark|span)\b[^<>]*>")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
 class Checks:
@@ -34,20 +42,26 @@ def _applies(question: Question) -> bool:
 
 
 def _measure(question: Question, reply: Reply | None) -> Measured:
-    if reply is None or not _applies(question):
-        # An error counts as 0 in every score that it does not say is beside the point.
-        return Measured({NAME: None}) if reply is None and not _applies(question) else Measured()
+    if reply is None:
+        # A case that errored scores 0, unless the score is marked as not applying to it.
+        return Measured() if _applies(question) else Measured({NAME: None})
+    if not _applies(question):
+        return Measured()
+    if question.tools is not None and question.tools_may_be_notes and reply.tool_calls is None:
+        # Such a bank has no other check, so nothing was checked, and the bank's warning has said so.
+        return Measured({NAME: None})
     breaches = tuple(_breaches(question, reply))
     if not breaches:
         return Measured({NAME: 1.0})
-    more = f"; and {len(breaches) - _SHOWN:,} more" if len(breaches) > _SHOWN else ""
-    return Measured({NAME: 0.0}, breach="; ".join(breaches[:_SHOWN]) + more)
+    more = f"; and {len(breaches) - _MAX_SHOWN:,} more" if len(breaches) > _MAX_SHOWN else ""
+    return Measured({NAME: 0.0}, breach="; ".join(breaches[:_MAX_SHOWN]) + more)
 
 
 def _breaches(question: Question, reply: Reply) -> Iterator[str]:
-    plain = _plain(reply.text)
-    # "**30** days" says "30 days" to whoever reads it.
-    readings = (plain, plain.translate(_EMPHASIS))
+    decoded = _decode_unicode_escapes(reply.text)
+    readings = {
+        _plain(text) for text in (reply.text, _as_displayed(decoded), _as_displayed(_ESCAPED_SPACE.sub(" ", decoded)))
+    }
     for text in question.must_not_include:
         if any(_plain(text) in reading for reading in readings):
             yield f"must_not_include: the reply has {_quoted(text)}"
@@ -55,19 +69,33 @@ def _breaches(question: Question, reply: Reply) -> Iterator[str]:
         if not any(_plain(text) in reading for reading in readings):
             yield f"must_include: the reply lacks {_quoted(text)}"
     for pattern in question.must_match:
-        if not matches(pattern, reply.text):
+        if not matches(pattern, decoded):
             yield f"must_match: nothing in the reply fits {_quoted(pattern)}"
     if question.kind == "json":
         yield from json_breaches(question.answer, reply, question.tolerance)
     if question.tools is not None:
         if reply.tool_calls is None:
-            advice = "so `tools` cannot be checked. Have it give `tool_calls`, as [] where it called none."
-            raise CaseError("tool calls not reported", f"the reply does not say which tools were called, {advice}")
+            raise CaseError(
+                "tool calls not reported",
+                "the reply does not say which tools were called, so `tools` cannot be checked. Have it give "
+                "`tool_calls`, as [] where it called none. If the column is a note, name it `meta.tools`.",
+            )
         yield from tool_breaches(question.tools, reply.tool_calls)
 
 
+def _decode_unicode_escapes(text: str) -> str:
+    """JSON may write a letter with an accent as a backslash and a number."""
+    return _UNICODE_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
+
+
+def _as_displayed(text: str) -> str:
+    """The text that a reader sees once Markdown and HTML are rendered: "**30** days" says "30 days"."""
+    return html.unescape(_FORMATTING.sub("", _LINK.sub(r"\1", text.replace("\\", ""))))
+
+
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    visible = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return " ".join(visible.translate(_TYPOGRAPHY).casefold().split())
 
 
 def _quoted(text: str) -> str:

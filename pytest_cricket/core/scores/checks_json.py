@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -102,8 +103,13 @@ def _differences(expected: Any, given: Any, path: str, tolerance: Tolerance | No
     elif tolerance and _is_figure(expected) and _is_figure(given):
         if not is_within(given, expected, tolerance):
             yield f"{place} is {given}, not within {describe_tolerance(tolerance)} of {expected}"
-    elif expected != given or isinstance(expected, bool) != isinstance(given, bool):
+    elif _composed(expected) != _composed(given) or isinstance(expected, bool) != isinstance(given, bool):
         yield f"{place} is {_shown(given)}, not {_shown(expected)}"
+
+
+def _composed(value: object) -> object:
+    """An accent may be typed as part of its letter or after it."""
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def _is_figure(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.text import one_line
@@ -33,6 +34,7 @@ def matches(pattern: str, text: str) -> bool:
     shown = f'must_match "{one_line(pattern, 80)}"'
     if fault := pattern_fault(pattern):
         raise CaseError("bad pattern", f"{shown} is not a regular expression: {fault}.")
+    pattern, text = unicodedata.normalize("NFC", pattern), unicodedata.normalize("NFC", text)
     try:
         return regex.search(pattern, text, timeout=SECONDS, concurrent=True) is not None
     except (TimeoutError, MemoryError):

@@ -27,6 +27,41 @@ def test_texts_and_patterns(fields, reply, breach):
     assert measure(reply, **fields) == Measured({"checks": float(not breach)}, breach=breach)
 
 
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("Müller", r'{"name": "M\u00fcller"}'),
+        ("Müller", "M&uuml;ller"),
+        ("Müller", "Mu\u200d\u0308ller"),
+        ("\U0001f600", r'["\ud83d\ude00"]'),
+        ('a "full" refund', r'{"text": "a \"full\"\nrefund"}'),
+        *[("full refund", f"A {full} refund.") for full in ("_full_", "__full__", "**_full_**", "~~full~~")],
+        *[("full refund", f"A {full} refund.") for full in ("<b>full</b>", "[full](https://example.com/a)")],
+        ("order_id", r"Give the _order\_id_."),
+        (r"C:\new folder", r"Open C:\new folder"),
+        ("example.com/a", "[Here](https://example.com/a)"),
+    ],
+)
+def test_a_text_is_found_however_it_is_written(text, reply):
+    assert measure(reply, must_not_include=(text,)).breach
+    assert not measure(reply, must_include=(text,)).breach
+
+
+def test_an_underscore_inside_a_word_is_no_emphasis():
+    assert not measure("Give the order_id.", must_not_include=("orderid",)).breach
+
+
+def test_accents_in_patterns_and_structures():
+    reply = r'{"name": "Mu\u0308ller"}'
+    assert not measure(reply, must_match=("Müller",), kind="json", answer={"name": "Müller"}).breach
+
+
+def test_tools_that_may_be_notes_are_checked_only_where_calls_are_reported():
+    fields = {"tools": ({"name": "hammer"},), "tools_may_be_notes": True}
+    assert measure("Hit it.", **fields) == Measured({"checks": None})
+    assert measure(Reply("Hit it.", tool_calls=[]), **fields).breach == "tools: hammer was not called"
+
+
 TICKET = {"priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}
 
 

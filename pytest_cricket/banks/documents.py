@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_cricket.banks.names import BANK_FIELDS, DEMANDS, FOREIGN_QUESTIONS, KNOWN, REPLY_NAMES, normal_name
+from pytest_cricket.banks.names import (
+    BANK_FIELDS,
+    DEMANDS,
+    FIELD_OF,
+    FOREIGN_QUESTIONS,
+    KNOWN,
+    REPLY_NAMES,
+    normal_name,
+)
 from pytest_cricket.banks.problems import Problem, Problems
 
 MAX_DEPTH = 32
@@ -61,13 +69,18 @@ def _ungrouped(row: Located) -> Iterator[Located]:
 
 
 def _unwrap(document: Located, problems: Problems) -> object:
-    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)) or "qas" in document:
+    """The list of rows that a mapping holds, or the mapping itself if it is a row."""
+    if not _OF_ONE_ROW.isdisjoint(map(normal_name, document)):
         return document
     lists = [key for key, value in document.items() if type(value) is list and _holds_rows(key, value)]
-    if "paragraphs" in lists:  # One article, whose title its questions share.
-        return document
+    # The author's other lists and keys may use other tools' names by chance, so a list of whole rows comes first.
+    whole = [key for key in lists if document[key] and _has_question_and_answer(document[key][0])]
+    is_certain = len(whole) == 1 and normal_name(whole[0]) not in (*DEMANDS, *_GROUPS) and "query" not in document
+    lists = whole if is_certain else lists
     outside = {normal_name(key) for key in document if key not in lists or key in ("messages", "user_input")}
-    if len(lists) != 1 or not _BESIDE_OWN_LISTS.isdisjoint(outside):
+    # One article of SQuAD is left whole, since its questions share its title.
+    is_article = "qas" in document or "paragraphs" in lists
+    if not is_certain and (is_article or len(lists) != 1 or not _BESIDE_OWN_LISTS.isdisjoint(outside)):
         return document
     for name in sorted(outside & {*_OF_EACH_ROW, *DEMANDS, "default_test"}):
         report = problems.add if name in _OF_EACH_ROW else problems.warn
@@ -80,3 +93,7 @@ def _holds_rows(key: str, items: list[Any]) -> bool:
         return normal_name(key) == "questions"
     names = set(map(normal_name, items[0])) if isinstance(items[0], Located) else set()
     return not names.isdisjoint(_GROUPS) or not KNOWN.isdisjoint(names.difference(DEMANDS))
+
+
+def _has_question_and_answer(row: Located) -> bool:
+    return {FIELD_OF.get(normal_name(name)) for name in row} >= {"question", "answer"}

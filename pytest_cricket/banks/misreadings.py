@@ -11,7 +11,7 @@ from pytest_cricket.banks.reshaping import Table
 
 _LEADING = re.compile(r"-?[$€£₹]?[1-9][0-9]{0,2}")
 _THOUSANDS = re.compile(r"[0-9]{3}(?:\.[0-9]+)?(?: \w+)?")
-_RIVAL_ANSWERS = ("truth", "ideal", "best_answer", "true_answer", "golden_answer")
+_RIVAL_ANSWERS = ("truth", "ground_truths", "ideal", "best_answer", "true_answer", "golden_answer")
 
 
 def warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> None:
@@ -32,7 +32,7 @@ def warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> None
 
 def warn_of_idle_columns(table: Table, problems: Problems) -> None:
     for name, own in table.columns.items():
-        if name in FIELD_OF or name in DEMANDS or "." in name or not table.is_filled(name):
+        if name in FIELD_OF or name in DEMANDS or name.startswith(("meta.", "inputs.")) or not table.is_filled(name):
             continue
         meant = meant_field(name)
         if meant in DEMANDS or (name == "sources" and not table.has("source")):

@@ -36,7 +36,7 @@ FOREIGN_QUESTIONS = ("user_input", "problem", "messages", "vars", "item")
 KNOWN = frozenset((*FIELD_OF, *DEMANDS, *REPLY_NAMES, *FOREIGN_QUESTIONS, "ideal", "actual_output", "_expected"))
 _CHECK_LIKE = re.compile(
     r"(?:^|_)(?:assert\w*|expect\w*|must|should|contains?|includes?|excludes?|forbidden|banned|rubrics?|criteria|"
-    r"regex\w*|checks?|incorrect_answers?|tool_calls)(?:$|_|[0-9])"
+    r"regex\w*|checks?|incorrect_answers?|tool_calls)(?:$|[_.0-9])"
 )
 
 
@@ -49,11 +49,12 @@ def normal_name(name: str) -> str:
 
 def meant_field(name: str) -> str | None:
     """The field of which this is a slip of the fingers. `incorrect_answer` is no slip for `correct_answer`."""
-    return FIELD_OF.get(near, near) if (near := _nearest(name, (*FIELD_OF, *DEMANDS))) else None
+    unspaced = {known.replace("_", ""): FIELD_OF.get(known, known) for known in (*FIELD_OF, *DEMANDS)}
+    return unspaced[near] if (near := _nearest(name.replace("_", ""), unspaced)) else None
 
 
 def looks_like_check(name: str) -> bool:
-    return bool(_CHECK_LIKE.search(name)) and name != "judge_criteria" and not name.startswith(("meta.", "inputs."))
+    return bool(_CHECK_LIKE.search(name)) and name != "judge_criteria"
 
 
 def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]], remedy: str) -> Problem | None:

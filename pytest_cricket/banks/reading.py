@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_cricket.banks.misreadings import warn_of_idle_columns, warn_of_split_numbers
 from pytest_cricket.banks.names import BANK_FIELDS, CHECKS, INDEX, KNOWN
+from pytest_cricket.banks.own_columns import allow_for_own_columns
 from pytest_cricket.banks.positions import resolve_positions
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.records import Record, require_fields, scan_records
@@ -60,6 +61,7 @@ def read_bank(
     questions, lines = _identified(_without_repeats(rows, problems) if table.shapes else rows, problems)
     problems.raise_any()
     warn_of_idle_columns(table, problems)
+    questions = allow_for_own_columns(questions, problems)
     questions = _spelled_alike(_spelled_alike(_with_numbered_tiers(questions), "tier"), "type")
     content = _content_hash(questions)
     return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.shapes))

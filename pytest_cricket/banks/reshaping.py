@@ -116,9 +116,9 @@ def named_columns(columns: Mapping[str, str]) -> dict[str, str]:
     """The user's word on which column holds a field, checked."""
     named = {}
     for spelled, column in columns.items():
-        field = spelled.strip() if spelled.startswith("inputs.") else normal_name(spelled)
-        if field not in _FIELDS and not field.startswith("inputs."):
-            advice = suggestion(field, _FIELDS) or f" They are {', '.join(_FIELDS)} and inputs.NAME."
+        field = spelled.strip() if spelled.startswith(("inputs.", "meta.")) else normal_name(spelled)
+        if field not in _FIELDS and not field.startswith(("inputs.", "meta.")):
+            advice = suggestion(field, _FIELDS) or f" They are {', '.join(_FIELDS)}, inputs.NAME and meta.NAME."
             raise UsageError(f"column {spelled}={column}: {spelled!r} is not a field of a bank.{advice}")
         named[field] = normal_name(column)
     return named

@@ -34,19 +34,24 @@ def _holds(names: tuple[str, ...], test: Callable[[object], object]) -> Callable
 
 
 def _has_old_replies(table: Table) -> bool:
-    """Where there is a truth, `answer` is what an app replied. A column of true and false is something else."""
-    truths = not all(str(value).lower() in ("true", "false") for value in table.values(*_TRUTH))
-    holders = table.holders("answer")
-    differs = holders in (["answer"], ["answer", "ground_truth"]) and [*table.values("answer")] != [
-        *table.values(*_TRUTH)
-    ]
-    return truths and differs if holders else any(map(table.has, _TRUTH))
+    """Whether a column of truths holds the expected answers, so that `answer` is what an app once replied."""
+    holders, truths = table.holders("answer"), list(table.values(*_TRUTH))
+    if not holders:
+        return any(map(table.has, _TRUTH))
+    if holders not in (["answer"], ["answer", "ground_truth"]):
+        return False
+    answers = list(table.values("answer"))
+    # A column that could not be the answers is the author's own: it has gaps, mappings, or only true and false.
+    has_gaps = len(truths) < len(answers) and holders == ["answer"]
+    items = [item for truth in truths for item in (truth if isinstance(truth, list) else [truth])]
+    is_flag = all(str(truth).lower() in ("true", "false") for truth in truths)
+    return answers != truths and not (has_gaps or is_flag or any(isinstance(item, dict) for item in items))
 
 
 def _warn_of_old_replies(table: Table, problems: Problems) -> None:
     truth = table.matching(_TRUTH)[0]
     if table.is_filled("answer"):
-        advice = f"Say so, or otherwise, with --cricket-column=answer={truth}."
+        advice = f"To settle it, pass --cricket-column=answer={truth} or --cricket-column=answer=answer."
         problems.warn(
             Problem("answer", f"is read from `{truth}`; the column `answer` is taken for old replies. {advice}")
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_cricket.banks.documents import Located
-from pytest_cricket.banks.names import normal_name
+from pytest_cricket.banks.names import FIELD_OF, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 
 HEADER_WITHIN = 50
@@ -59,8 +59,10 @@ def _likelihood(line: int, cells: list[str], below: list[list[str]], known: froz
     filled = _filled(cells)
     if filled < 2:
         return 0, False, 0, -line if filled else -(10**9)
-    if (recognised := len(known.intersection(normal_name(cell[:80]) for cell in cells))) > 1:
-        return 2, True, 0, -line, filled
+    names = known.intersection(normal_name(cell[:80]) for cell in cells)
+    if (recognised := len(names)) > 1:
+        # A title such as "Tools, History" has two known names too, so the basic fields count for more.
+        return 2, True, len(names & FIELD_OF.keys()) > 1, -line, filled
     covered = sum(len(row) == len(cells) and 0 < _filled(row) <= filled + (not cells[0].strip()) for row in below)
     return recognised, True, covered, -line, filled
 

@@ -69,6 +69,8 @@ class Question:
     tolerance: Tolerance | None = field(default=None, repr=False)
     #: Criteria in words, each of which the judge must find the reply to meet.
     must_satisfy: tuple[str, ...] = field(default=(), repr=False)
+    #: The bank's `tools` column may be its author's notes, so it is checked only if the reply reports tool calls.
+    tools_may_be_notes: bool = field(default=False, repr=False)
 
     @property
     def sources(self) -> tuple[str, ...]:

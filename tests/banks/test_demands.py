@@ -92,6 +92,62 @@ def test_a_stored_banks_own_column_is_a_warning_and_changes_nothing(tmp_path, na
     assert "secret" not in warning.removeprefix(str(tmp_path))
 
 
+@pytest.mark.parametrize(
+    ("second_row", "may_be_notes"),
+    [
+        ({"answer": "b", "tools": ["saw", "Drill"]}, True),
+        ({"answer": "b", "tools": []}, True),
+        ({"answer": "b", "tools": "find_order"}, False),
+        ({"answer": "b", "tools": [{"name": "saw", "arguments": {}}]}, False),
+        ({"answer": "b", "must_not_include": "c"}, False),
+        ({"tools": "saw"}, False),
+    ],
+)
+def test_ordinary_words_under_tools_may_be_notes(tmp_path, second_row, may_be_notes):
+    rows = [{"question": "q", "answer": "a", "tools": "hammer"}, {"question": "r"} | second_row]
+    bank = read_bank(save(tmp_path, "b.jsonl", rows))
+    assert bank.questions[0].tools == ({"name": "hammer", "arguments": {}},)
+    assert bank.questions[0].tools_may_be_notes is may_be_notes
+    assert ["'hammer' could be a note" in warning for warning in bank.warnings] == [True] * may_be_notes
+
+
+@pytest.mark.parametrize("name", ["must_include", "must_match"])
+def test_a_column_of_yes_and_no_is_a_check_only_if_the_answers_say_so(tmp_path, name):
+    flags = read_bank(save(tmp_path, "b.csv", f"question,answer,{name}\nq,Norway,no\nr,12,Y"))
+    assert [question.checks for question in flags.questions] == [{}, {}]
+    assert "has no effect" in flags.warnings[0]
+    (found,) = questions(tmp_path, "b.csv", f"question,answer,{name}\nq,No. It is closed.,No")
+    assert found.checks == {name: ("No",)}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("b.csv", "Tools,History\nquestion,answer\nq,a"),
+        ("b.yaml", "problem: Tickets are slow\nquestions: [{question: q, answer: a}]"),
+        ("b.yaml", "changes: [{item: Added q}]\ncases: [{question: q, answer: a}]"),
+        ("b.yaml", "- {question: q, answer: a, truth: {checked: May}}"),
+        ("b.csv", "question,answer,truth\nq,a,\nr,a,disputed"),
+    ],
+)
+def test_other_tools_names_do_not_hide_a_banks_own_rows(tmp_path, name, text):
+    assert {question.answer for question in questions(tmp_path, name, text)} == {"a"}
+
+
+def test_any_column_can_be_declared_a_note(tmp_path):
+    row = {"question": "q", "answer": 1, "critical": True, "inputs": {"a": 1}, "tools": "hex_key", "truth": "half"}
+    notes = ["critical", "inputs", "tools", "truth"]
+    bank = read_bank(save(tmp_path, "b.jsonl", [row]), columns={f"meta.{name}": name for name in notes})
+    (plain,) = questions(tmp_path, "b.jsonl", [{"question": "q", "answer": 1}])
+    assert (bank.questions, bank.warnings) == ((replace(plain, meta={name: row[name] for name in notes}),), ())
+
+
+@pytest.mark.parametrize("name", ["mustnotinclude", "must_include.1", "tool", "must_not_contain"])
+def test_a_mistyped_check_is_named(tmp_path, name):
+    (warning,) = warnings(tmp_path, "b.csv", f"question,answer,{name}\nq,a,b")
+    assert f"'{name}'" in warning
+
+
 def test_a_value_that_fits_stays_in_meta_too(tmp_path):
     (found,) = questions(tmp_path, "b.csv", "question,answer,critical\nq,a,yes")
     assert (found.critical, found.meta) == (True, {"critical": "yes"})

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import chain
@@ -47,11 +48,14 @@ class Miss(Struct, frozen=True):
 
 
 class Cassettes:
-    def __init__(self, root: Path, mode: str, record_command: str = "the same command") -> None:
+    def __init__(self, root: Path, mode: str, record_command: str = "the same command", run_id: str = "") -> None:
         self.root = root
         self.mode = mode
         self.secrets = Secrets(root)
         self.record_command = record_command
+        #: Stored in each recording, and shared by the processes of one run.
+        self.run_id = run_id or uuid.uuid4().hex[:12]
+        self._first_trial_runs: dict[tuple[str, int], set[str]] = {}
         self._prepared: set[str] = set()
         self._written: set[str] = set()
         self._listings: dict[str, dict[tuple[str, ...], list[Named]]] = {}
@@ -81,7 +85,10 @@ class Cassettes:
         return None if can_call else Miss(partial(self.miss, request, missing_key))
 
     def play(self, request: Request) -> Response | None:
-        released = request.released if request.trial == 1 else None
+        if request.trial > 1:
+            recorded = self._play(request)
+            return None if self._is_stale(request, recorded) else recorded
+        released = request.released
         return self._play(request) or (self._play(released, released=True) if released else None)
 
     def replays(self, name: str) -> bool:
@@ -113,6 +120,10 @@ class Cassettes:
         if self.mode == "off":
             return response
         name, released = request.name, request.released
+        response = replace(response, facts={**response.facts, "run": self.run_id})
+        if request.trial > 1:
+            response = replace(response, facts={**response.facts, "follows": sorted(self._runs_to_follow(request))})
+            overwrite = overwrite or self._is_stale(request, self._play(request))
         if not self.write(name, encode(*self._for_storing(request, response)), overwrite=overwrite):
             return self._play(request) or response
         if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
@@ -141,7 +152,7 @@ class Cassettes:
     def miss(self, request: Request, needs: str | None = None) -> CaseError:
         """The error for a request that is not recorded and cannot be made. `needs` names a missing key."""
         if request.trial > 1 and self.play(replace(request, trial=1)):
-            why = "This request was recorded, but not for so many trials."
+            why = "This request was recorded, but not for so many trials since its first trial was last recorded."
         else:
             why = self._explanations.explain(request.body, request.details, dict(self._similar(request)))
         return self.unrecorded(why, needs)
@@ -154,6 +165,23 @@ class Cassettes:
         name = request if isinstance(request, str) else request.name
         remedy = f"Restore it from version control, or delete it and run: {self.record_command}"
         return CaseError("damaged cassette", f"{self.root / name} {fault}. {remedy}")
+
+    def _is_stale(self, request: Request, recorded: Response | None) -> bool:
+        """Whether a later trial predates the recording of its first trial, and so may come from an older model."""
+        expected = self._runs_to_follow(request)
+        if not recorded or not expected or recorded.facts.get("stateful"):
+            return False
+        return expected.isdisjoint([recorded.facts.get("run", ""), *recorded.facts.get("follows", ())])
+
+    def _runs_to_follow(self, request: Request) -> set[str]:
+        """The runs that recorded this call's first trial. Version 0.1.0 stored no run, which counts as ""."""
+        # An app's later calls differ from trial to trial, so they go by the calls that came before them in the case.
+        so_far = self._first_trial_runs.setdefault((request.owner, request.trial), set()) if request.owner else set()
+        first = self.play(replace(request, trial=1))
+        if first is None or first.facts.get("stateful"):
+            return set(so_far)
+        so_far.add(run := first.facts.get("run", ""))
+        return {run}
 
     def _play(self, request: Request, *, released: bool = False) -> Response | None:
         name = request.name

@@ -110,3 +110,37 @@ def test_one_miss_of_a_critical_question_fails_the_run(project, server):
     assert project.run(*ASK, "--cricket-repeats=2", "--cricket-record=off").code == 0
     server.reply = lambda seen: WRONG if number_of(seen.prompt) == 2 and seen.repeat == 3 else reader(seen)
     assert project.run(*ASK, "--cricket-repeats=2", "--cricket-record=off").code == 1
+
+
+CHAINED_APP = """
+import openai
+def app(prompt):
+    def ask(text):
+        return openai.OpenAI().responses.create(model="gpt-5", input=text).output_text
+    return ask(f"Context: {ask('Plan: ' + prompt.question)} {prompt.question}")
+"""
+
+
+@pytest.mark.parametrize("model", [ASK, ("--cricket-model=app:mine:app",)])
+def test_later_trials_do_not_outlive_the_recording_of_their_first(project, server, model):
+    project.bank(sums(2))
+    project.write("mine.py", CHAINED_APP)
+
+    def replying(broken):
+        def reply(seen):
+            if seen.prompt.startswith("Plan"):  # So the app's second request differs from trial to trial.
+                return f"plan {seen.repeat}"
+            return WRONG if broken and number_of(seen.prompt) == 1 else reader(seen)
+
+        server.seen.clear()
+        server.reply = reply
+
+    replying(broken=False)
+    project.run(*model, "--cricket-repeats=5")
+    keep_as_baseline(project)
+    replying(broken=True)
+    project.run(*model, "--cricket-record=all")
+    for mode in ("none", "missing", "none"):
+        ran = project.run(*model, "--cricket-baseline=main.json", "--cricket-max-broken=0", f"--cricket-record={mode}")
+        assert (ran.code, "c" in outcomes(ran.results[1])) == (1, False)
+    assert set(outcomes(ran.results[1])) == {"w"}

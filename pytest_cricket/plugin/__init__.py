@@ -42,9 +42,6 @@ def pytest_load_initial_conftests(
     namespace = early_config.known_args_namespace
     if options.awake(namespace) and not namespace.help:
         with plain_imports(early_config):
-            from pytest_cricket.plugin.process import calm_collector
-
-            calm_collector(early_config)
             from pytest_cricket.plugin.startup import prepare
 
         # A conftest.py may build its clients, or call them, as it is imported.

@@ -10,7 +10,7 @@ from xdist.scheduler import LoadScheduling
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.engine.channel import WorkerLink
 from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
-from pytest_cricket.plugin.internals import shared_by_threads, start_workers
+from pytest_cricket.plugin.internals import can_start_workers, shared_by_threads, start_workers
 from pytest_cricket.plugin.outcomes import usage_error
 
 
@@ -54,11 +54,12 @@ class ShareScheduling(LoadScheduling):  # type: ignore[misc]
 
 
 class Distribution:
-    def __init__(self, config: pytest.Config, board: Scoreboard) -> None:
+    def __init__(self, config: pytest.Config, board: Scoreboard, run_id: str) -> None:
         if config.option.dist == "each":
             raise UsageError("--dist=each would ask every question on every worker. Use -n, or --dist=load.")
         self._config = config
         self._board = board
+        self._run_id = run_id
         self._links: dict[Any, WorkerLink] = {}
         self._failures = 0
         self._workers = 0
@@ -69,7 +70,7 @@ class Distribution:
         """Starting a worker takes a second of a core, so those that may be dealt nothing wait for the plan."""
         self._workers, option = len(specs), config.option
         plain = option.numprocesses and option.dist == "load" and not config.getoption("ramp", None)
-        if plain and self._board.settings.model:
+        if plain and self._board.settings.model and can_start_workers(config):
             useful = option.numprocesses = _useful_for_waiting(specs)  # syrupy expects a report from this many.
             specs[:], self._reserve = specs[:useful], specs[useful:]
 
@@ -77,7 +78,7 @@ class Distribution:
         node.workerinput["workercount"] = self._workers
         channel = shared_by_threads(node.gateway.newchannel())
         self._links[node] = WorkerLink(channel, self._board)
-        node.workerinput["cricket"] = {"channel": channel, "now": self._board.now.isoformat()}
+        node.workerinput["cricket"] = {"channel": channel, "now": self._board.now.isoformat(), "run_id": self._run_id}
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> ShareScheduling | None:
         if config.option.dist != "load":

@@ -1,9 +1,11 @@
 """Every use of another package's private parts, where it has no public way. Each has a test that needs it."""
 
+import inspect
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -18,21 +20,6 @@ def fixture_definitions(name: str, node: pytest.Item | pytest.Collector) -> Sequ
 def request_of(item: pytest.Function) -> pytest.FixtureRequest:
     """For the fixtures that a test needs although it does not name them."""
     return item._request
-
-
-def spare_idle_fixtures(item: pytest.Item) -> None:
-    """syrupy gives every test a fixture for an IDE's diffs. A bank's tests show none, and it takes a tenth of each."""
-    if isinstance(item, pytest.Function) and item.funcargs is not None:
-        item.funcargs.update(request=item._request, _syrupy_apply_ide_patches=None)
-
-
-def forget_if_blank(config: pytest.Config, report: pytest.TestReport) -> None:
-    """The terminal keeps the report of each passed setup and teardown, 1.4 KB a test, for its output and duration."""
-    kept = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {}).get("")
-    if kept and kept[-1] is report:
-        timed = config.option.durations is not None or config.getini("console_output_style") == "times"
-        if not (timed or report.sections):
-            kept.pop()
 
 
 class MadeModule(pytest.Module):
@@ -58,6 +45,19 @@ def plain_imports(config: pytest.Config) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.insert(place, hook)
+
+
+def can_start_workers(config: pytest.Config) -> bool:
+    """Whether this release of xdist still has the private parts that `start_workers` uses."""
+    from xdist.scheduler import LoadScheduling
+
+    session = config.pluginmanager.getplugin("dsession")
+    try:
+        attrgetter("sched", "report_line", "queue.put", "_active_nodes.update", "nodemanager.specs")(session)
+        inspect.signature(session.nodemanager.setup_node).bind("spec", "putevent")  # type: ignore[union-attr]
+        return hasattr(LoadScheduling(config), "numnodes")
+    except (AttributeError, TypeError):
+        return False
 
 
 def start_workers(config: pytest.Config, specs: Sequence[Any]) -> None:

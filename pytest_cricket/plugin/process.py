@@ -1,65 +1,66 @@
-"""What a run changes in its process while it lasts: signals, the environment, and the garbage collector."""
+"""What changes in the process while cases are being asked. The project's other tests see plain Python."""
 
-import atexit
-import gc
 import os
 import signal
 import threading
-from collections.abc import ItemsView
-from functools import partial
+from collections.abc import ItemsView, Iterator
 from typing import Any
 
 import pytest
 
-_CURRENT_TEST = "PYTEST_CURRENT_TEST"
-_OBJECTS_BETWEEN_SEARCHES = 20_000
+from pytest_cricket.plugin.items import entry_of
+
+#: CI ends a job with SIGTERM, and a closed terminal sends SIGHUP.
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _Environ: Any = type(os.environ)
+_forking = threading.local()
 
 
-class _SteadyEnviron(_Environ):  # type: ignore[misc]
-    """Threads read the environment while tests come and go, and fail if a name that they have listed is then gone."""
+class _ThreadSafeEnviron(_Environ):  # type: ignore[misc]
+    """pytest deletes PYTEST_CURRENT_TEST after each test, which would break a thread that has just listed it."""
 
-    def __delitem__(self, name: str) -> None:
-        if name == _CURRENT_TEST:  # pytest deletes it after every test.
-            self[name] = ""
-        else:
-            super().__delitem__(name)
+    def __iter__(self) -> Iterator[str]:
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        return (name for name in super().__iter__() if on_main_thread or name != "PYTEST_CURRENT_TEST")
 
     def items(self) -> ItemsView[str, str]:
         return {name: value for name in self if (value := self.get(name)) is not None}.items()
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    if type(os.environ) is _Environ:
-        os.environ.__class__ = _SteadyEnviron
-        config.add_cleanup(_restore_environ)
-    # CI ends a job with SIGTERM, and a closed terminal sends SIGHUP. Calls in flight get the same care as on Ctrl-C.
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    for number in numbers if threading.current_thread() is threading.main_thread() else ():
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-            config.add_cleanup(partial(signal.signal, number, signal.SIG_DFL))  # type: ignore[arg-type]
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> None:
+    entry = entry_of(item)
+    set_guards(on=entry is not None and entry.case is not None)
 
 
-def calm_collector(config: pytest.Config) -> None:
-    """Searches for garbage that find nothing would take a second of a run, most of it while modules are imported."""
-    before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], _OBJECTS_BETWEEN_SEARCHES), *before[1:])
-    config.add_cleanup(partial(gc.set_threshold, *before))
-    config.add_cleanup(gc.unfreeze)
-    atexit.register(gc.freeze)  # pytest has made its own last search by then.
+def set_guards(*, on: bool) -> None:
+    """Calls are made on threads, and those in flight are saved when the run is stopped by a signal."""
+    if type(os.environ) in (_Environ, _ThreadSafeEnviron):
+        os.environ.__class__ = _ThreadSafeEnviron if on else _Environ
+    old, new = (signal.SIG_DFL, _interrupt) if on else (_interrupt, signal.SIG_DFL)
+    if threading.current_thread() is threading.main_thread():
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) is old:
+                signal.signal(number, new)
 
 
-def pytest_collection_finish() -> None:
-    gc.freeze()  # Modules, banks and items last for the whole run.
+def _interrupt(*_: object) -> None:
+    raise KeyboardInterrupt
 
 
-def pytest_sessionfinish() -> None:
-    gc.collect()
-    gc.freeze()  # pytest searches five more times, through the results and the SDK too.
+def _before_fork() -> None:
+    """Python drops a signal that reaches a new child too early, so it is held until the child has lost our handler."""
+    _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
 
 
-def _restore_environ() -> None:
-    os.environ.__class__ = _Environ
-    if os.environ.get(_CURRENT_TEST) == "":
-        del os.environ[_CURRENT_TEST]
+def _after_fork() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
+
+
+def _after_fork_in_child() -> None:
+    set_guards(on=False)
+    _after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child)

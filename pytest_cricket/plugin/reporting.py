@@ -15,7 +15,6 @@ from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.plugin import naming, outcomes, snapshots
-from pytest_cricket.plugin.internals import forget_if_blank
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe, subject
 from pytest_cricket.reports.writing import write_reports
@@ -51,8 +50,6 @@ class Reporter:
         if report.failed and not hasattr(report, outcomes.LABEL):
             self._failed_tests.add(report.nodeid)
             self._crashed |= report.when not in ("setup", "call", "teardown")
-        elif "cricket" in report.keywords:
-            forget_if_blank(self._config, report)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logfinish(self) -> None:

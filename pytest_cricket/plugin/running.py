@@ -21,7 +21,7 @@ from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.models.usercode import format_traceback
 from pytest_cricket.plugin import outcomes, snapshots
 from pytest_cricket.plugin.collection import Collection
-from pytest_cricket.plugin.internals import request_of, spare_idle_fixtures
+from pytest_cricket.plugin.internals import request_of
 from pytest_cricket.plugin.items import BankFile, Entry, entry_of
 from pytest_cricket.plugin.overrides import Wiring
 from pytest_cricket.replay.ledger import Ledger, using
@@ -101,7 +101,6 @@ class Runner:
         entry, file = entry_of(item), item.parent
         if entry and entry.case and isinstance(file, BankFile):
             item.location = (file.nodeid, entry.case.selection.bank.lines[entry.question.id] - 1, item.name)
-            spare_idle_fixtures(item)
         if entry and (not isinstance(file, BankFile) or (entry.wiring and entry.wiring.has_user_code)):
             # The calls of the user's own test and fixtures are recorded too.
             ledger = Ledger(entry.case.label, trial=entry.case.trial) if entry.case else Ledger(entry.question.id)

@@ -50,17 +50,17 @@ def prepare(config: pytest.Config, namespace: argparse.Namespace) -> Recorder:
 
 def wake(config: pytest.Config) -> None:
     if _PREPARED not in config.stash:
-        process.calm_collector(config)
         prepare(config, config.option)
     settings, recorder = config.stash[_PREPARED]
     register = config.pluginmanager.register
-    register(process, "cricket-process")
+    config.add_cleanup(lambda: process.set_guards(on=False))
     board: Board
     with _as_usage_error():
         if worker := getattr(config, "workerinput", None):
             from pytest_cricket.engine.channel import RemoteBoard
 
             board = RemoteBoard(shared_by_threads(worker["cricket"]["channel"]))
+            recorder.cassettes.run_id = worker["cricket"]["run_id"]
             now = datetime.fromisoformat(worker["cricket"]["now"])
         else:
             now = _now()
@@ -69,8 +69,10 @@ def wake(config: pytest.Config) -> None:
             if _distributes(config, settings):
                 from pytest_cricket.plugin.distribution import Distribution
 
-                register(Distribution(config, board), "cricket-distribution")
+                register(Distribution(config, board, recorder.cassettes.run_id), "cricket-distribution")
+                process.set_guards(on=True)  # The controller must write the reports when it is stopped.
                 return
+    register(process, "cricket-process")
     resources = Resources(settings, recorder, board, worker["workercount"] if worker else 1)
     config.add_cleanup(resources.close)
     collection = Collection(config, resources, Selections(settings, now.date()), board)

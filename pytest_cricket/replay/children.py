@@ -48,7 +48,7 @@ class Sender:
             "meter": recorder.meter,
         }
         case = tape.ledger.label, tape.ledger.bank, tape.ledger.model, tape.ledger.asked, tape.ledger.trial
-        folder = cassettes.root, cassettes.mode, cassettes.record_command
+        folder = cassettes.root, cassettes.mode, cassettes.record_command, cassettes.run_id
         return _InChild(work, self.intercept, folder, settings, case, tape.role, tape.setup, report)
 
 
@@ -106,7 +106,8 @@ def patch_process(send: Sender, patch: Patch, module: Any) -> None:
     real = module.BaseProcess.start
 
     def start(process: Any) -> None:
-        vars(process)["run"] = send(process.run)
+        if send.recorder.open_tapes():
+            vars(process)["run"] = send(process.run)
         real(process)
 
     patch(module.BaseProcess, "start", start)

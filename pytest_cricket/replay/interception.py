@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import partial, update_wrapper
 from threading import Thread
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from wrapt.importer import ImportHookFinder, register_post_import_hook  # type: ignore[import-untyped]
@@ -30,6 +30,8 @@ def intercepting(recorder: Recorder) -> Iterator[None]:
     with ExitStack() as undo:
 
         def patch(owner: Any, name: str, replacement: Any) -> None:
+            if isinstance(replacement, FunctionType):  # The project's other tests may inspect or autospec it.
+                update_wrapper(replacement, getattr(owner, name))
             if name in vars(owner):
                 undo.callback(setattr, owner, name, getattr(owner, name))
             else:

@@ -5,12 +5,8 @@ import threading
 import time
 
 import execnet
-import pytest
 
 from pytest_cricket.plugin.internals import plain_imports, shared_by_threads
-from tests.support.project import sums
-
-MODEL = "--cricket-model=gpt-5"
 
 
 def test_two_threads_never_write_to_a_worker_at_once():
@@ -43,28 +39,3 @@ def test_the_package_is_imported_past_the_rewriting_of_asserts(request):
         assert hook in before
         assert hook not in sys.meta_path
     assert sys.meta_path == before
-
-
-def test_only_a_banks_tests_go_without_syrupys_fixture(project, server):
-    project.bank(sums(1))
-    assert "_syrupy_apply_ide_patches\n" not in project.run(MODEL, "--setup-show").output.replace(" (", "\n")
-    project.write("test_own.py", "def test_own(): pass")
-    assert "SETUP    S _syrupy_apply_ide_patches" in project.run(MODEL, "--setup-show").output
-
-
-@pytest.mark.parametrize(("words", "kept"), [([], 0), (["--durations=0"], 4), (["-oconsole_output_style=times"], 4)])
-def test_blank_reports_are_kept_only_where_the_terminal_shows_their_time(project, server, words, kept):
-    project.bank(sums(1))
-    project.conftest(
-        """
-        def pytest_terminal_summary(terminalreporter):
-            print("kept", sum("test_question" in each.nodeid for each in terminalreporter.stats[""]))
-        """
-    )
-    assert f"kept {kept}" in project.run(MODEL, *words).output
-
-
-def test_what_a_teardown_prints_is_still_shown(project, server):
-    project.bank(sums(1))
-    project.conftest("import pytest\n@pytest.fixture(autouse=True)\ndef noisy():\n    yield\n    print('tidied', 'up')")
-    assert "tidied up" in project.run(MODEL, "--cricket-strict").output

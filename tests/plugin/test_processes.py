@@ -9,6 +9,7 @@ import sys
 import threading
 
 import pytest
+from xdist.workermanage import NodeManager
 
 from pytest_cricket.cli import main
 from tests.support.project import reader, sums
@@ -49,6 +50,22 @@ def test_workers_that_would_be_dealt_nothing_are_not_started(project, server, mo
     assert (ran.code, len(ran.results), (project.path / "True.log").read_text()) == (0, 8, "x")
     assert "1 of 8 workers are enough" in ran.text
     assert "syrupy: received" not in ran.text
+
+
+def test_every_worker_starts_at_once_if_xdists_private_parts_have_moved(project, server, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    real = NodeManager.setup_node
+    monkeypatch.setattr(NodeManager, "setup_node", lambda self, spec, put, new: real(self, spec, put))
+    monkeypatch.setattr(NodeManager, "setup_nodes", lambda self, putevent: start_all(self, putevent))
+
+    def start_all(manager, put):
+        manager.config.hook.pytest_xdist_setupnodes(config=manager.config, specs=manager.specs)
+        return [real(manager, spec, put) for spec in manager.specs]
+
+    project.bank(sums(1))
+    project.write("test_own.py", "def test_one(): pass\ndef test_two(): pass")
+    ran = project.run(MODEL, "-n", "2")
+    assert (ran.code, len(ran.results), "2 workers [4 items]" in ran.text) == (0, 2, True)
 
 
 def test_the_projects_own_tests_get_every_worker_that_was_asked_for(project, server, monkeypatch):

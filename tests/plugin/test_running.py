@@ -1,6 +1,5 @@
 """A bank, run as tests."""
 
-import gc
 import json
 import shlex
 import subprocess
@@ -228,13 +227,6 @@ def test_an_interrupt_between_two_lines_still_exits_2(project, server):
         "def pytest_runtest_logfinish(nodeid): 'raw' in nodeid and 'q0' in nodeid and interrupt()"
     )
     assert project.run(MODEL, process=True).code == 2
-
-
-def test_a_run_leaves_the_garbage_collector_as_it_found_it(project, server):
-    project.bank(sums(1))
-    before = gc.get_threshold()
-    assert project.run(MODEL).code == 0
-    assert (gc.get_threshold(), gc.get_freeze_count()) == (before, 0)
 
 
 def test_recorded_cases_that_wait_behind_live_calls_are_still_replayed(project, server):

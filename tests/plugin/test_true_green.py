@@ -48,13 +48,6 @@ def test_an_endpoints_variable_is_read_in_its_own_test(project, server, monkeypa
     assert project.run("--cricket-model=bot").outcomes == ["correct"] * 12
 
 
-def test_a_name_listed_from_the_environment_can_still_be_read_after_its_test(project):
-    project.bank(sums(2))
-    project.write("mine.py", "import os\nlisted = []\ndef app(prompt):\n    listed.extend(os.environ)\n    return '0'")
-    project.conftest("import mine, os\ndef pytest_runtest_logfinish(): [os.environ[name] for name in mine.listed]")
-    assert project.run(*APP).code == 0
-
-
 @pytest.mark.parametrize(
     ("name", "source"),
     [

@@ -99,7 +99,7 @@ def _draw(arguments: argparse.Namespace) -> int:
     saved = read_run(source)
     if saved.provenance.redacted:
         raise UsageError(f"{source} is redacted, so it has no replies to label. Run again without --cricket-redact.")
-    graded = {(r.bank, r.id, r.reply): drawn_row(r, safe_cell) for r in saved.results if r.partial is not None}
+    graded = {(r.bank, r.id, r.reply): drawn_row(r, safe_cell) for r in saved.results if r.judged}
     if not graded:
         raise UsageError(f"No reply in {source} went to a judge. Only free text and replies in prose do.")
     fitting = [row for row in graded.values() if safe_cell(row["exact"]) == row["exact"]]

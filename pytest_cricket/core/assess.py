@@ -5,7 +5,7 @@ from dataclasses import replace
 from pytest_cricket.core.baseline import bank_changes, caveats, check_baseline
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.judging import judge_gates
-from pytest_cricket.core.groups import grouped
+from pytest_cricket.core.groups import gated, grouped
 from pytest_cricket.core.metrics import summarize, usage
 from pytest_cricket.core.regression import Comparer
 from pytest_cricket.core.result import repeats
@@ -38,11 +38,20 @@ def other_failures(run: Run) -> list[str]:
         reasons.append(f"the run was cut short ({run.cut_short})")
     elif not run.results and _gates_scores(run) and (run.strict or run.inconclusive == "fail" or not run.narrowed):
         reasons.append("there is no case to judge the gates on")
-    if run.strict and (misses := sum(not all(each.correct for each in repeats(case)) for case in run.results)):
+    if run.strict and (misses := sum(any(each.missed for each in repeats(case)) for case in run.results)):
         reasons.append(f"{plural(misses, 'case')} not correct in a strict run")
+    if not run.cut_short and not run.narrowed and (idle := _unmeasured(run)):
+        reasons.append(f"nothing was measured for {idle[0]}: its questions have no expected answer, and got no score")
     if run.failed_tests:
         reasons.append(f"{plural(run.failed_tests, 'test')} failed")
     return [*reasons, run.failed_elsewhere] if run.failed_elsewhere else reasons
+
+
+def _unmeasured(run: Run) -> list[str]:
+    """Only the replies show that an app reports no sources, or that a scorer applies to no question."""
+    summaries = {(each.model, each.context): each for each in run.summaries}
+    idle = (key for key in gated(summaries) if not summaries[key].n and not summaries[key].scores)
+    return [f"{model} ({context})" for model, context in idle]
 
 
 def _gates_scores(run: Run) -> bool:

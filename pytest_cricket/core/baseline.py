@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only
+from pytest_cricket.core.groups import Pass, gated, graded, grouped
 from pytest_cricket.core.measures import usable
-from pytest_cricket.core.pairing import Pairing, needs_regrading, pair, same_target, verdicts_of, was_judged
-from pytest_cricket.core.result import Outcome, Planned, Result, repeats
+from pytest_cricket.core.pairing import Pairing, needs_regrading, pair, same_target, verdicts_of
+from pytest_cricket.core.result import Outcome, Planned, Result, measure_of, repeats
 from pytest_cricket.core.run import OWN_JUDGE, Run
 from pytest_cricket.core.text import digest, plural
 
@@ -19,7 +19,7 @@ def check_baseline(run: Run, baseline: Run) -> None:
         raise UsageError(
             f"The baseline is only shard {shard[0]}/{shard[1]}. Join the shards with `pytest-cricket merge` first."
         )
-    judged = (trial for result in baseline.results for trial in repeats(result) if was_judged(trial))
+    judged = (trial for result in baseline.results for trial in repeats(result) if trial.judged)
     if baseline.provenance.redacted and needs_regrading(run.provenance.judge, baseline) and any(judged):
         _refuse_other_judge(run, baseline)
 
@@ -28,6 +28,11 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
     """Refuse a baseline that shares no gated question with the run, with the likeliest reason."""
     groups, pairings = grouped(cases), pair(cases, baseline)
     sides = [(groups[key], pairings[key]) for key in gated(groups) if key in pairings]
+    # Ungraded questions alone are no overlap with a baseline that has graded ones, or deleting answers would pass.
+    sides = [
+        (graded(group) if graded(pairing.before) and pairing.headline == "accuracy" else group, pairing)
+        for group, pairing in sides
+    ]
     shared = [
         same_target(case, old, pairing.headline)
         for group, pairing in sides
@@ -39,7 +44,7 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
     ours, theirs = run.provenance, baseline.provenance
     if not baseline.results:
         reason = "it has no results"
-    elif not sides and (any(case.retrieval_only for case in cases) or retrieval_only(baseline)):
+    elif not sides and "recall" in (measure_of(cases), baseline.measure):
         reason = "one run measures only retrieval, and the other has no retrieved ids"
     elif not sides:
         reason = f"it has {_listed(grouped(baseline.results))}, and this run has {_listed(groups)}"
@@ -66,7 +71,7 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
                 f"Only {short.pairs:,} of {short.pairs + outside:,} questions are compared: the other {outside:,} are "
                 f"outside the baseline's sample. {why}. Make the baseline with no sample, and every question will pair."
             )
-    if retrieval_only(run):
+    if run.measure == "recall":
         yield "Only retrieval is compared: no model answered in this run."
         return
     yield from _on_regrading(run, baseline, pairings)
@@ -76,23 +81,24 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
         return
     compared = {(each.baseline_model, each.context, each.measure) for each in run.comparisons}
     for (model, context), results in grouped(baseline.results).items():
-        if results[0].retrieval_only:
+        if (measure := measure_of(results)) == "recall":
             if not run.comparisons:
                 yield "The baseline measured only recall, and this run has none to compare."
-        elif (model, context, "accuracy") not in compared:
+        elif measure == "accuracy" and (model, context, "accuracy") not in compared:
             yield f"The baseline's {model} ({context}) has no counterpart in this run."
 
 
 def bank_changes(run: Run) -> str | None:
     """How the questions differ from the baseline's, in a few words."""
 
-    def count(reason: str, measures: Collection[str] = ("accuracy", "recall")) -> int:
-        return len({name for each in run.comparisons if each.measure in measures for name in getattr(each, reason)})
+    def count(reason: str, measure: str | None = None) -> int:
+        compared = run.comparisons or run.score_comparisons
+        return len({name for each in compared if measure in (None, each.measure) for name in getattr(each, reason)})
 
     counts = {
         "removed": count("removed"),
-        "re-answered": count("reworded", ["accuracy"]),
-        "given other sources": count("reworded", ["recall"]),
+        "re-answered": count("reworded", "accuracy"),
+        "given other sources": count("reworded", "recall"),
         "reworded": count("rephrased"),
         "added": count("added"),
         "not asked in the baseline": count("not_in_baseline"),
@@ -110,7 +116,7 @@ def _on_regrading(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> 
         # A case that ends in an error may not get as far as regrading, and is a miss whatever the baseline's verdict.
         if pairing and (old := pairing.matches.get(new.key)) and same_target(new, old) and not new.failed:
             fresh = verdicts_of(new)
-            verdicts += [(each.outcome, fresh.get(digest(each.reply))) for each in repeats(old) if was_judged(each)]
+            verdicts += [(each.outcome, fresh.get(digest(each.reply))) for each in repeats(old) if each.judged]
     if stale := sum(now is None for _, now in verdicts):
         _refuse_other_judge(run, baseline)
         why = "it is redacted" if baseline.provenance.redacted else "only a run under pytest can ask the judge"

@@ -24,13 +24,11 @@ def most_trials(cases: Iterable[Planned], baseline: Run, *, regrading: bool = Fa
     by_key = {case.key: case for case in cases}
     pairings, questions, most = pair(by_key.values(), baseline), gated_cases(baseline), {}
     for pairing in (pairings[each] for each in gated(grouped(by_key.values())) if each in pairings):
-        measure = pairing.headline
         for key, old in pairing.matches.items():
+            measure = "accuracy" if by_key[key].measure == "accuracy" else "recall"
             rights = [value_of(trial, measure) for trial in usable(repeats(old), measure)]
             # In a run that answers, asking again stops at a right answer, which says nothing of recall.
-            comparable = (measure == "accuracy" or by_key[key].retrieval_only) and same_target(
-                by_key[key], old, measure
-            )
+            comparable = measure in ("recall", pairing.headline) and same_target(by_key[key], old, measure)
             if comparable and len(rights) > 1 and (regrading or all(rights)):
                 most[key] = misses_to_confirm(len(rights), questions)
     return most

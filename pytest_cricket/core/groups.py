@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pytest_cricket.core.result import RAW, Outcome, Planned, Result, repeats
-
-if TYPE_CHECKING:
-    from pytest_cricket.core.run import Run
 
 Case = TypeVar("Case", bound=Planned)
 #: A model and a mode.
@@ -35,8 +32,9 @@ def gated(passes: Collection[Pass]) -> list[Pass]:
     return [(model, context) for model, context in passes if context != RAW or model not in grounded]
 
 
-def retrieval_only(run: "Run") -> bool:
-    return bool(run.results) and all(result.retrieval_only for result in run.results)
+def graded(cases: Iterable[Case]) -> list[Case]:
+    """What accuracy and the other rates of outcomes are taken over."""
+    return [case for case in cases if case.graded]
 
 
 def trials_of(results: Iterable[Result]) -> list[Result]:

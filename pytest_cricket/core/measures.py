@@ -37,8 +37,8 @@ def score_names(trials: Sequence[Result]) -> list[str]:
     names = {name for trial in trials for name, value in trial.scores.items() if value is not None}
     if any(trial.rank is not None for trial in trials):
         names.update(("recall", "mrr"))
-    if any(trial.unanswerable and not trial.retrieval_only for trial in trials):
-        names.update(OUTCOME_SCORES[trial.unanswerable] for trial in trials)
+    if any(trial.unanswerable for trial in trials):
+        names.update(OUTCOME_SCORES[trial.unanswerable] for trial in trials if trial.graded)
     built_in = [name for name in (*OUTCOME_SCORES, *RETRIEVAL_SCORES) if name in names]
     return [*built_in, *sorted(names.difference(built_in))]
 
@@ -46,9 +46,9 @@ def score_names(trials: Sequence[Result]) -> list[str]:
 def value_of(trial: Result, measure: str) -> float | None:
     """From 0 to 1, or None where the measure does not apply. What an error kept from being measured is 0."""
     if measure == "accuracy":
-        return trial.correct
+        return trial.correct if trial.graded else None
     if measure in OUTCOME_SCORES:
-        return trial.correct if measure == OUTCOME_SCORES[trial.unanswerable] else None
+        return trial.correct if trial.graded and measure == OUTCOME_SCORES[trial.unanswerable] else None
     if measure not in RETRIEVAL_SCORES:
         return trial.scores.get(measure, 0.0 if trial.failed else None)
     if not trial.rank:

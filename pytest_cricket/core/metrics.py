@@ -14,6 +14,7 @@ from pytest_cricket.core.groups import (
     answered,
     citable,
     claims,
+    graded,
     raw_pass,
     retrievals,
     trials_of,
@@ -50,7 +51,8 @@ def usage(results: Sequence[Result]) -> Usage:
 
 def _summary(results: Sequence[Result], raw: RawPass) -> Summary:
     trials = trials_of(results)
-    overall, scores = _score(trials, raw), {name: _mean_of(trials, name) for name in measures.score_names(trials)}
+    overall = _score(graded(trials), raw)
+    scores = {name: _mean_of(trials, name) for name in measures.score_names(trials)}
     split = "unanswerable" in scores
     return Summary(
         **{field.name: getattr(overall, field.name) for field in fields(Score)},
@@ -63,16 +65,18 @@ def _summary(results: Sequence[Result], raw: RawPass) -> Summary:
         usage=usage(results),
         misses=_misses(trials),
         retrieval=_retrieval(retrievals(trials), scores, raw) if "recall" in scores else None,
-        citations=_citations(trials),
+        citations=_citations(graded(trials)),
         versions=tuple(sorted({call.version for call in measures.own_calls(trials) if call.version})),
         scores=scores,
-        trials=_steadiness(results) if len(trials) > len(results) else None,
+        trials=_steadiness(graded(results)) if overall.n > len(graded(results)) else None,
+        ungraded=len(trials) - overall.n,
     )
 
 
 def _score(trials: Sequence[Result], raw: RawPass) -> Score:
     n, counts = len(trials), Counter(trial.outcome for trial in trials)
-    accuracy, answers = rate(trials, lambda trial: trial.correct), rate(answerable(trials), answered)
+    accuracy = rate(trials, lambda trial: trial.correct) if n else None
+    answers = rate(answerable(trials), answered) if n else None
     wrong = rate(claimed, lambda trial: not trial.correct) if (claimed := claims(trials)) else None
     pairs = with_raw(trials, raw)
     changes = [(trial.cluster, trial.correct - before.correct) for trial, before in pairs]
@@ -83,14 +87,14 @@ def _score(trials: Sequence[Result], raw: RawPass) -> Score:
         abstained=counts[Outcome.ABSTAINED],
         invalid=counts[Outcome.INVALID],
         errors=counts[Outcome.ERROR],
-        accuracy=accuracy.mean,
-        accuracy_interval=accuracy.interval,
-        answer_rate=answers.mean,
-        answer_rate_interval=answers.interval,
+        accuracy=accuracy.mean if accuracy else None,
+        accuracy_interval=accuracy.interval if accuracy else None,
+        answer_rate=answers.mean if answers else None,
+        answer_rate_interval=answers.interval if answers else None,
         accuracy_when_answered=(wrong.n - wrong.total) / wrong.n if wrong else None,
         hallucination_rate=wrong.mean if wrong else None,
         hallucination_interval=wrong.interval if wrong else None,
-        wrong_per_100=100 * counts[Outcome.WRONG] / n,
+        wrong_per_100=100 * counts[Outcome.WRONG] / n if n else None,
         delta=_mean(change for _, change in changes),
         delta_interval=change_interval(changes, measures.count_questions(t for t, _ in pairs)) if pairs else None,
     )
@@ -98,7 +102,7 @@ def _score(trials: Sequence[Result], raw: RawPass) -> Score:
 
 def _breakdown(trials: Sequence[Result], raw: RawPass, label: Callable[[Result], str | None]) -> dict[str, Score]:
     parts = defaultdict(list)
-    for trial in trials:
+    for trial in graded(trials):
         if (name := label(trial)) is not None:
             parts[name].append(trial)
     return {name: _score(parts[name], raw) for name in sorted(parts)}
@@ -123,16 +127,16 @@ def _steadiness(results: Sequence[Result]) -> Steadiness:
 
 
 def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawPass) -> RetrievalScore:
-    misses = [trial for trial in trials if not trial.correct]
-    graded = [trial for trial in misses if not trial.failed]
+    misses = [trial for trial in trials if trial.missed]
+    answers = [trial for trial in misses if trial.graded and not trial.failed]
     return RetrievalScore(
         n=len(trials),
         recall=scores["recall"].mean,
         recall_interval=scores["recall"].interval,
         mrr=scores["mrr"].mean,
         not_retrieved=sum(trial.rank == 0 for trial in misses),
-        misread=sum(bool(trial.rank) for trial in graded),
-        right_raw=sum(before.correct for _, before in with_raw(graded, raw)) if raw else None,
+        misread=sum(bool(trial.rank) for trial in answers),
+        right_raw=sum(before.correct for _, before in with_raw(answers, raw)) if raw else None,
     )
 
 

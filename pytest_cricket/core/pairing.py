@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from pytest_cricket.core.groups import RETRIEVING, Groups, Pass, grouped, retrieval_only, retrievals
+from pytest_cricket.core.groups import RETRIEVING, Groups, Pass, grouped, retrievals
 from pytest_cricket.core.result import RETRIEVAL_SCORES, Key, Outcome, Planned, Result, repeats
 from pytest_cricket.core.run import OWN_JUDGE, Identity, Run
 from pytest_cricket.core.text import digest
@@ -30,7 +30,7 @@ def pair(cases: Iterable[Planned], baseline: Run) -> dict[Pass, Pairing]:
     pairings = {}
     for key, after in ours.items():
         if before := _counterpart(after, {model for model, _ in ours}, theirs):
-            headline = "recall" if after[0].retrieval_only or before[0].retrieval_only else "accuracy"
+            headline = "recall" if "recall" in (after[0].measure, before[0].measure) else "accuracy"
             before = retrievals(before) if headline == "recall" else before
             pairings[key] = Pairing(before, *_match(after, before, one_bank_each), headline)
     return pairings
@@ -64,7 +64,9 @@ def same_target(new: Planned, old: Result, measure: str = "accuracy") -> bool:
 def needs_regrading(judge: Identity | None, baseline: Run) -> bool:
     """Whether the baseline's replies must go before this judge, for both sides to be graded alike."""
     theirs = baseline.provenance.judge
-    return bool(judge and theirs and (judge == OWN_JUDGE or judge.hash != theirs.hash)) and not retrieval_only(baseline)
+    return (
+        bool(judge and theirs and (judge == OWN_JUDGE or judge.hash != theirs.hash)) and baseline.measure == "accuracy"
+    )
 
 
 def regraded(old: Result, new: Result) -> Sequence[Result]:
@@ -72,7 +74,9 @@ def regraded(old: Result, new: Result) -> Sequence[Result]:
     if not (verdicts := verdicts_of(new)):
         return repeats(old)
     return [
-        replace(trial, outcome=verdicts.get(digest(trial.reply), trial.outcome)) if was_judged(trial) else trial
+        replace(trial, outcome=outcome, unsure=False)
+        if trial.judged and (outcome := verdicts.get(digest(trial.reply)))
+        else trial
         for trial in repeats(old)
     ]
 
@@ -81,11 +85,6 @@ def verdicts_of(new: Result) -> dict[str, Outcome]:
     if not new.trials:
         return new.regraded
     return {reply: outcome for attempt in (new, *new.trials) for reply, outcome in attempt.regraded.items()}
-
-
-def was_judged(trial: Result) -> bool:
-    """Its outcome is a judge's, and not that of code which no setting changes."""
-    return trial.partial is not None
 
 
 def _counterpart(after: Sequence[Planned], our_models: set[str], theirs: Groups) -> list[Result] | None:

@@ -96,6 +96,11 @@ class Question:
         )
 
     @property
+    def graded(self) -> bool:
+        """Whether it has an answer or a check to grade a reply against. Without either, a reply is only scored."""
+        return self.answer != () or bool(self.checks)
+
+    @property
     def fingerprint(self) -> str:
         """Changes when the wording, the options or the answer does."""
         return digest(self.question, sorted(self.options), sorted(self.answers), length=12)

@@ -9,7 +9,7 @@ from pytest_cricket.core.text import digest
 
 _OF_ANY_CASE = (
     "model", "context", "bank", "kind", "type", "tier", "fingerprint", "answer_hash", "critical", "unanswerable",
-    "retrieval_only",
+    "retrieval_only", "graded",
 )  # fmt: skip
 _OF_A_RESULT = (
     "outcome", "error", "partial", "votes", "closeness", "rank", "rerun", "passage_hashes", "scores", "seconds",

@@ -9,10 +9,10 @@ from typing import Any
 
 from pytest_cricket.core.changes import HEADLINES, Paired, cost_change, invents, mean, new_text
 from pytest_cricket.core.confirming import gated_cases
-from pytest_cricket.core.groups import Pass, gated, grouped, retrieval_only, retrievals, trials_of
+from pytest_cricket.core.groups import Pass, gated, grouped, retrievals, trials_of
 from pytest_cricket.core.measures import applicable, score_names, usable
 from pytest_cricket.core.pairing import Pairing, pair, regraded, same_target
-from pytest_cricket.core.result import RETRIEVAL_SCORES, Planned, Result, as_planned, repeats
+from pytest_cricket.core.result import RETRIEVAL_SCORES, Planned, Result, as_planned, measure_of, repeats
 from pytest_cricket.core.run import Comparison, Run
 from pytest_cricket.core.statistics import FEWEST_CLUSTERS, change_interval, detectable_drop, drop_p_value
 
@@ -72,7 +72,7 @@ class Comparer:
         removed = {key: [old for old in each.unmatched if not passed_over(old)] for key, each in self.pairings.items()}
         theirs = grouped(self.baseline.results)
         paired = {(each.before[0].model, each.before[0].context) for each in self.pairings.values() if each.before}
-        if not retrieval_only(run) and not retrieval_only(self.baseline):
+        if "recall" not in (run.measure, self.baseline.measure):
             removed |= {key: theirs[key] for key in gated(theirs) if key not in paired}
         return removed
 
@@ -113,7 +113,7 @@ class Comparer:
             shifted=tuple(change(each, trials=shift) for each, shift in shifts if not invents(shift)),
             removed=tuple(sorted(map(self._name, applicable(removed, measure)))),
             at_stake=self._stakes(measure, lost, extreme=0) | self._stakes(measure, unasked, extreme=1),
-            cost=cost_change(paired) if measure == "accuracy" else None,
+            cost=cost_change(paired) if measure == "accuracy" or measure_of(results) == "scores" else None,
             new_text=new_text(paired) if measure == "recall" else None,
             **ids,
         )
@@ -125,10 +125,12 @@ class Comparer:
         paired, listed = [], defaultdict(list)
         for new in results:
             old = pairing.matches.get(new.key)
-            if measure != "accuracy" and not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
+            if not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
                 continue
             if old is None:
                 listed["not_in_baseline" if self._not_in_baseline(new) else "added"].append(new)
+            elif measure == "accuracy" and not old.graded:
+                listed["added"].append(new)
             elif not same_target(new, old, measure):
                 listed["reworded"].append(new)
             # Counted as a miss, an error would turn into a fix that hides a question that really broke.

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pytest_cricket.core.question import Kind, ToolCall, Turn
 
 RAW = "raw"
-#: What stands for the model's name in a run that only retrieves. A model may have it too: see `retrieval_only`.
+#: The model's name in a run that only retrieves. A real model may have it too, so test `measure` instead.
 RETRIEVER = "retriever"
 RETRIEVAL_SCORES = ("recall", "sources-found", "precision", "mrr", "ndcg")
 #: Scores that are read off the outcome: accuracy on the questions that have an answer, and on those that have none.
@@ -26,10 +26,13 @@ class Outcome(StrEnum):
     ABSTAINED = "abstained"
     INVALID = "invalid"
     ERROR = "error"
+    #: The question has no expected answer and no check, so the reply is only scored.
+    UNGRADED = "ungraded"
 
 
-# Looking a member up on its class is slow, and these are asked of every trial many times over.
-_CORRECT, _ERROR = Outcome.CORRECT, Outcome.ERROR
+#: What a case is judged by. `accuracy`: its outcome says whether the reply is right. `recall`: no model answers, and
+#: its outcome says whether a source was retrieved. `scores`: its reply is ungraded, and only its scores count.
+Measure = Literal["accuracy", "recall", "scores"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,6 +111,12 @@ class Planned:
     unanswerable: bool = False
     #: No model answers. The outcome says whether a source was retrieved.
     retrieval_only: bool = False
+    #: False where there is nothing to grade the reply against. Such a case is in no rate of outcomes.
+    graded: bool = True
+
+    @property
+    def measure(self) -> Measure:
+        return "recall" if self.retrieval_only else "accuracy" if self.graded else "scores"
 
     @property
     def key(self) -> Key:
@@ -135,7 +144,7 @@ class Result(Planned):
     reason: str | None = None
     #: For an error, its cause in a few words.
     error: str | None = None
-    #: Null unless a judge graded the reply.
+    #: Correct in its core fact, but incomplete. Null unless a judge decided the outcome: see `judged`.
     partial: bool | None = None
     #: The verdict is a guess: it rests only on the words that the reply shares with the expected answer.
     unsure: bool = False
@@ -186,11 +195,32 @@ class Result(Planned):
 
     @property
     def correct(self) -> bool:
-        return self.outcome is _CORRECT
+        return self.outcome is Outcome.CORRECT
+
+    @property
+    def succeeded(self) -> bool:
+        """It is correct or, with nothing to grade, its source was retrieved."""
+        return bool(self.rank) if self.outcome is Outcome.UNGRADED else self.correct
+
+    @property
+    def missed(self) -> bool:
+        """An ungraded reply with no source to retrieve has neither succeeded nor missed."""
+        return self.rank == 0 if self.outcome is Outcome.UNGRADED else not self.correct
+
+    @property
+    def judged(self) -> bool:
+        """A judge decided the outcome, so another judge might decide otherwise. Stored reports say so in `partial`."""
+        return self.partial is not None
 
     @property
     def failed(self) -> bool:
-        return self.outcome is _ERROR
+        return self.outcome is Outcome.ERROR
+
+
+def measure_of(cases: Iterable[Planned]) -> Measure:
+    """What a group of cases is judged by: accuracy, unless none of them has a reply that is graded."""
+    found = {case.measure for case in cases}
+    return found.pop() if len(found) == 1 else "accuracy"
 
 
 def as_planned(case: Planned) -> Planned:

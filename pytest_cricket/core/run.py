@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_cricket.core.question import ToolCall
-from pytest_cricket.core.result import Planned, Ref, Result
+from pytest_cricket.core.result import Measure, Planned, Ref, Result, measure_of
 from pytest_cricket.core.statistics import Interval
 
 Status = Literal["passed", "failed", "inconclusive"]
@@ -48,7 +48,7 @@ class Gate:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Score:
-    """Counts and rates over some cases. Each planned trial is counted, and errors stay in `n`."""
+    """Counts and rates over some cases. `n` is the planned trials, errors included, of the graded questions."""
 
     n: int
     correct: int
@@ -56,14 +56,14 @@ class Score:
     abstained: int
     invalid: int
     errors: int
-    accuracy: float
-    accuracy_interval: Interval
-    answer_rate: float
-    answer_rate_interval: Interval
+    accuracy: float | None
+    accuracy_interval: Interval | None
+    answer_rate: float | None
+    answer_rate_interval: Interval | None
     accuracy_when_answered: float | None
     hallucination_rate: float | None
     hallucination_interval: Interval | None
-    wrong_per_100: float
+    wrong_per_100: float | None
     #: Accuracy minus the same model's raw accuracy on the same questions.
     delta: float | None = None
     delta_interval: Interval | None = None
@@ -177,6 +177,12 @@ class Summary(Score):
     trials: Steadiness | None = None
     #: `answerable` and `unanswerable`, where there is a question of the second kind.
     by_answerability: dict[str, Score] = field(default_factory=dict)
+    #: Trials of the questions that have no expected answer and no check. They are in `scores`, and not in `n`.
+    ungraded: int = 0
+
+    @property
+    def measure(self) -> Measure:
+        return "recall" if self.retrieval_only else "accuracy" if self.n else "scores"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -188,6 +194,7 @@ class Earlier:
     retrieved: tuple[str, ...] | None = None
     passage_hashes: tuple[str, ...] | None = None
     rank: int | None = None
+    unsure: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -390,6 +397,10 @@ class Run:
     setup_cassettes: tuple[str, ...] = ()
     #: Each distinct context, once.
     texts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def measure(self) -> Measure:
+        return measure_of(self.results)
 
     @property
     def cut_short(self) -> str | None:

@@ -144,7 +144,7 @@ class _Attempt:
             self._error = error
         breaches = yield from self._score()
         found = self.found
-        if self._case.subject.source is None and not self._error:
+        if self._case.measure == "recall" and not self._error:
             self._judge_retrieval()
         if self._error:
             found |= {"outcome": Outcome.ERROR, "error": self._error.cause, "reason": self._error.detail or None}
@@ -173,7 +173,12 @@ class _Attempt:
             if not self._passages:
                 self._passages = self._retrieved
                 self.context = join_passages([each for each in self._retrieved if each.text], labelled=True)
-        self.found |= yield from grading(case, reply, self._fixtures, resources)
+        if case.measure == "accuracy":
+            self.found |= yield from grading(case, reply, self._fixtures, resources)
+        elif reply.text.strip() or reply.refused or reply.tool_calls or reply.data is not None:
+            self.found["outcome"] = Outcome.UNGRADED
+        else:
+            self.found |= {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
 
     def _score(self) -> Steps[list[str]]:
         case, resources, found = self._case, self._resources, self.found
@@ -188,7 +193,7 @@ class _Attempt:
         )
         own = (OwnScorer(name, function, resources) for name, function in self._fixtures.scorers.items())
         breaches = []
-        for scorer in (*resources.scorers(retrieval_only=case.subject.source is None), *own):
+        for scorer in (*resources.scorers(case.measure), *own):
             try:
                 measured = yield from take(scorer.prepare(evidence))
             except CaseError as error:

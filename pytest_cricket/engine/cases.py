@@ -9,7 +9,7 @@ from pytest_cricket.banks.reading import Bank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import APP, BANK, RETRIEVAL, SEARCH
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import RAW, Key, Outcome, Planned, Result
+from pytest_cricket.core.result import RAW, Key, Measure, Outcome, Planned, Result
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.selection import Selection
@@ -46,6 +46,10 @@ class Case(Struct, eq=False):
         return f"{self.question.id} {'file' if self.mode.startswith('file:') else self.mode}"
 
     @property
+    def measure(self) -> Measure:
+        return "recall" if self.subject.source is None else "accuracy" if self.question.graded else "scores"
+
+    @property
     def uses_retriever(self) -> bool:
         return self.mode == RETRIEVAL and self.subject.traits.takes_context
 
@@ -54,7 +58,7 @@ class Case(Struct, eq=False):
         return self.question.kind == "text" or not (as_json or self.question.kind == "json")
 
     def may_need_judge(self, settings: Settings) -> bool:
-        return self.subject.source is not None and needs_judge(self.question, in_prose=self.in_prose(settings))
+        return self.measure == "accuracy" and needs_judge(self.question, in_prose=self.in_prose(settings))
 
     def planned(self) -> Planned:
         return Planned(**self._described())
@@ -92,7 +96,8 @@ class Case(Struct, eq=False):
             "answer_hash": answer_hash,
             "critical": question.critical,
             "unanswerable": question.unanswerable,
-            "retrieval_only": self.subject.source is None,
+            "retrieval_only": self.measure == "recall",
+            "graded": self.measure != "scores",
         }
 
 
@@ -100,11 +105,14 @@ def cases_of(
     selection: Selection, subjects: Sequence[Subject], resources: Resources, *, has_retriever: bool
 ) -> list[Case]:
     passes = [(each, mode) for each in subjects for mode in _modes(each, selection.bank, resources, has_retriever)]
+    grounded = {subject for subject, mode in passes if mode != RAW}
     return [
         Case(selection, question, subject, mode, position, trial)
         for position, question in enumerate(selection.questions)
         for subject, mode in passes
         if _can_ask(question, subject, mode)
+        # A raw pass is there to compare accuracy with, which an ungraded question does not have.
+        if question.graded or mode != RAW or subject not in grounded
         for trial in range(1, resources.settings.repeats + 1 if subject.traits.answers_afresh else 2)
     ]
 

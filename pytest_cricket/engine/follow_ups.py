@@ -8,7 +8,7 @@ from msgspec import structs
 from pytest_cricket.core.confirming import most_trials
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
-from pytest_cricket.core.pairing import counterparts, needs_regrading, was_judged
+from pytest_cricket.core.pairing import counterparts, needs_regrading
 from pytest_cricket.core.result import Key, Outcome, Planned, Result, repeats
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import digest
@@ -17,7 +17,7 @@ from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.resources import Resources
 
-_SETTLED = (Outcome.CORRECT, Outcome.ERROR)
+_SETTLED = (Outcome.CORRECT, Outcome.UNGRADED, Outcome.ERROR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +37,8 @@ def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list
     follow_ups = []
     for key in {**trials, **earlier}:
         before = repeats(earlier[key]) if key in earlier else ()
-        replies = tuple(dict.fromkeys(each.reply for each in before if each.reply and was_judged(each)))
-        steady = all(was_judged(each) or each.outcome in _SETTLED for each in before)
+        replies = tuple(dict.fromkeys(each.reply for each in before if each.reply and each.judged))
+        steady = all(each.judged or each.outcome in _SETTLED for each in before)
         follow_ups.append(FollowUp(key, trials.get(key, 0) if steady else 0, replies))
     return [each for each in follow_ups if each.most_trials or each.replies]
 
@@ -51,7 +51,7 @@ def following_up(
     latest = result = replace(result, calls=(*result.calls, *ledger.calls))
     steady = case.subject.traits.answers_afresh and {*result.regraded.values()} <= {Outcome.CORRECT}
     trial, texts, rechecks = resources.settings.repeats, dict(answered.texts), []
-    while steady and latest.outcome not in _SETTLED and trial < follow_up.most_trials:
+    while steady and latest.missed and not latest.failed and trial < follow_up.most_trials:
         trial += 1
         again = yield from answering(structs.replace(case, trial=trial), fixtures, resources)
         latest = replace(again.result, recheck=True)
@@ -65,7 +65,7 @@ def _regrading(
 ) -> Steps[Result]:
     regraded = {}
     for reply in replies:
-        if reply == result.reply and result.partial is not None and not result.error:
+        if reply == result.reply and result.judged and not result.error:
             regraded[digest(reply)] = result.outcome
             continue
         try:

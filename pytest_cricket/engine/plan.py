@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.groups import gated, grouped
 from pytest_cricket.core.guessing import guess_rate
 from pytest_cricket.core.redaction import alias, redact
 from pytest_cricket.core.result import RAW, Planned
@@ -12,7 +13,7 @@ from pytest_cricket.core.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, SCORERS_FIXTURE, check_wanted_scores
 from pytest_cricket.engine.forecast import Cases
-from pytest_cricket.engine.resources import Resources
+from pytest_cricket.engine.resources import FAITHFULNESS, Resources
 from pytest_cricket.engine.selection import Selection
 from pytest_cricket.engine.subjects import Subject
 
@@ -69,8 +70,9 @@ def make_plan(
         )
         for case, overrides in first.items()
     ]
-    if planned and all(each.scores is not None and not each.case.retrieval_only for each in planned):
+    if planned and all(each.scores is not None and each.case.measure != "recall" for each in planned):
         check_wanted_scores({name for each in planned for name in each.scores or ()}, settings.score)
+    _check_measurable(planned)
     return Plan(
         cases=planned,
         narrowed=narrowed,
@@ -79,7 +81,7 @@ def make_plan(
         models=[subject.info(list(used)) for subject, used in modes.items()],
         prompt=resources.template.identity,
         judge=_judge(first, resources),
-        omissions=[*_left_out(selections, list(first)), *_warnings(selections, modes)],
+        omissions=[*_left_out(selections, list(first)), *_ungraded(planned), *_warnings(selections, modes)],
         notices=[
             f"{subject.name} was read once, because a copy of a stored reply is no further trial."
             for subject in modes
@@ -91,15 +93,46 @@ def make_plan(
 def _scores(case: Case, resources: Resources) -> tuple[str, ...]:
     """The built-in scores that a case can get."""
     retrieves = case.uses_retriever or case.subject.traits.retrieves
-    scorers = resources.scorers(retrieval_only=case.subject.source is None)
+    scorers = resources.scorers(case.measure)
     return tuple(name for scorer in scorers for name in scorer.names(case.question, retrieves=retrieves))
+
+
+def _check_measurable(planned: Sequence[PlannedCase]) -> None:
+    """Refuse a model and mode in which no case could be graded or scored."""
+    measured = {each.case.key[2:] for each in planned if _is_measured(each)}
+    for model, mode in gated(grouped(each.case for each in planned)):
+        if (model, mode) not in measured:
+            raise UsageError(
+                f"This run would measure nothing for {model} ({mode}): no question has an expected answer or a check, "
+                "and no score applies. Add `answer` or `must_satisfy` to the bank; or add `source`, with a retriever "
+                "or an app that returns its sources; or use --cricket-score=faithfulness or a cricket_scorers fixture."
+            )
+
+
+def _is_measured(planned: PlannedCase) -> bool:
+    if planned.case.graded or planned.scores is None:
+        return True
+    # A reply in raw mode has no passages to be faithful to.
+    return any(name != FAITHFULNESS or planned.case.context != RAW for name in planned.scores)
+
+
+def _ungraded(planned: Sequence[PlannedCase]) -> Iterator[str]:
+    """Name the ungraded questions of a run that also has graded ones, since their answers may have been forgotten."""
+    questions = {each.case.ref: each.case.graded for each in planned}
+    ids = [id_ for (_, id_), graded in questions.items() if not graded]
+    if 0 < len(ids) < len(questions):
+        named = ", ".join(ids[:3]) + (" and more" if ids[3:] else "")
+        yield (
+            f"Accuracy leaves out {len(ids):,} of the {len(questions):,} questions, "
+            f"for having no expected answer and no check: {named}."
+        )
 
 
 def _info(selection: Selection) -> BankInfo:
     bank = selection.bank
-    return BankInfo(
-        name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guess_rate(bank.questions)
-    )
+    graded = [question for question in bank.questions if question.graded]
+    guessed = guess_rate(graded) if graded else None
+    return BankInfo(name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guessed)
 
 
 def _unsampled(selection: Selection, *, hide: bool) -> tuple[str, ...]:
@@ -112,7 +145,10 @@ def _judge(cases: Cases, resources: Resources) -> Identity | None:
     own = {JUDGE_FIXTURE in overrides for case, overrides in cases.items() if case.may_need_judge(resources.settings)}
     if len(own) > 1:
         raise UsageError("The banks of this run see different cricket_judge fixtures. Run them separately.")
-    return None if not own else OWN_JUDGE if own.pop() else default
+    if own:
+        return OWN_JUDGE if own.pop() else default
+    scores_replies = FAITHFULNESS in resources.settings.wanted_scores and any(c.measure == "scores" for c in cases)
+    return default if scores_replies else None
 
 
 def _warnings(selections: Collection[Selection], subjects: Iterable[Subject]) -> Iterator[str]:

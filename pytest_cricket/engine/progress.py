@@ -31,7 +31,7 @@ class Progress:
             return None
         live = [call for result in everything for call in result.calls if call.live]
         left = (now - self._start[0]) / (done - self._start[1]) * (total - done)
-        asked, right = Counter(r.context for r in results), Counter(r.context for r in results if r.correct)
+        asked, right = Counter(r.context for r in results if r.graded), Counter(r.context for r in results if r.correct)
         parts = [f"{done:,} of {total:,} cases"]
         parts += [f"{mode} {right[mode] / count:.0%} correct" for mode, count in asked.items()]
         if errors := sum(result.outcome is Outcome.ERROR for result in results):

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import Passage
 from pytest_cricket.core.prompts import BUILT_IN, Template, parse_template
+from pytest_cricket.core.result import Measure
 from pytest_cricket.core.scores import FREE
 from pytest_cricket.core.scores.scorer import Scorer
 from pytest_cricket.core.text import suggestion
@@ -87,8 +88,8 @@ class Resources:
             scorers.append(Faithfulness(self.judge))
         return tuple(scorers)
 
-    def scorers(self, *, retrieval_only: bool) -> tuple[Scorer, ...]:
-        return FREE if retrieval_only else (*FREE, *self.reply_scorers)
+    def scorers(self, measure: Measure) -> tuple[Scorer, ...]:
+        return FREE if measure == "recall" else (*FREE, *self.reply_scorers)
 
     def file_context(self, mode: str) -> tuple[Passage]:
         if mode not in self._files:

@@ -11,6 +11,7 @@ import pytest
 
 from pytest_cricket.core.result import Outcome, Result
 from pytest_cricket.core.text import printable
+from pytest_cricket.reports.cases import outcome_word
 from pytest_cricket.reports.wording import expected_and_given, log_safe
 from pytest_cricket.settings.schema import Settings
 
@@ -22,6 +23,7 @@ REDACTED = "details are hidden by --cricket-redact"
 _STYLES = {
     "correct": (".", "green"),
     "retrieved": (".", "green"),
+    "ungraded": (".", "green"),
     "wrong": ("w", "yellow"),
     "missed": ("m", "yellow"),
     "abstained": ("a", "yellow"),
@@ -29,17 +31,19 @@ _STYLES = {
     "errored": ("E", "red"),
     "inconclusive": ("?", "yellow"),
 }
-_RETRIEVAL_LABELS = {Outcome.CORRECT: "retrieved", Outcome.WRONG: "missed"}
+#: pytest counts the tests of each label, and a label is one word.
+_LABELS = {"error": "errored", "not retrieved": "missed"}
 
 
 def show(report: pytest.TestReport, result: Result, settings: Settings, *, own_test: bool) -> None:
     """Give a passing report the outcome of its case. A user's own test keeps its own, unless the run is strict."""
-    if own_test and (result.correct or not settings.strict):
+    if own_test and (not result.missed or not settings.strict):
         return
     error = result.outcome is Outcome.ERROR
-    label = "errored" if error else _RETRIEVAL_LABELS[result.outcome] if result.retrieval_only else result.outcome.value
-    setattr(report, LABEL, "failed" if settings.strict and not result.correct and not error else label)
-    if result.correct:
+    word = outcome_word(result)
+    label = _LABELS.get(word, word)
+    setattr(report, LABEL, "failed" if settings.strict and result.missed and not error else label)
+    if not result.missed:
         return
     if settings.strict or (error and not settings.allows_errors):
         report.outcome, report.longrepr = "failed", _describe(result, label)

@@ -31,7 +31,7 @@ class Case:
     def earlier(self) -> Earlier | None:
         earlier = self.change.earlier if self.change else None
         # A run that only retrieves may be paired with a whole app's, whose replies are nothing to it.
-        return replace(earlier, reply=None, tool_calls=None) if earlier and self.result.retrieval_only else earlier
+        return replace(earlier, reply=None, tool_calls=None) if earlier and self.result.measure == "recall" else earlier
 
     @property
     def trial(self) -> Result:
@@ -39,17 +39,22 @@ class Case:
         if not self.result.trials:
             return self.result
         change = self.change
-        telling = (each for each in self.result.trials if (each.trial == change.trial if change else not each.correct))
+        telling = (each for each in self.result.trials if (each.trial == change.trial if change else each.missed))
         return next(telling, self.result)
 
     @property
     def flaky(self) -> bool:
-        return len({each.correct for each in attempts(self.result)}) > 1
+        return len({each.missed for each in attempts(self.result)}) > 1
 
     @property
     def unsteady(self) -> bool:
         """Flaky in this run, or in the baseline."""
         return self.flaky or self.standing == "flaky"
+
+    @property
+    def unsure(self) -> bool:
+        """The verdict that is shown, or the baseline's verdict that it is compared with, is a guess."""
+        return self.trial.unsure or bool(self.earlier and self.earlier.unsure)
 
     @property
     def standing(self) -> str | None:
@@ -63,11 +68,12 @@ class Case:
         if (change := self.change) and change.right_before and change.right_after:
             return "{} of {} before, {} of {} now".format(*change.right_before, *change.right_after)
         trials = self.result.trials
-        return f"{sum(each.correct for each in trials)} of {len(trials)} right" if trials else None
+        measured = any(each.succeeded or each.missed for each in trials)
+        return f"{sum(each.succeeded for each in trials)} of {len(trials)} right" if measured else None
 
     @property
     def missed(self) -> bool:
-        return not all(each.correct for each in repeats(self.result))
+        return any(each.missed for each in repeats(self.result))
 
 
 def cases_of(run: Run) -> dict[Key, Case]:
@@ -103,9 +109,9 @@ def changes_of(comparison: Comparison) -> dict[str, tuple[Change, ...]]:
 
 
 def outcome_word(result: Result) -> str:
-    if result.retrieval_only and result.outcome is not Outcome.ERROR:
-        return "retrieved" if result.correct else "not retrieved"
-    return result.outcome.value
+    if result.measure == "accuracy" or result.outcome in (Outcome.ERROR, Outcome.INVALID):
+        return result.outcome.value
+    return "retrieved" if result.succeeded else "not retrieved" if result.missed else result.outcome.value
 
 
 def alike_trials(result: Result) -> list[list[Result]]:

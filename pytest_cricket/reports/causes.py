@@ -41,7 +41,7 @@ class _Failure:
         self._summary, self._cases = summary, cases
         self._for = "" if len(run.summaries) == 1 else f" for {subject(summary)}"
         self._measures = {"recall" if gate.score in RETRIEVAL_SCORES else KINDS[gate.name].measure for gate in gates}
-        self._answers_failed = not summary.retrieval_only and bool(self._measures & {"accuracy", "score"})
+        self._answers_failed = summary.measure == "accuracy" and bool(self._measures & {"accuracy", "score"})
         compared = (*run.score_comparisons, *run.comparisons)
         self._compared = {each.measure: each for each in compared if _is_of(each, summary)}
         broke = [case for case in cases if case.changes.keys() & {BROKE, INVENTED}]
@@ -79,7 +79,7 @@ class _Failure:
         altered = [case for case in self._broke if case.result.key[:2] in lost or _same_passages(case) is False]
         errored = sum(case.trial.outcome is Outcome.ERROR for case in altered)
         fell = any(each.after < each.before for name, each in self._compared.items() if name in RETRIEVAL_SCORES[1:])
-        retrieval_failed = "recall" in self._measures or self._summary.retrieval_only
+        retrieval_failed = "recall" in self._measures or self._summary.measure != "accuracy"
         if not (
             (retrieval_failed and (len(lost) > len(recall.fixed) or (fell and not self._summary.errors)))
             or (self._answers_failed and _most(len(altered), self._broke))

@@ -1,7 +1,6 @@
 """The HTML report. What it says is in templates/report.html; this prepares what the template cannot work out."""
 
 from pytest_cricket.core.gates import demand, title
-from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.run import Run
 from pytest_cricket.reports import tables, wording
 from pytest_cricket.reports.cases import changes_of
@@ -39,7 +38,7 @@ def render_html(run: Run) -> str:
         modes={mode: _MODES.get(mode.partition(":")[0]) for mode in (each.context for each in run.summaries)},
         models=list(dict.fromkeys(summary.model for summary in run.summaries)),
         scored=[summary for summary in run.summaries if summary.errors < summary.n],
-        retrieval_only=retrieval_only(run),
+        measure=run.measure,
         changes_of=changes_of,
         questions=QuestionList(run),
     )

@@ -36,14 +36,14 @@ def of_question(result: Result) -> list[tuple[str, str]]:
 def of_case(case: Case) -> dict[str, Any]:
     trial, earlier = case.trial, case.earlier
     before: object = earlier and earlier.reply
-    reply: object = None if trial.retrieval_only else trial.reply
+    reply: object = None if trial.measure == "recall" else trial.reply
     if isinstance(before, str) and isinstance(reply, str):
         before, reply = marked(shown(before), shown(reply))
     standing, kinds = case.standing or ("flaky" if case.flaky else None), alike_trials(case.result)
     return fields(
         name=wording.subject(trial),
         outcome=trial.outcome.value,
-        remarks=[*case.changes, *filter(None, [standing, case.edit])] or None,
+        remarks=[*case.changes, *filter(None, [standing, case.edit]), *(["unsure"] if case.unsure else [])] or None,
         before=before,
         reply=reply,
         facts=_known([*_against_baseline(case), *_grading(trial), *_scores(case), *_retrieval(trial)]),
@@ -80,7 +80,8 @@ def _grading(result: Result) -> Facts:
     yield "Read as", result.given
     yield "Error", result.error
     if result.outcome is not Outcome.ERROR:
-        yield "Why" if result.partial is None else "Judge's reason", result.reason
+        yield "Judge's reason" if result.judged else "Why", result.reason
+    yield "Unsure", wording.UNSURE if result.unsure else None
     yield "Completeness", "partial" if result.partial else None
     yield "Votes", ", ".join(f"{judge}: {vote}" for judge, vote in (result.votes or {}).items())
     yield "How near", _nearness(result.closeness) if result.closeness else None

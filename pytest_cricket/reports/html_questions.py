@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pytest_cricket.core import gates
-from pytest_cricket.core.groups import grouped, retrieval_only
+from pytest_cricket.core.groups import grouped
 from pytest_cricket.core.result import Key, Outcome, attempts, repeats
 from pytest_cricket.core.run import Run
 from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, differing
@@ -19,6 +19,7 @@ _LOOKS = {
     Outcome.ABSTAINED: ("plain", "○", "abstained"),
     Outcome.INVALID: ("warn", "?", "invalid"),
     Outcome.ERROR: ("warn", "!", "error"),
+    Outcome.UNGRADED: ("plain", "·", "ungraded"),
 }
 _RETRIEVAL_LOOKS = {Outcome.CORRECT: ("good", "✓", "retrieved"), Outcome.WRONG: ("bad", "✕", "not retrieved")}
 #: By its name in the address, the label of each filter.
@@ -50,7 +51,7 @@ class QuestionList:
         self._cases = cases_of(run)
         self._positions = {key: position for position, key in enumerate(run.texts)}
         self._several_banks = len({result.bank for result in run.results}) > 1
-        self._looks = _LOOKS | _RETRIEVAL_LOOKS if retrieval_only(run) else _LOOKS
+        self._looks = _LOOKS | _RETRIEVAL_LOOKS if run.measure == "recall" else _LOOKS
         self._differing = differing(run.results)
         self._any_unanswerable = any(result.unanswerable for result in run.results)
         self._gates = defaultdict[Key, list[str]](list)
@@ -105,6 +106,7 @@ class QuestionList:
         kinds = {
             "differ": result.key[:2] in self._differing.get(result.context, ()),
             "flaky": case.flaky,
+            "unsure": any(trial.unsure for trial in repeats(result)),
             "critical": result.critical,
             "unanswerable": result.unanswerable,
             "answerable": self._any_unanswerable and not result.unanswerable,

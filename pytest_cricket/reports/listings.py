@@ -50,12 +50,12 @@ _URGENT: dict[str, Callable[[Case], bool]] = {
     "Broke": _broke(None),
     "Broke, but asked too seldom to confirm": _broke("unconfirmed"),
     "Declined before, and wrong now": lambda case: INVENTED in case.changes,
-    "Source lost": lambda case: LOST in case.changes and case.result.retrieval_only,
+    "Source lost": lambda case: LOST in case.changes and case.result.measure != "accuracy",
 }
 _OTHERS: dict[str, Callable[[Case], bool]] = {
     "Flaky": lambda case: case.unsteady,
     "Fixed": lambda case: FIXED in case.changes,
-    "Source found": lambda case: FOUND in case.changes and case.result.retrieval_only,
+    "Source found": lambda case: FOUND in case.changes and case.result.measure != "accuracy",
 }
 
 
@@ -91,9 +91,10 @@ def finding(case: Case) -> str:
     """Its outcome, and the evidence: `correct to wrong, 5 of 5 before, 0 of 12 now`."""
     trial, change = case.trial, case.change
     outcome = f"{change.before} to {change.after}" if change and case.changes.keys() - {LOST, FOUND} else None
-    lost = "source not retrieved" if trial.rank == 0 and not trial.retrieval_only else None
+    lost = "source not retrieved" if trial.rank == 0 and trial.measure == "accuracy" else None
     evidence = case.evidence and f" ({case.evidence})"
-    return ", ".join(filter(None, [outcome or outcome_word(trial), lost])) + (evidence or "")
+    unsure = "on an unsure verdict" if case.unsure else None
+    return ", ".join(filter(None, [outcome or outcome_word(trial), lost, unsure])) + (evidence or "")
 
 
 def lines(case: Case, width: int) -> list[tuple[str, Marked]]:
@@ -119,6 +120,7 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
         yield "error" if trial.error else "given", given
     if not (trial.correct or trial.error or case.flaky):
         yield "why", trial.reason
+    yield "unsure", wording.UNSURE if case.unsure and case.missed else None
     yield "recheck", next((each.error for each in case.result.trials if each.recheck and each.error), None)
     if earlier and trial.reply is not None and earlier.tool_calls != trial.tool_calls:
         yield "tools", f"{tool_calls(earlier.tool_calls or ())} before, {tool_calls(trial.tool_calls or ())} now"
@@ -135,7 +137,7 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
 
 def _measured(trial: Result) -> Iterator[tuple[str, str]]:
     """A right answer can count against a gate too: by a score, its time or its cost."""
-    if trial.correct:
+    if not trial.missed:
         short = (f"{name} {score:.2f}" for name, score in trial.scores.items() if score is not None and score < 1)
         yield "short in", ", ".join(short)
         used = usage([replace(trial, trials=())])

@@ -5,7 +5,7 @@ from pytest_cricket.core.result import repeats
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports.causes import causes
-from pytest_cricket.reports.wording import some, untested
+from pytest_cricket.reports.wording import some, unsure_verdicts, untested
 
 
 def findings(run: Run) -> list[str]:
@@ -17,6 +17,13 @@ def caveats(run: Run) -> list[str]:
     """What a reader should know before trusting the verdict, whatever it is."""
     services, replayed, unseen = untested(run)
     said = []
+    unsure, verdicts = unsure_verdicts(run)
+    if unsure:
+        said.append(
+            f"Unsure: in {unsure:,} of {plural(verdicts, 'verdict')} the judge could only count the words that the "
+            "reply shares with the expected answer, so they may be wrong either way. For answers in sentences, use a "
+            "model judge (--cricket-judge=MODEL) or, with no key, --cricket-judge=local."
+        )
     if services:
         said.append(
             f"Replayed, and so not tested: {some(services)}, in {plural(replayed, 'case')}. To test a service, run "
@@ -36,5 +43,5 @@ def caveats(run: Run) -> list[str]:
 def _critical(run: Run) -> list[str]:
     judged = gated({result.key[2:] for result in run.results})
     critical = (result for result in run.results if result.critical and result.key[2:] in judged)
-    missed = list(dict.fromkeys(result.id for result in critical if not all(t.correct for t in repeats(result))))
+    missed = list(dict.fromkeys(result.id for result in critical if not all(t.succeeded for t in repeats(result))))
     return [f"{plural(len(missed), 'critical question')} missed: {some(missed)}."] if missed else []

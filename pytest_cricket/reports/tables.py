@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from pytest_cricket.core.changes import HEADLINES
-from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.run import Comparison, Run, Score, Summary
 from pytest_cricket.reports.wording import subject
@@ -12,8 +11,8 @@ Table = list[list[str]]
 
 
 def scores(run: Run) -> Table:
-    """A row for each model and mode that answered."""
-    summaries = [summary for summary in run.summaries if not summary.retrieval_only]
+    """A row for each model and mode whose replies were graded."""
+    summaries = [summary for summary in run.summaries if summary.measure == "accuracy"]
     rows = [
         [
             summary.model,
@@ -92,7 +91,7 @@ def breakdown(run: Run, summaries: Sequence[Summary], *, every_type: bool) -> Ta
     if len(rows) < 2:
         return [] if every_type else breakdown(run, summaries, every_type=True)
     by = " and ".join(label for label, names in (("tier", tiers), ("type", types)) if names)
-    corner = f"{'Recall' if retrieval_only(run) else 'Accuracy'} by {by}"
+    corner = f"{run.measure.capitalize()} by {by}"
     one_model = len({summary.model for summary in run.summaries}) == 1
     return [[corner, *(summary.context if one_model else subject(summary) for summary in summaries)], *rows]
 

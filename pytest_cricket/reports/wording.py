@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from pytest_cricket.core.assess import other_failures
 from pytest_cricket.core.gates import KINDS, title
+from pytest_cricket.core.groups import trials_of
 from pytest_cricket.core.rates import percent
 from pytest_cricket.core.result import RAW, Outcome, Result, attempts, repeats
 from pytest_cricket.core.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
@@ -16,6 +17,7 @@ from pytest_cricket.reports.cases import differing
 # GitHub acts on `::` at the start of a line and on `##[` anywhere in it, and Azure on `##vso[`.
 _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
 WHOLE_RUN = "the whole run"
+UNSURE = "The judge only counted shared words. Check it by eye, or use a model judge or --cricket-judge=local."
 
 
 def subject(of: Gate | Summary | Comparison | Result) -> str:
@@ -38,9 +40,16 @@ def verdict(run: Run) -> str:
     """Why the run has its status, and what that does not cover."""
     services, _, unseen = untested(run)
     parts = [_reason(run), run.bank_changes and f"the bank has changed ({run.bank_changes})"]
+    parts += [f"{plural(unsure, 'verdict')} unsure"] if (unsure := unsure_verdicts(run)[0]) else []
     parts += [f"{some(services, 2)} replayed, not tested"] if services else []
     parts += [f"{plural(unseen, 'case')} ran unseen"] if unseen else []
     return "; ".join(filter(None, parts))
+
+
+def unsure_verdicts(run: Run) -> tuple[int, int]:
+    """How many of the run's verdicts on replies are guesses, and how many there are in all."""
+    trials = [trial for trial in trials_of(run.results) if trial.measure == "accuracy" and not trial.failed]
+    return sum(trial.unsure for trial in trials), len(trials)
 
 
 def untested(run: Run) -> tuple[list[str], int, int]:
@@ -141,7 +150,7 @@ def observations(summary: Summary) -> list[tuple[str, str]]:
         found.append(("Trials", f"{asked}: {shares}, {len(trials.flaky):,} flaky"))
     if parts := answerability(summary):
         found.append(("Declining", parts))
-    if (score := summary.retrieval) and not summary.retrieval_only and score.not_retrieved + score.misread:
+    if (score := summary.retrieval) and summary.measure == "accuracy" and score.not_retrieved + score.misread:
         right_raw = f"; {score.right_raw:,} of them right raw" if score.right_raw else ""
         found.append(("Misses", f"{score.not_retrieved:,} not retrieved, {score.misread:,} misread{right_raw}"))
     if cited := summary.citations:
@@ -223,7 +232,7 @@ def error_groups(run: Run) -> list[tuple[str, int, Result]]:
 
 def expected_and_given(result: Result) -> tuple[str, str]:
     """What should have come back and what did. Both are empty in a redacted run."""
-    retrieval = result.retrieval_only
+    retrieval = result.measure == "recall" or (result.outcome is Outcome.UNGRADED and result.missed)
     sources = " or ".join(result.sources) or result.source or ""
     if retrieval and result.retrieved is not None:
         return sources, ", ".join(result.retrieved) or "nothing"

@@ -7,9 +7,9 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS, scope
 from pytest_cricket.core.gates.judging import subjects
 from pytest_cricket.core.gates.kind import Outlook, within
-from pytest_cricket.core.groups import Pass, grouped
+from pytest_cricket.core.groups import Pass, graded, grouped
 from pytest_cricket.core.measures import score_names
-from pytest_cricket.core.result import Planned, as_planned, repeats
+from pytest_cricket.core.result import Planned, as_planned, measure_of, repeats
 from pytest_cricket.core.run import Run, Threshold
 from pytest_cricket.core.text import suggestion
 
@@ -51,7 +51,7 @@ def _problem(
     retrieving = [key for key, cases in groups.items() if any("recall" in (prospects[case] or ()) for case in cases)]
     for model, context in subjects(threshold, groups, retrieving):
         cases = [case for case in groups[model, context] if within(threshold, case)]
-        if groups[model, context][0].retrieval_only:
+        if measure_of(groups[model, context]) == "recall":
             if run.answers_set_aside and (kind.needs_answers or kind.per_score):
                 continue
             if kind.needs_answers:
@@ -60,6 +60,11 @@ def _problem(
             return f"{model} ({context}) has no such case.{_known_labels(threshold, groups[model, context])}"
         names = [prospects[case] for case in cases]
         scores = None if None in names else {name for each in names for name in each or ()}
+        counts_breaks = (
+            kind.needs_baseline and kind.scopable and (model, context) not in retrieving and scores is not None
+        )
+        if not graded(cases) and (kind.needs_grades or counts_breaks):
+            return f"no question of {model} ({context}) has an expected answer or a check. Add some, or use min-score."
         of_model = [case for (name, _), group in groups.items() if name == model for case in group]
         if problem := kind.problem(Outlook(cases, scores, of_model), threshold):
             return f"{model} ({context}) {problem}"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def _judge(facts: Facts, threshold: Threshold) -> Finding | None:
     if not (critical := [result for result in facts.results if result.critical]):
         return None
-    missed = [result for result in critical if not all(trial.correct for trial in repeats(result))]
+    missed = [result for result in critical if not all(trial.succeeded for trial in repeats(result))]
     if not missed:
         return Finding("passed", f"{len(critical):,} of {len(critical):,} correct", 0.0)
     named = ", ".join(one_line(result.id, 60) for result in missed[:3]) + (" and more" if missed[3:] else "")

@@ -7,8 +7,8 @@ from itertools import chain
 from pytest_cricket.core.gates import KINDS, scope
 from pytest_cricket.core.gates.kind import Facts, Finding, names_of, unanswered, unmeasured, within
 from pytest_cricket.core.gates.supposing import at_best, at_worst
-from pytest_cricket.core.groups import RETRIEVING, Pass, gated, grouped
-from pytest_cricket.core.result import RAW, RETRIEVAL_SCORES, Planned, Result, repeats
+from pytest_cricket.core.groups import RETRIEVING, Pass, gated, graded, grouped
+from pytest_cricket.core.result import RAW, RETRIEVAL_SCORES, Planned, Result, measure_of, repeats
 from pytest_cricket.core.run import Gate, Run, Threshold
 from pytest_cricket.core.text import plural
 
@@ -72,7 +72,7 @@ class _Judge:
             name=threshold.name,
             model=key[0],
             context=key[1],
-            retrieval_only=any(case.retrieval_only for case in self._results.get(key, ())[:1]),
+            retrieval_only=measure_of(self._results.get(key, ())[:1]) == "recall",
             status=status,
             limit=threshold.limit,
             tier=threshold.tier,
@@ -117,10 +117,14 @@ class _Judge:
     def _of_changed_bank(self, threshold: Threshold, key: Pass, finding: Finding | None) -> Finding | None:
         measure = "recall" if _measure(threshold) in RETRIEVAL_SCORES else "accuracy"
         comparisons = [each for each in self._run.comparisons if (each.model, each.context) == key]
-        changed = {
-            name for each in comparisons if each.measure == measure or each.retrieval_only for name in each.reworded
-        }
-        reanswered = [case for case in self._results[key] if changed and not changed.isdisjoint(names_of(case))]
+        changed = {each.measure: set(each.reworded) for each in comparisons}
+        reanswered = []
+        for case in self._results[key]:
+            if changed.get(measure, set()).intersection(names_of(case)):
+                # A question whose answer was deleted is supposed to have kept it, and to have broken.
+                reanswered.append(replace(case, graded=case.graded or measure == "accuracy"))
+            elif case.measure != "accuracy" and changed.get("recall", set()).intersection(names_of(case)):
+                reanswered.append(case)
         lost = [case for case in (*reanswered, *self._removed.get(key, ())) if within(threshold, case)]
         # A gate that speaks only of what is proven has nothing to say of what is supposed.
         if not lost or (not finding and KINDS[threshold.name].needs_baseline):
@@ -140,9 +144,11 @@ class _Judge:
             every = self._results.get((key[0], mode), [])
             if supposed:
                 every = list({case.ref: case for case in (*every, *supposed) if case.context == mode}.values())
+            if kind.needs_grades:
+                every = graded(every)
             return [case for case in every if within(threshold, case)] if scope(threshold) else every
 
-        if kind.needs_answers and any(case.retrieval_only for case in self._results.get(key, ())[:1]):
+        if kind.needs_answers and measure_of(self._results.get(key, ())[:1]) == "recall":
             return unanswered(run)
         if not (results := cases(key[1])) and not kind.whole_run:
             return unmeasured("there is no such case") if kind.option else None

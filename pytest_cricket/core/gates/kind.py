@@ -11,7 +11,7 @@ from pytest_cricket.core.gates.units import RATE, Unit
 from pytest_cricket.core.groups import trials_of
 from pytest_cricket.core.measures import applicable, rate, value_of
 from pytest_cricket.core.rates import digits_to_tell, exactly, percent, span
-from pytest_cricket.core.result import Planned, Ref, Result, repeats
+from pytest_cricket.core.result import Measure, Planned, Ref, Result, measure_of, repeats
 from pytest_cricket.core.statistics import Interval
 
 # Every start of pytest imports the kinds for their options, and the report's classes are slow to build.
@@ -61,14 +61,14 @@ class Facts:
     def trials(self) -> list[Result]:
         return trials_of(self.results)
 
-    @property
-    def retrieval_only(self) -> bool:
-        return self.results[0].retrieval_only
+    @cached_property
+    def measure(self) -> Measure:
+        return measure_of(self.results)
 
     @property
     def headline(self) -> Comparison | None:
-        """The comparison of answers or, in a run that only retrieves, of recall."""
-        return self.comparisons.get("recall" if self.retrieval_only else "accuracy")
+        """The comparison of answers or, where no reply is graded, of recall."""
+        return self.comparisons.get("accuracy" if self.measure == "accuracy" else "recall")
 
     def moves(self, of: Comparison) -> list[Move]:
         """Every paired case. They are read from the comparison, so that a saved run can be judged again."""
@@ -86,9 +86,7 @@ class Facts:
                 moves += [Move(result, stake)] if stake or applicable([result], of.measure) else []
             elif ref in changes:
                 moves.append(Move(result, *changes[ref]))
-            elif not (unpaired and unpaired.intersection(names_of(result))) and (
-                of.measure == "accuracy" or applicable(repeats(result), of.measure)
-            ):
+            elif not (unpaired and unpaired.intersection(names_of(result))) and applicable(repeats(result), of.measure):
                 moves.append(Move(result, 0))
         return moves
 
@@ -150,6 +148,11 @@ class GateKind(NamedTuple):
     #: Its title gives its limit.
     shows_limit: bool = True
     named_first: bool = False
+
+    @property
+    def needs_grades(self) -> bool:
+        """It is a rate of outcomes, so it covers only the questions that are graded."""
+        return self.needs_answers and self.measure == "accuracy"
 
 
 def names_of(case: Planned) -> tuple[str, str]:

@@ -23,7 +23,11 @@ def _judge(facts: Facts, threshold: Threshold) -> Finding:
     comparison, baseline = facts.headline, facts.run.baseline
     if comparison is None or baseline is None:
         return uncompared(facts.run)
-    if not (moves := facts.moves(comparison)):
+    moves = facts.moves(comparison)
+    if facts.measure == "accuracy" and (recall := facts.comparisons.get("recall")):
+        # A question with no expected answer breaks by losing its source.
+        moves += [move for move in facts.moves(recall) if not move.result.graded]
+    if not moves:
         return unmeasured("none of these questions is in the baseline")
     fell = [move for move in moves if move.size < 0]
     broken = [move.result for move in fell if move.standing != "flaky"]

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 
 def _judge(facts: Facts, threshold: Threshold) -> Finding:
-    if facts.headline is None:
+    if facts.headline is None and (facts.measure != "scores" or not facts.comparisons):
         return uncompared(facts.run)
-    cost = facts.headline.cost
+    cost = next((each.cost for each in facts.comparisons.values() if each.cost), None)
     if cost is None or cost.after is None:
         return unmeasured("no call of a case that was answered told its price or its tokens")
     if not cost.before:

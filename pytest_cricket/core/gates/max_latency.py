@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def _judge(facts: Facts, threshold: Threshold) -> Finding:
-    if facts.retrieval_only and facts.run.answers_set_aside:
+    if facts.measure == "recall" and facts.run.answers_set_aside:
         return unanswered(facts.run)
     trials, limit = facts.trials, threshold.limit
     if (observed := p95(map(seconds, trials))) is None:

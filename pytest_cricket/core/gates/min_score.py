@@ -27,7 +27,7 @@ def _judge(facts: Facts, threshold: Threshold) -> Finding:
         return limit_rate(applicable(facts.trials, name), lambda trial: value_of(trial, name) or 0, threshold.limit)
     if name in RETRIEVAL_SCORES:
         return unmeasured("no ids of retrieved sources came back")
-    return unanswered(facts.run) if facts.retrieval_only else unmeasured(f"no case has a score for {name}")
+    return unanswered(facts.run) if facts.measure == "recall" else unmeasured(f"no case has a score for {name}")
 
 
 def _problem(outlook: Outlook, threshold: Threshold) -> str | None:

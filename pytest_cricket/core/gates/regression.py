@@ -36,15 +36,18 @@ _UNREMARKABLE = 0.1
 
 
 def _of_accuracy(facts: Facts, threshold: Threshold) -> Finding | None:
-    if facts.retrieval_only:
+    if facts.measure == "recall":
         return None
+    if facts.measure == "scores":
+        tested = facts.comparisons.keys() & {"recall", *_watched(facts.run)}
+        return None if tested else Finding("inconclusive", "not judged: no score can be compared with the baseline's")
     return _test(facts, facts.headline, threshold.limit) if facts.headline else uncompared(facts.run)
 
 
 def _of_recall(facts: Facts, threshold: Threshold) -> Finding | None:
     if "recall" in facts.comparisons:
         return _test(facts, facts.comparisons["recall"], threshold.limit)
-    if facts.retrieval_only:
+    if facts.measure == "recall":
         return uncompared(facts.run)
     if (facts.results[0].model, facts.results[0].context) in facts.run.lost_recall:
         return Finding("inconclusive", "not judged: the baseline measured recall, and this run has none to compare")
@@ -56,6 +59,8 @@ def _of_score(facts: Facts, threshold: Threshold) -> Finding | None:
     comparison = facts.comparisons.get(threshold.score or "")
     if comparison is None or not (moves := facts.moves(comparison)):
         return None
+    if facts.measure == "scores" and facts.headline is None:  # No other gate compares this run with its baseline.
+        return _test(facts, comparison, threshold.limit)
     significance = _SCORE_SIGNIFICANCE / len(_watched(facts.run))
     finding = _proven(comparison, moves, significance, max(threshold.limit, _SCORE_COLLAPSE))
     return finding if finding.status == "failed" and -(finding.observed or 0) > threshold.limit else None

@@ -8,7 +8,6 @@ from functools import partial
 from typing import NamedTuple
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.groups import retrieval_only
 from pytest_cricket.core.result import RAW, Outcome, Result, attempts, fold, repeats
 from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Run, Sample
 from pytest_cricket.core.text import digest, plural
@@ -106,8 +105,10 @@ def entries_of(run: Run) -> list[Entry]:
         raise UsageError(f"it was narrowed ({narrowed}). Add a run of the whole bank, or of a --cricket-sample.")
     models = {result.model: ModelInfo(name=result.model, provider="") for result in run.results}
     models |= {model.name: model for model in run.provenance.models}
-    if not models or retrieval_only(run):
+    if not models or run.measure == "recall":
         raise UsageError("It asked no model. Add a run made with --cricket-model.")
+    if not all(result.graded for result in run.results):
+        raise UsageError("It has questions with no expected answer. Add a run of a bank in which each is graded.")
     return [_entry(run, model) for _, model in sorted(models.items())]
 
 

@@ -141,12 +141,12 @@ def _full_bank(entries: Sequence[Entry], mode: str) -> FullBank:
 
 
 def _ranked(rows: Sequence[Row]) -> list[Row]:
-    scored = [(row, row.grounded) for row in rows if row.grounded]
-    scored.sort(key=lambda pair: -pair[1].accuracy)
+    scored = [(row, row.grounded.accuracy or 0.0) for row in rows if row.grounded]
+    scored.sort(key=lambda pair: -pair[1])
     ranked = []
     for row, score in scored:
-        above = [other for other, theirs in scored if theirs.accuracy > score.accuracy]
-        below = [other for other, theirs in scored if theirs.accuracy < score.accuracy]
+        above = [other for other, theirs in scored if theirs > score]
+        below = [other for other, theirs in scored if theirs < score]
         best = 1 + sum(_surely_better(other, row) for other in above)
         worst = len(scored) - sum(_surely_better(row, other) for other in below)
         ranked.append(replace(row, rank=1 + len(above), rank_range=(best, worst)))

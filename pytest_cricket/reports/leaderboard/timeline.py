@@ -69,4 +69,4 @@ class Timeline:
         for before, week in pairwise(self._slots):
             then, now = row.trend.get(before), row.trend.get(week)
             if then and now and self._slots[week] == self._slots[before] + 1:
-                yield self.x(before), self.y(then.accuracy), self.x(week), self.y(now.accuracy)
+                yield self.x(before), self.y(then.accuracy or 0), self.x(week), self.y(now.accuracy or 0)

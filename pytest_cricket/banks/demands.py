@@ -18,7 +18,7 @@ from pytest_cricket.banks.values import as_list, as_texts, plain, unpacked
 from pytest_cricket.core.question import Tolerance, ToolCall, Turn
 from pytest_cricket.core.scores.checks_patterns import pattern_fault
 
-_TEXTS = ("must_include", "must_not_include", "must_match")
+_TEXTS = ("must_include", "must_not_include", "must_match", "must_satisfy")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 _ROLES = {"user": "user", "assistant": "assistant", "system": "system"}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "developer": "system"}
@@ -162,6 +162,7 @@ _READERS: dict[str, Callable[[str, Any], Any]] = {
     "must_include": _texts,
     "must_not_include": _texts,
     "must_match": _patterns,
+    "must_satisfy": _texts,
     "tools": read_calls,
     "inputs": _inputs,
     "history": read_turns,

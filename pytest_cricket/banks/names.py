@@ -24,8 +24,12 @@ BANK_FIELDS = {
     "meta": ("meta", "metadata"),
 }
 #: The fields that a stored bank may have as a column of its own. Each has one name, and stays in `meta` too.
-CHECKS = ("must_include", "must_not_include", "must_match", "tools")
+CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy", "tools")
 DEMANDS = (*CHECKS, "inputs", "history", "unanswerable", "critical", "tolerance")
+#: The `kind` of a question that is meant to have no answer and no check.
+UNGRADED = "ungraded"
+#: All that a question with nothing to grade has use for.
+_OF_UNGRADED = ("id", "question", "source", "context", "type", "tier", "meta", "inputs", "history", "critical", "quote")
 #: In place of `answer`: the position of the right option, counted from 0.
 INDEX = "answer_index"
 REPLY_NAMES = ("reply", "response", "output", "model_raw", "model_reply", "model_response", "model_output")
@@ -55,6 +59,12 @@ def meant_field(name: str) -> str | None:
 
 def looks_like_check(name: str) -> bool:
     return bool(_CHECK_LIKE.search(name)) and name != "judge_criteria"
+
+
+def needs_no_answer(names: Iterable[str]) -> bool:
+    """Whether a row with these columns plainly has no answer. Any other column may be a blank or misnamed one."""
+    fields = (FIELD_OF.get(name, name).partition(".")[0] for name in names)
+    return all(field in _OF_UNGRADED for field in fields)
 
 
 def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]], remedy: str) -> Problem | None:

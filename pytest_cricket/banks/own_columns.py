@@ -23,6 +23,8 @@ def allow_for_own_columns(questions: tuple[Question, ...], problems: Problems) -
         questions = tuple(replace(question, must_include=()) for question in questions)
     if _holds_flags(questions, "must_match", problems):
         questions = tuple(replace(question, must_match=()) for question in questions)
+    if _holds_flags(questions, "must_satisfy", problems):
+        questions = tuple(replace(question, must_satisfy=()) for question in questions)
     if _tools_may_be_notes(questions, problems):
         questions = tuple(replace(question, tools_may_be_notes=True) for question in questions)
     return questions

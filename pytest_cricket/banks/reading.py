@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_cricket.banks.misreadings import warn_of_idle_columns, warn_of_split_numbers
-from pytest_cricket.banks.names import BANK_FIELDS, CHECKS, INDEX, KNOWN
+from pytest_cricket.banks.names import BANK_FIELDS, CHECKS, INDEX, KNOWN, UNGRADED, needs_no_answer
 from pytest_cricket.banks.own_columns import allow_for_own_columns
 from pytest_cricket.banks.positions import resolve_positions
 from pytest_cricket.banks.problems import Problem, Problems
@@ -49,15 +49,10 @@ def read_bank(
     table = Table(_with_shared_contexts(path, named.values(), problems))
     warn_of_split_numbers(table.records, problems)
     reshape(table, named, problems)
-    answered = (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", INDEX)
-    require_fields(
-        table.records,
-        {"question": BANK_FIELDS["question"], "answer": answered},
-        problems,
-        remedy=", or say which it is with --cricket-column={field}=NAME",
-    )
+    _require_columns(table, problems)
     resolve_positions(table, problems)
-    rows = [(record.line, question) for record in table.records if (question := to_question(record, problems))]
+    read = ((record.line, to_question(record, problems, foreign=bool(table.shapes))) for record in table.records)
+    rows = [(line, question) for line, question in read if question]
     questions, lines = _identified(_without_repeats(rows, problems) if table.shapes else rows, problems)
     problems.raise_any()
     warn_of_idle_columns(table, problems)
@@ -65,6 +60,16 @@ def read_bank(
     questions = _spelled_alike(_spelled_alike(_with_numbered_tiers(questions), "tier"), "type")
     content = _content_hash(questions)
     return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.shapes))
+
+
+def _require_columns(table: Table, problems: Problems) -> None:
+    remedy = ", or say which it is with --cricket-column={field}=NAME"
+    required = {"question": BANK_FIELDS["question"], "answer": (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", INDEX)}
+    if table.holders("question"):
+        remedy += ". If the bank has no answers, put `meta.` before the name of each column of your own"
+        if UNGRADED in table.values("kind") or (needs_no_answer(table.columns) and not table.shapes):
+            del required["answer"]
+    require_fields(table.records, required, problems, remedy)
 
 
 def _with_shared_contexts(path: Path, names: Iterable[str], problems: Problems) -> list[Record]:

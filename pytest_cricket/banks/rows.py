@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pytest_cricket.banks.demands import read_demands
-from pytest_cricket.banks.names import CHECKS, FIELD_OF
+from pytest_cricket.banks.names import CHECKS, FIELD_OF, UNGRADED, needs_no_answer
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.records import Record
 from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
@@ -28,14 +28,17 @@ from pytest_cricket.core.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
 REQUIRED = ("question", "answer")
-_KINDS = ("choice", "number", "text", "json")
+_KINDS = ("choice", "number", "text", "json", UNGRADED)
 _FIGURE = re.compile(r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?")
 _SEVERAL = re.compile(r"[|\n]|^[^\s,;]+(?:[,;] [^\s,;]+)+$")
 _OPTION_COLUMN = re.compile(r"(?:option|choice)_?([a-j]|[0-9]{1,2})")
 
 
-def to_question(record: Record, problems: Problems) -> Question | None:
-    """The row's question, or None once all its problems are added. With no id of its own, its id is empty."""
+def to_question(record: Record, problems: Problems, *, foreign: bool = False) -> Question | None:
+    """The row's question, or None once all its problems are added. With no id of its own, its id is empty.
+
+    `foreign` says that the row came from another tool's layout, where a missing answer is one that was not understood.
+    """
     given, extra, faults = _sort_fields(record.fields)
     fields = read_demands(record, "answer" in given, problems)
     for name, value in given.items():
@@ -51,9 +54,12 @@ def to_question(record: Record, problems: Problems) -> Question | None:
     if "unanswerable" in fields:
         given.pop("answer", None)
         fields["kind"], fields["answer"] = "text", ()
-    is_checked = fields.get("kind", "text") == "text" and fields.keys() & {*CHECKS, "unanswerable"}
-    needed = ("question",) if is_checked else REQUIRED
-    faults += [Problem(name, "is missing. Fill it in, or remove the row.") for name in needed if name not in given]
+    if "question" not in given:
+        faults.append(Problem("question", "is missing. Fill it in, or remove the row."))
+    if fault := _answer_fault(given, fields, may_be_ungraded=not foreign and needs_no_answer(record.fields)):
+        faults.append(fault)
+    if fields.get("kind") == UNGRADED:
+        fields["kind"] = "text"
     labels, fields["options"] = fields.get("options", ({}, ()))
     if "answer" in given and not any(fault.field in ("kind", "options") for fault in faults):
         try:
@@ -70,6 +76,20 @@ def to_question(record: Record, problems: Problems) -> Question | None:
         problems.warn(Problem("tolerance", "has no effect, since the answer is not one figure."), record.line)
         return replace(question, tolerance=None)
     return question
+
+
+def _answer_fault(given: dict[str, Any], fields: dict[str, Any], *, may_be_ungraded: bool) -> Problem | None:
+    """A row needs an answer or a check, unless it is plain that it is meant to have neither."""
+    kind, checked = fields.get("kind", "text"), fields.keys() & {*CHECKS, "unanswerable"}
+    if kind == UNGRADED and (checked or given.keys() & {"answer", "options", "facts"}):
+        return Problem("kind", "is ungraded, but the row has an answer, options, facts or a check. Remove one of them.")
+    if "answer" in given or (checked and kind == "text"):
+        return None
+    if kind != UNGRADED and not may_be_ungraded:
+        return Problem("answer", "is missing. Fill it in or, if the row is meant to have none, set `kind` to ungraded.")
+    if fields.get("critical") and "source" not in fields:
+        return Problem("critical", "needs something to check. Give the row an `answer`, a check or a `source`.")
+    return None
 
 
 def given_options(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -156,7 +176,7 @@ def _id(value: Any) -> str:
 
 def _kind(value: Any) -> str:
     if (kind := as_text("kind", value).lower()) not in _KINDS:
-        raise Problem("kind", f"{{}} is not choice, number, text or json.{suggestion(kind, _KINDS)}", value)
+        raise Problem("kind", f"{{}} is not choice, number, text, json or ungraded.{suggestion(kind, _KINDS)}", value)
     return kind
 
 

@@ -72,11 +72,12 @@ def _paths(name: str) -> list[Path]:
 def _describe(bank: Bank) -> Iterator[str]:
     questions = bank.questions
     warnings = [*(warning.removeprefix(f"{bank.path}: ") for warning in bank.warnings), *doubts(bank)]
+    graded = [question for question in questions if question.graded]
     facts = sum(bool(question.facts) for question in questions)
     rows = {
         "read as": ", ".join(bank.shapes),
         "columns": ", ".join(_origin(field, names) for field, names in bank.columns.items()),
-        "kinds": _tally(question.kind for question in questions),
+        "kinds": _tally(question.kind if question.graded else "ungraded" for question in questions),
         "tiers": _tally(question.tier for question in questions),
         "types": _tally(question.type for question in questions),
         "contexts": _coverage([[question.context] for question in questions if question.context]),
@@ -84,7 +85,7 @@ def _describe(bank: Bank) -> Iterator[str]:
         "facts": f"on {plural(facts, 'question')}" if facts else "",
         "demands": _tally(name for question in questions for name in _demands(question)),
         "meta": ", ".join(sorted({key for question in questions for key in question.meta} - bank.columns.keys())),
-        "guessing": _guessing(questions),
+        "guessing": _guessing(graded) if graded else "",
     }
     found = plural(len(warnings), "warning") if warnings else "no problems"
     yield f"{bank.path}: {plural(len(questions), 'question')}, {found} (hash {bank.hash})"

@@ -63,7 +63,7 @@ BAD_FIELDS = [
     ({"options": ["secret", None]}, "options: has an empty item"),
     ({"kind": "choice"}, "options: are missing"),
     ({"kind": "number"}, "answer: 'secret' is not one whole number"),
-    ({"kind": "numbr"}, "kind: 'numbr' is not choice, number, text or json. Did you mean 'number'?"),
+    ({"kind": "numbr"}, "kind: 'numbr' is not choice, number, text, json or ungraded. Did you mean 'number'?"),
     ({"type": "???"}, "type: '???' has no letter or digit"),
     ({"id": "secret\x1b"}, "id: 'secret\\x1b' cannot name a test"),
     ({"id": "secret-1"}, "id: 'secret-1' is also on line 1"),
@@ -99,7 +99,7 @@ def test_redaction_covers_what_is_mistaken_for_a_name(tmp_path, name, text):
 
 
 def test_all_problems_come_at_once_in_order(tmp_path):
-    text = '{"question": "a", "tier": [9]}\n{"question": "torn\n' + GOOD + GOOD
+    text = '{"question": "a", "tier": [9], "answer": ""}\n{"question": "torn\n' + GOOD + GOOD
     places = [problem.split(": ")[:2] for problem in problems(tmp_path, "b.jsonl", text)]
     assert places == [
         ["b.jsonl:1", "tier"],

@@ -1,7 +1,7 @@
 """Which cases a bank gives: each question, asked of each model in each of its context modes, in each trial."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -32,6 +32,8 @@ class Case(Struct, eq=False):
     trial: int = 1
     #: The shell command that runs it alone, once its test has been collected.
     rerun: str | None = None
+    #: Why it is asked, if it is a further trial and not a planned one. A further trial counts in no rate.
+    reason: Literal["recheck"] | None = None
 
     @property
     def key(self) -> Key:
@@ -73,6 +75,7 @@ class Case(Struct, eq=False):
             history=question.history,
             checks=question.checks,
             trial=self.trial,
+            recheck=self.reason is not None,
             rerun=self.rerun,
             outcome=outcome,
             **found,

@@ -2,16 +2,17 @@
 
 import queue
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 
 from pytest_cricket.core.redaction import alias
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.engine.answering import Answered, Steps, answering, finish
+from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.steps import Step
+from pytest_cricket.engine.answering import Answered, Steps, answering, finish, take
 from pytest_cricket.engine.cases import Case, CaseId
 from pytest_cricket.engine.fixtures import Fixtures
-from pytest_cricket.engine.follow_ups import following_up
+from pytest_cricket.engine.follow_ups import FollowUp, next_trials, regrade_baseline
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.models.usercode import settle
@@ -37,10 +38,11 @@ class Fetcher:
         """How far to look ahead. It starts small, so that a refused key wastes few calls, and so does `-x`."""
         return min(2 + (6 if may_stop_early else 4 * self._concurrency) * self._taken, 16 * self._concurrency)
 
-    def start(self, case: Case, fixtures: Fixtures) -> None:
+    def start(self, case: Case, fixtures: Fixtures, *, reuse_fixtures: bool = True) -> None:
+        """With `reuse_fixtures`, its further trials are asked too. Without, they are left to the caller."""
         if (case_id := case.id) in self._answers:
             return
-        steps = self._steps(case, fixtures)
+        steps = self._steps(case, fixtures, reuse_fixtures)
         try:  # A replay takes less time than handing it to a thread. Behind many calls, a case waits unbegun and small.
             if self._jobs.qsize() < self._concurrency:
                 next(steps)
@@ -81,13 +83,35 @@ class Fetcher:
         wait(running, GRACE_SECONDS if self._resources.settings.record != "off" else 0)
         return [future.result() for future in running if future.done() and not future.exception()]
 
-    def _steps(self, case: Case, fixtures: Fixtures) -> Steps[Answered]:
-        answered = self._replayed.get(case.id) or (yield from answering(case, fixtures, self._resources))
+    def next_trials(self, case: Case, results: Sequence[Result]) -> list[Case]:
+        follow_up = self._follow_up(case)
+        return next_trials(case, results, follow_up, self._resources.settings.repeats) if follow_up else []
+
+    def _follow_up(self, case: Case) -> FollowUp | None:
         bank, name, model, mode = case.key
         key = bank, alias(name) if self._resources.settings.redact else name, model, mode
-        if case.trial == 1 and (follow_up := self._board.follow_ups.get(key)):
-            return (yield from following_up(case, answered, follow_up, fixtures, self._resources))
-        return answered
+        return self._board.follow_ups.get(key) if case.trial == 1 and not case.reason else None
+
+    def _steps(self, case: Case, fixtures: Fixtures, reuse_fixtures: bool) -> Steps[Answered]:
+        answered = self._replayed.get(case.id) or (yield from answering(case, fixtures, self._resources))
+        if not (follow_up := self._follow_up(case)):
+            return answered
+        answered = yield from regrade_baseline(case, answered, follow_up, fixtures, self._resources)
+        results, texts = [answered.result], dict(answered.texts)
+        while reuse_fixtures and (trials := self.next_trials(case, results)):
+            # As a step, it is left to a thread, and the main thread stays free to run the user's code.
+            for further in (yield from take(Step(partial(self._ask_together, trials, fixtures), opaque=True))):
+                results.append(further.result)
+                texts |= further.texts
+        return Answered(results[0], texts, tuple(results[1:]))
+
+    def _ask_together(self, cases: Sequence[Case], fixtures: Fixtures) -> list[Answered]:
+        """Each gets its own thread, since the pool's threads may all be waiting here. The pacer limits calls."""
+        futures: list[Future[Answered]] = [Future() for _ in cases]
+        for case, future in zip(cases, futures, strict=True):
+            job = partial(finish, answering(case, fixtures, self._resources))
+            threading.Thread(target=settle, args=(future, job), name="cricket-fetch", daemon=True).start()
+        return [future.result() for future in futures]
 
     def _future(self, case_id: CaseId) -> Future[Answered]:
         """Made by the first thread to need it, since it is five times the size of a case that waits."""

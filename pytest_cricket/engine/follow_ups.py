@@ -1,6 +1,6 @@
 """What a baseline adds to a case: its old replies are graded by today's judge, and a new miss is asked again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -12,7 +12,7 @@ from pytest_cricket.core.pairing import counterparts, needs_regrading
 from pytest_cricket.core.result import Key, Outcome, Planned, Result, repeats
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import digest
-from pytest_cricket.engine.answering import Answered, Steps, answering, grading, ledger_of, under
+from pytest_cricket.engine.answering import Answered, Steps, grading, ledger_of, under
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.resources import Resources
@@ -43,21 +43,26 @@ def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list
     return [each for each in follow_ups if each.most_trials or each.replies]
 
 
-def following_up(
+def next_trials(case: Case, results: Sequence[Result], follow_up: FollowUp, planned: int) -> list[Case]:
+    """The further trials to ask next, all at once, given the case's first result and those of its further trials.
+
+    It is called until it returns nothing. A trial may be of any question, but needs a key and number of its own.
+    """
+    first, latest = results[0], results[-1]
+    was_always_right = all(outcome is Outcome.CORRECT for outcome in first.regraded.values())
+    trial = planned + len(results)
+    if not (was_always_right and case.subject.traits.answers_afresh) or latest.outcome in _SETTLED:
+        return []
+    return [structs.replace(case, trial=trial, reason="recheck")] if trial <= follow_up.most_trials else []
+
+
+def regrade_baseline(
     case: Case, answered: Answered, follow_up: FollowUp, fixtures: Fixtures, resources: Resources
 ) -> Steps[Answered]:
+    """Add to a result what this run's judge says of the baseline's replies."""
     ledger = ledger_of(case)
     result = yield from under(ledger, _regrading(case, answered.result, follow_up.replies, fixtures, resources))
-    latest = result = replace(result, calls=(*result.calls, *ledger.calls))
-    steady = case.subject.traits.answers_afresh and {*result.regraded.values()} <= {Outcome.CORRECT}
-    trial, texts, rechecks = resources.settings.repeats, dict(answered.texts), []
-    while steady and latest.missed and not latest.failed and trial < follow_up.most_trials:
-        trial += 1
-        again = yield from answering(structs.replace(case, trial=trial), fixtures, resources)
-        latest = replace(again.result, recheck=True)
-        rechecks.append(latest)
-        texts |= again.texts
-    return Answered(result, texts, tuple(rechecks))
+    return structs.replace(answered, result=replace(result, calls=(*result.calls, *ledger.calls)))
 
 
 def _regrading(

@@ -22,6 +22,11 @@ def request_of(item: pytest.Function) -> pytest.FixtureRequest:
     return item._request
 
 
+def forget_fixtures(item: Any) -> None:
+    """Let a test that was torn down be set up again, as pytest does when a plugin reruns it."""
+    item._initrequest()
+
+
 class MadeModule(pytest.Module):
     """A test module that is made by `make_module`, and not imported from its path."""
 

@@ -24,7 +24,13 @@ class Entry(Struct, frozen=True):
     wiring: Wiring | None = None
 
 
+#: What a test stands for while it is being run again for a further trial.
+FURTHER_TRIAL = pytest.StashKey[Entry]()
+
+
 def entry_of(item: pytest.Item) -> Entry | None:
+    if FURTHER_TRIAL in item.stash:
+        return item.stash[FURTHER_TRIAL]
     callspec = getattr(item, "callspec", None)
     entry = callspec.params.get(PARAMETER) if callspec else None
     return entry if isinstance(entry, Entry) else None

@@ -37,6 +37,11 @@ class Wiring:
     def stateful(self) -> bool:
         return bool(self.overrides) or any(subject.traits.stateful for subject in self.subjects)
 
+    @property
+    def needs_own_setup(self) -> bool:
+        """Each trial must be asked after a setup of its own, and so never ahead of its test."""
+        return self.stateful and self.disturbance is not None
+
 
 class Overrides:
     def __init__(self, subjects: Subjects, settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """Running a case as its test runs, while the cases after it are fetched."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 from warnings import WarningMessage
@@ -19,10 +20,10 @@ from pytest_cricket.engine.publishing import Publisher
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.models.usercode import format_traceback
-from pytest_cricket.plugin import outcomes, snapshots
+from pytest_cricket.plugin import outcomes, restarting, snapshots
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.internals import request_of
-from pytest_cricket.plugin.items import BankFile, Entry, entry_of
+from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, Entry, entry_of
 from pytest_cricket.plugin.overrides import Wiring
 from pytest_cricket.replay.ledger import Ledger, using
 
@@ -101,12 +102,7 @@ class Runner:
         entry, file = entry_of(item), item.parent
         if entry and entry.case and isinstance(file, BankFile):
             item.location = (file.nodeid, entry.case.selection.bank.lines[entry.question.id] - 1, item.name)
-        if entry and (not isinstance(file, BankFile) or (entry.wiring and entry.wiring.has_user_code)):
-            # The calls of the user's own test and fixtures are recorded too.
-            ledger = Ledger(entry.case.label, trial=entry.case.trial) if entry.case else Ledger(entry.question.id)
-            with using(ledger), self._resources.recorder.tape():
-                result = yield
-        else:
+        with self._recording(item):
             result = yield
         self._running += 1
         if self._board.stopped:
@@ -118,8 +114,21 @@ class Runner:
         if (entry := entry_of(item)) and entry.case and isinstance(item, pytest.Function):
             request = request_of(item)
             outcome = self.result(request).outcome
+            if entry.case.reason:
+                pytest.skip("a further trial does not run the test's body")
             if self._settings.snapshot and outcome is not Outcome.ERROR:
                 snapshots.pin(outcome, request.getfixturevalue("snapshot"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, object, object]:
+        try:
+            teardowns = self._ask_further_trials(item)
+        finally:
+            result = yield
+        for report in teardowns:
+            if report.failed:
+                pytest.fail(report.longreprtext, pytrace=False)
+        return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -140,6 +149,36 @@ class Runner:
     def _fetcher(self) -> Fetcher:
         return Fetcher(self._resources, self._collection.replayed, self._board)
 
+    @contextmanager
+    def _recording(self, item: pytest.Item) -> Iterator[None]:
+        """Record the calls of the user's own test and fixtures too."""
+        entry = entry_of(item)
+        if not entry or (isinstance(item.parent, BankFile) and not (entry.wiring and entry.wiring.has_user_code)):
+            yield
+            return
+        ledger = Ledger(entry.case.label, trial=entry.case.trial) if entry.case else Ledger(entry.question.id)
+        with using(ledger), self._resources.recorder.tape():
+            yield
+
+    def _ask_further_trials(self, item: pytest.Item) -> list[pytest.TestReport]:
+        """Set the test up anew for each further trial that needs it. Returns the reports of the teardowns between."""
+        entry = entry_of(item)
+        if not (entry and entry.case and entry.wiring and entry.wiring.needs_own_setup and _RESULT in item.stash):
+            return []
+        results, teardowns = [item.stash[_RESULT]], []
+        while not self._board.stopped and (trials := self._fetcher.next_trials(entry.case, results)):
+            for case in trials:
+                item.stash[FURTHER_TRIAL] = Entry(case.question, case.position, case, entry.wiring)
+                try:
+                    teardowns.append(restarting.tear_down(item))
+                    with self._recording(item):
+                        restarting.start_again(item)
+                finally:
+                    del item.stash[FURTHER_TRIAL]
+                if _RESULT in item.stash:  # It is absent if the run was stopped.
+                    results.append(item.stash[_RESULT])
+        return teardowns
+
     def _answer(self, request: pytest.FixtureRequest) -> Answered:
         item = request.node
         case, wiring = _case(item), _entry(item).wiring
@@ -151,8 +190,8 @@ class Runner:
         if item.stash.get(_HAS_RUN, False):  # A plugin is rerunning it. Another test of this case gets no new attempt.
             self._fetcher.forget_error(case)
         item.stash[_HAS_RUN] = True
-        self._fetcher.start(case, fixtures)
-        if not (wiring.stateful and wiring.disturbance):
+        self._fetcher.start(case, fixtures, reuse_fixtures=not wiring.needs_own_setup)
+        if not wiring.needs_own_setup:
             self._look_ahead(item, wiring, fixtures)
         return self._fetcher.take(case)
 
@@ -198,7 +237,7 @@ class Runner:
         self._published = self._publisher.publish(answered)
 
     def _never_asked(self, item: pytest.Item, case: Case, report: pytest.TestReport) -> None:
-        if report.skipped and not isinstance(item.parent, BankFile):
+        if report.skipped and not isinstance(item.parent, BankFile) and not case.reason:
             self._board.skip(self._publisher.outgoing(case.result(Outcome.ERROR)))
         else:
             failure = "could not be set up" if report.when == "setup" else "was ended before its answer came"

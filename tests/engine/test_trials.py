@@ -144,3 +144,58 @@ def test_later_trials_do_not_outlive_the_recording_of_their_first(project, serve
         ran = project.run(*model, "--cricket-baseline=main.json", "--cricket-max-broken=0", f"--cricket-record={mode}")
         assert (ran.code, "c" in outcomes(ran.results[1])) == (1, False)
     assert set(outcomes(ran.results[1])) == {"w"}
+
+
+FORGETFUL_BOT = """
+import json, os, pytest
+
+@pytest.fixture(scope="session")
+def index():
+    open("setups.log", "a").write("index ")
+
+@pytest.fixture
+def cricket_model(index, tmp_path, cricket_question):
+    turns = []
+    def bot(prompt):
+        turns.append(prompt)
+        print("a reply that pytest captures")
+        broken = os.environ["BROKEN"] == cricket_question.id and len(turns) == 1
+        return json.dumps({"number": -1 if broken else int(cricket_question.answer)})
+    yield bot
+    open("setups.log", "a").write(f"{len(turns)} ")
+"""
+OWN_TEST = "import pytest\n@pytest.mark.cricket\ndef test_own(cricket_result):\n    open('bodies.log', 'a').write('x')"
+
+
+@pytest.mark.parametrize("words", [("banks",), ("test_own.py", "-n1")])
+def test_each_recheck_has_fresh_function_scoped_fixtures(project, monkeypatch, words):
+    project.bank(sums(2))
+    project.conftest(FORGETFUL_BOT)
+    project.write("test_own.py", OWN_TEST)
+    monkeypatch.setenv("BROKEN", "")
+    project.run("--cricket", "banks", "--cricket-repeats=5")
+    keep_as_baseline(project)
+    monkeypatch.setenv("BROKEN", "q1")
+    log = project.write("setups.log", "")
+    ran = project.run("--cricket", *words, "--cricket-baseline=main.json", "--cricket-max-broken=0")
+    asked = outcomes(ran.results[1])
+    assert (ran.code, set(asked), "1 confirmed" in ran.text) == (1, {"w"}, True), ran.output
+    assert log.read_text().split() == ["index", "1", *"1" * len(asked)]
+    assert "pytest captures" not in ran.output
+    assert len(list(ran.junit.iter("testcase"))) == 2 + len(ran.gates)
+    assert words == ("banks",) or (project.path / "bodies.log").read_text() == "xx"
+
+
+@pytest.mark.parametrize("fault", ["assert count < 3\n    yield", "yield\n    assert count != 1"])
+def test_a_fixture_that_fails_between_rechecks_fails_the_run(project, monkeypatch, fault):
+    project.bank(sums(1))
+    project.conftest(FORGETFUL_BOT)
+    monkeypatch.setenv("BROKEN", "")
+    project.run("--cricket", "--cricket-repeats=5")
+    keep_as_baseline(project)
+    monkeypatch.setenv("BROKEN", "q0")
+    fixture = "@pytest.fixture(autouse=True)\ndef frail(counts=[]):\n    counts.append(count := len(counts) + 1)"
+    project.conftest(f"{FORGETFUL_BOT}\n{fixture}\n    {fault}")
+    ran = project.run("--cricket", "--cricket-baseline=main.json", "--cricket-max-broken=0")
+    assert (ran.code, ran.report["stopped"]) == (1, None)
+    assert outcomes(ran.results[0]) == "wwe" if fault.startswith("assert") else ran.report["failed_tests"] == 1

@@ -3,9 +3,12 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from msgspec.structs import replace
 
@@ -19,10 +22,10 @@ from pytest_cricket.models import usage
 from pytest_cricket.models.access import expand, header_credentials, header_details, hide
 from pytest_cricket.models.endpoint_replies import Reader, Reading
 from pytest_cricket.models.opening import Opening
-from pytest_cricket.models.retrying import Bill, Transient, retry_after
+from pytest_cricket.models.retrying import Attempt, Transient, failed_seconds, may_retry, retry_after
 from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.templates import Template, as_json, as_text
-from pytest_cricket.models.transport import HOOKS, own_call, transport_fault
+from pytest_cricket.models.transport import HOOKS, timed_call, transport_fault
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical, schema_order
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
@@ -31,11 +34,18 @@ from pytest_cricket.replay.secrets import real_key
 _MOST_MEGABYTES = 32
 
 
+class _Session(NamedTuple):
+    """What lets an app tell one conversation from another. Each trial of each case has its own."""
+
+    id: str
+    cookies: CookieJar
+
+
 class _Received(NamedTuple):
     status: int
     headers: Mapping[str, str]
     content: bytes
-    #: How many bytes had come, and after how many seconds. The last is the end of the response.
+    #: How many bytes had come, and after how many seconds.
     arrivals: list[tuple[int, float]]
 
 
@@ -103,13 +113,16 @@ class Endpoint(Source):
             host, port = self._address
             current_ledger().replayed_services.add(f"{host}:{port}" if host and "$" not in host else self.name)
             reading = self._read(decided, wants_structure)
-            self._note(decided, reading, live=False)
+            for failed in decided.facts.get("failed_attempts", ()):
+                self._note(failed, live=False)
+            self._note(decided.facts, reading, decided.cassette, live=False)
             return reading.reply
         estimate = self.config.price.request if self.config.price else 0
         return self._retrier.call(partial(self._attempt, prompt, request, wants_structure), estimate)
 
     def _stored(self, prompt: Prompt) -> Request:
-        filled, ledger = self._template.fill(prompt, {}), current_ledger()
+        """Variables and the session stay as placeholders, so that any run can find the recording."""
+        filled, ledger = self._template.fill(prompt, {}, "{session}"), current_ledger()
         url, body = urlsplit(filled.url), canonical(filled.fields)
         return Request(
             folder=folder_name(self.name),
@@ -121,42 +134,57 @@ class Endpoint(Source):
             body=body,
         ).stricter(*schema_order(filled.fields), *header_details(filled.headers))
 
-    def _attempt(self, prompt: Prompt, request: Request, wants_structure: bool, bill: Bill) -> Reply:
-        status, headers, content, arrivals = self._send(prompt)
-        price = self.config.price
-        bill.cost = price.request if price else None
-        facts = {"seconds": round(arrivals[-1][1], 3), "cost": bill.cost, "bank": current_ledger().bank}
-        response = Response(headers={"content-type": [headers.get("content-type", "")]}, body=content, facts=facts)
+    def _attempt(self, prompt: Prompt, request: Request, wants_structure: bool, attempt: Attempt) -> Reply:
+        ledger = current_ledger()
+        session = ledger.sessions.get(self.name) or _Session(str(uuid4()), CookieJar())
+        try:
+            received = self._send(prompt, session, attempt)
+            attempt.cost = self.config.price.request if self.config.price else None
+            self._check_status(received)
+            headers = {"content-type": [received.headers.get("content-type", "")]}
+            response = Response(headers=headers, body=received.content)
+            reading = self._read(response, wants_structure)
+        except CaseError:
+            self._note(attempt.facts(), live=True)
+            raise
+        # Only now is the session kept, so that the retry of a first turn is a first turn too.
+        ledger.sessions[self.name] = session
+        attempt.cost = self._cost(reading)
+        facts = {**attempt.facts(), "bank": ledger.bank}
+        if reading.first_piece is not None:
+            moments = (seconds for size, seconds in received.arrivals if size >= reading.first_piece)
+            facts["first_piece_seconds"] = round(next(moments, attempt.seconds), 3)
+        response = replace(response, facts=facts)
+        kept = self.cassettes.keep(request, response) if self.config.replay else response
+        reading = reading if kept.body == response.body else self._read(kept, wants_structure)
+        self._note(facts, reading, kept.cassette, live=True)
+        return reading.reply
+
+    def _check_status(self, received: _Received) -> None:
+        status, headers, content, _ = received
+        if status < 300:
+            return
         said = f"{self.name} answered HTTP {status}: {one_line(content[:2000].decode(errors='replace'), 500)}"
         if status == 401:
             raise UsageError(f"{self.cassettes.secrets.scrub(said)}\nCheck the headers in {self._table}.")
-        if status in (429, 502, 503, 504):
+        if status in (429, 502, 503, 504) and may_retry(headers):
             raise Transient(f"HTTP {status}", said, throttles=status == 429, retry_after=retry_after(headers))
-        try:
-            if status >= 300:  # Retrying the app's own fault would hide it.
-                raise CaseError(f"HTTP {status}", said)
-            reading = self._read(response, wants_structure)
-        except CaseError:
-            self._note(response, None, live=True)
-            raise
-        facts["cost"] = bill.cost = self._cost(reading)
-        if reading.first_piece is not None:
-            moments = (seconds for size, seconds in arrivals if size >= reading.first_piece)
-            facts["first_piece_seconds"] = round(next(moments, arrivals[-1][1]), 3)
-        kept = self.cassettes.keep(request, response) if self.config.replay else response
-        reading = reading if kept.body == content else self._read(kept, wants_structure)
-        self._note(replace(kept, facts=facts), reading, live=True)
-        return reading.reply
+        raise CaseError(f"HTTP {status}", said)  # Retrying the app's own fault would hide it.
 
-    def _send(self, prompt: Prompt) -> _Received:
+    def _send(self, prompt: Prompt, session: _Session, attempt: Attempt) -> _Received:
         import httpx2
 
         with self._building:
-            limits = httpx2.Limits(max_connections=None)
-            self._client = self._client or httpx2.Client(timeout=self._timeout, limits=limits, event_hooks=HOOKS)
+            self._client = self._client or httpx2.Client(
+                timeout=self._timeout,
+                limits=httpx2.Limits(max_connections=None),
+                event_hooks=HOOKS,
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # Cookies belong to a session.
+            )
         environment = {name: real_key(name) or "" for name in self._template.variables}
-        url, headers, fields = self._template.fill(prompt, environment)
-        secrets, credentials = self.cassettes.secrets, header_credentials(headers)
+        url, headers, fields = self._template.fill(prompt, environment, session.id)
+        secrets = self.cassettes.secrets
+        credentials = [value for value in header_credentials(headers) if session.id not in value]
         secrets.learn(*credentials)
         sent: dict[str, Any]
         try:
@@ -165,8 +193,10 @@ class Endpoint(Source):
             else:
                 sent = {"url": url, "content": as_json(fields).encode(), "headers": httpx2.Headers(headers)}
                 sent["headers"].setdefault("Content-Type", "application/json")
+            request, cookies = self._client.build_request(self.config.method, **sent), httpx2.Cookies(session.cookies)
+            cookies.set_cookie_header(request)
             started = time.monotonic()
-            with own_call(self._timeout), self._client.stream(self.config.method, **sent) as response:
+            with timed_call(self._timeout, attempt), closing(self._client.send(request, stream=True)) as response:
                 content, arrivals = self._take(response.iter_bytes(), started)
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, httpx2.LocalProtocolError, UnicodeError) as error:
             problem = type(error).__name__  # Its message may quote a secret.
@@ -174,6 +204,7 @@ class Endpoint(Source):
         except (httpx2.HTTPError, OSError) as error:
             fault = transport_fault(error, "{} at {}:{}".format(self.name, *self._address), self._timeout)
             raise CaseError(fault.cause, fault.detail) from None
+        cookies.extract_cookies(response)
         # Not every variable is a secret: a tenant's name may well be part of a right answer.
         known = {*secrets.variables.values(), *credentials}
         hidden = [value for value in environment.values() if value in known or response.status_code >= 300]
@@ -187,7 +218,7 @@ class Endpoint(Source):
             arrivals.append((len(content), time.monotonic() - started))
             if len(content) > _MOST_MEGABYTES << 20:
                 raise CaseError("unreadable response", f"{self.name} sent more than {_MOST_MEGABYTES} MB.")
-        return content, [*arrivals, (len(content), time.monotonic() - started)]
+        return content, arrivals
 
     def _read(self, response: Response, wants_structure: bool) -> Reading:
         content_type = "".join(response.headers.get("content-type", ())).lower()
@@ -201,12 +232,15 @@ class Endpoint(Source):
             raise UsageError(f"A budget cannot be kept: {self.name} states no tokens. Set 'usage' in {self._table}.")
         return cost
 
-    def _note(self, response: Response, reading: Reading | None, *, live: bool) -> None:
-        ledger, facts = current_ledger(), response.facts
+    def _note(
+        self, facts: Mapping[str, Any], reading: Reading | None = None, cassette: str | None = None, *, live: bool
+    ) -> None:
+        """Count one attempt as a call of the current case. One that failed has no reading."""
+        ledger, first_piece = current_ledger(), facts.get("first_piece_seconds")
         used = replace(usage.count(reading.stated if reading else {}), cost=facts.get("cost"))
-        ledger.calls.append(used.as_call("app", live, facts.get("seconds"), response.cassette))
+        ledger.calls.append(used.as_call("app", live, facts.get("seconds"), cassette))
         ledger.add_seconds(facts.get("seconds"))
-        ledger.first_piece_seconds = facts.get("first_piece_seconds")
+        ledger.first_piece_seconds = None if first_piece is None else first_piece + failed_seconds(facts)
 
 
 def _query(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,16 +11,17 @@ from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.text import one_line
 from pytest_cricket.models.paths import Path, flattened
 from pytest_cricket.models.replies import to_reply
-from pytest_cricket.models.streams import Event, json_lines, server_sent_events
-from pytest_cricket.models.tool_calls import join_fragments
+from pytest_cricket.models.streams import Event, join_pieces, json_lines, server_sent_events
+from pytest_cricket.models.tool_calls import calls_in_response, join_fragments
 from pytest_cricket.models.usage import merged
+from pytest_cricket.models.values import MAX_DEPTH, is_too_deep
 from pytest_cricket.settings.models import NamedModel
 
 _JSON_LINES = re.compile(r"nd-?json|jsonl|json-lines|stream\+json")
 #: Plain text under any other name, such as `status` or `end`, is no part of the answer.
 _TEXT_EVENTS = ("", "message", "data", "token", "delta", "text", "chunk", "content", "answer")
 _THINKING, _CALLING = re.compile("reason|think", re.IGNORECASE), re.compile("tool|function", re.IGNORECASE)
-_FAILURES = ("error", "response.failed", "RUN_ERROR")
+_FAILURES = ("error", "response.failed", "response.incomplete", "response.cancelled", "RUN_ERROR")
 _DONE = "[DONE]"
 #: A shorter piece may repeat what came before it by chance, as in "2", "2", "22".
 _SURELY_A_REPEAT = 16
@@ -58,6 +59,7 @@ class Reader:
                 advice = "If it streams, its content type must be text/event-stream or application/x-ndjson."
                 raise _unreadable(f"{self._name} did not send JSON: {one_line(text)}\n{advice}") from None
             return Reading(to_reply(text), {})
+        self._check_depth(body)
         return self._read_json(body, wants_structure)
 
     def _read_json(self, body: Any, wants_structure: bool) -> Reading:
@@ -66,10 +68,13 @@ class Reader:
         if answer is not body or not wants_structure:
             self._check(body)
         calls = self._gathered([body], "tool-calls", self._found)
+        if calls == [] and isinstance(body, dict):  # A path that looks in the wrong place must not hide a call.
+            calls = calls_in_response(body)
+        if not wants_structure and isinstance(answer, list):
+            parts = flattened(answer)
+            answer = join_pieces(parts) if self._joins(parts) else None
         if answer is None and calls:
             answer = ""
-        if not wants_structure and isinstance(answer, list):
-            answer = "".join(answer) if self._joins(answer) else None
         if answer is None:
             raise self._lacks("answer", self._answer, body)
         if (sources := self._paths.get("sources")) and self._found(body, sources, absent=sources) is sources:
@@ -81,6 +86,7 @@ class Reader:
 
     def _read_stream(self, events: Sequence[Event]) -> Reading:
         documents = [event.json() for event in events]
+        self._check_depth(documents)
         self._check_stream(events, documents)
         pieces, thoughts = [], []
         for event, document in zip(events, documents, strict=True):
@@ -99,7 +105,7 @@ class Reader:
             _joined([piece for _, piece in pieces]),
             sources and list({json.dumps(source): source for source in sources}.values()),
             tool_calls=calls and join_fragments(calls),
-            reasoning="".join(thoughts),
+            reasoning=join_pieces(thoughts),
         )
         first = next((event.end for event, piece in pieces if piece), None)
         return Reading(to_reply(reply), self._stated(documents, self._in_event), first)
@@ -126,12 +132,16 @@ class Reader:
         if _kind(document) in _FAILURES or (isinstance(document, dict) and document.get("error")):
             raise self._reported(json.dumps(document, ensure_ascii=False))
 
+    def _check_depth(self, document: Any) -> None:
+        if is_too_deep(document):
+            raise _unreadable(f"{self._name} sent JSON that is nested more than {MAX_DEPTH} levels deep.")
+
     def _joins(self, parts: list[Any]) -> bool:
         return bool(parts and self._answer.is_plural) and all(isinstance(part, str) for part in parts)
 
     def _found(self, document: Any, path: Path, absent: Any = None) -> Any:
         try:
-            return path.find(document, nearest=path is self._answer)
+            return path.find(document, is_answer=path is self._answer)
         except LookupError:
             return absent
 
@@ -174,9 +184,8 @@ def _plain_pieces(events: Sequence[Event]) -> list[tuple[Event, str]]:
 def _joined(pieces: list[str]) -> str:
     """Some apps end with the whole answer, and some send all of it so far each time."""
     *earlier, last = [piece for piece in pieces if piece] or [""]
-    before = "".join(earlier)
-    repeats = before.strip() == last.strip() or (len(earlier) > 1 and all(map(last.startswith, earlier)))
-    return last if repeats and len(last) > _SURELY_A_REPEAT else before + last
+    repeats = join_pieces(earlier).strip() == last.strip() or (len(earlier) > 1 and all(map(last.startswith, earlier)))
+    return last if repeats and len(last) > _SURELY_A_REPEAT else join_pieces(pieces)
 
 
 def _unreadable(detail: str) -> CaseError:

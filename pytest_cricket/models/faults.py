@@ -7,7 +7,8 @@ from typing import Any
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.text import one_line, parse_json
 from pytest_cricket.models.access import Access
-from pytest_cricket.models.retrying import Transient, retry_after
+from pytest_cricket.models.retrying import Transient, may_retry, retry_after
+from pytest_cricket.models.wires.wire import error_of
 
 _SPENT = re.compile(
     "insufficient_quota|credit.balance|billing_(error|not_active|hard_limit)|spend_limit|usage limits|PerDay"
@@ -30,22 +31,14 @@ _ABOUT_THE_PROMPT = re.compile(
     "|limit was reached|tool_use_failed|json_validate_failed",
     re.IGNORECASE,
 )
-_FILTERS = ("content_filter", "content_policy_violation")
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9]+(?:\.[0-9]+)?)s"')
-
-
-def is_filtered(body: Any) -> bool:
-    """Whether a content filter stopped the prompt: Azure's 400, or OpenRouter's 403. That is a refusal to answer."""
-    error = _error(body) if isinstance(body, dict) and "error" in body else {}
-    noted = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
-    return error.get("code") in _FILTERS or noted.get("error_type") in _FILTERS or "flagged_input" in noted
 
 
 def fault(
     status: int, headers: Mapping[str, str], text: str, name: str, access: Access, params: Collection[str], retired: str
 ) -> Exception:
     """`retired` is what to say of the model if the provider does not have it."""
-    error = _error(parse_json(text))
+    error = error_of(parse_json(text))
     message = str(error.get("message") or text)
     upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
     said = f"HTTP {status}: {one_line(f'{message}: {upstream}' if upstream else message, 300)}"
@@ -64,7 +57,7 @@ def fault(
         return UsageError(f"{access.shown} does not serve {name}. {advice} {said}")
     if status in (400, 422) and _about_a_parameter(error, message, text, params):
         return UsageError(f"{name} does not accept its params. {said}")
-    if status >= 500 or status in (408, 409, 429):
+    if (status >= 500 or status in (408, 409, 429)) and may_retry(headers):
         return Transient(f"HTTP {status}", said, throttles=status == 429, retry_after=wait)
     return CaseError(f"HTTP {status}", said)
 
@@ -75,9 +68,3 @@ def _about_a_parameter(error: Mapping[str, Any], message: str, text: str, params
         return False
     mentioned = set(re.findall(r"\w+", message)).intersection(params)
     return bool(named or mentioned or _BAD_PARAMETER.search(text))
-
-
-def _error(body: Any) -> Mapping[str, Any]:
-    body = body[0] if isinstance(body, list) and body else body  # Gemini's comes in a list.
-    error = body.get("error", body) if isinstance(body, dict) else None
-    return error if isinstance(error, dict) else {"message": error}

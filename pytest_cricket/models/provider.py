@@ -17,13 +17,13 @@ from pytest_cricket.core.text import digest, encodable, one_line, parse_json
 from pytest_cricket.models import pricing, usage
 from pytest_cricket.models.access import find_access, hide
 from pytest_cricket.models.bodies import Requests
-from pytest_cricket.models.faults import fault, is_filtered
+from pytest_cricket.models.faults import fault
 from pytest_cricket.models.opening import Opening
-from pytest_cricket.models.retrying import UNREACHABLE, Bill, Transient
+from pytest_cricket.models.retrying import UNREACHABLE, Attempt, Transient, failed_seconds
 from pytest_cricket.models.sdk import Connection, Received
 from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint, retirement
 from pytest_cricket.models.source import Source, Traits
-from pytest_cricket.models.wires.wire import Body, CutOff, Message, Paused
+from pytest_cricket.models.wires.wire import CutOff, Message, Paused, is_filtered
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
@@ -144,7 +144,7 @@ class Provider(Source):
     def _replay(self, recorded: Response, read: Callable[[Reply], T], live: bool = False) -> T | CutOff | Paused:
         body = parse_json(recorded.body)
         try:
-            reading = self._read(body)
+            reading = self.service.wire.read(body)
         except (*_MALFORMED, Transient) as error:
             raise self.cassettes.damaged(recorded.cassette or "", "holds no usable reply") from error
         self._note(usage.count(body), recorded, live=live)
@@ -162,28 +162,28 @@ class Provider(Source):
             raise
 
     def _attempt(
-        self, message: Message, request: Request, read: Callable[[Reply], T], estimate: float, bill: Bill
+        self, message: Message, request: Request, read: Callable[[Reply], T], estimate: float, attempt: Attempt
     ) -> T | CutOff | Paused:
-        status, _, text, seconds = self._post(message)
+        status, _, text = self._post(message, attempt)
         self._unreachable, ledger = 0, current_ledger()
         body = parse_json(text)
         used = usage.measure(body if isinstance(body, dict) else {}, self._access.url, self.model, self.config.price)
         cost = used.cost if status < 300 else 0.0
-        bill.cost = estimate if cost is None else cost  # Even a reply that cannot be used may have been billed.
-        facts = {"seconds": round(seconds, 3), "cost": cost, "bank": ledger.bank}
+        attempt.cost = estimate if cost is None else cost  # Even a reply that cannot be used may have been billed.
+        facts = {**attempt.facts(), "cost": cost, "bank": ledger.bank}
         facts |= {"for": ledger.model} if self.role == "judge" else {}
         facts |= {"answer": "refused"} if status >= 300 else {}
         response = Response(status=status, reason="OK" if status < 300 else "", body=text.encode(), facts=facts)
         try:
             try:
-                reading = self._read(body)
+                reading = self.service.wire.read(body)
             except _MALFORMED:
                 raise Transient("malformed response", f"{self._access.shown} sent: {one_line(text)}") from None
             check_untruncated(body, used.input_tokens, message.characters)
             answer = read(reading) if isinstance(reading, Reply) else reading
         except CaseError:
             if used.input_tokens is not None:
-                self._note(used, response, live=True)
+                ledger.calls.append(replace(used, cost=cost).as_call(self.role, True, facts["seconds"], None))
             raise
         kept = self.cassettes.keep(request, response)
         if kept.body != response.body:
@@ -191,30 +191,27 @@ class Provider(Source):
         self._note(used, kept, live=True)
         return answer
 
-    def _post(self, message: Message) -> Received:
+    def _post(self, message: Message, attempt: Attempt) -> Received:
         """A success, or the refusal of a content filter."""
         access, secrets, marked = self._access, self.cassettes.secrets, self._breakpoint
-        received = self._connection.post(self._requests.sent(message, breakpoint=marked))
-        status, headers, text, _ = received
+        received = self._connection.post(self._requests.sent(message, breakpoint=marked), attempt)
+        status, headers, text = received
         if status < 300:
             return received._replace(text=hide(text, access.credentials, secrets))
         if marked and status == 400 and "prompt_cache_breakpoint" in text:  # Not every host of the model knows it.
             self._breakpoint = False
-            return self._post(message)
+            return self._post(message, attempt)
         text = hide(text, [*access.credentials, *access.values], secrets)
         if is_filtered(parse_json(text)):
             return received._replace(text=text)
         raise fault(status, headers, secrets.scrub(text), self.name, access, self.config.params, retirement(self.model))
 
-    def _read(self, body: Body) -> Reply | CutOff | Paused:
-        return Reply("", refused=True, tool_calls=()) if is_filtered(body) else self.service.wire.read(body)
-
     def _note(self, used: usage.Usage, response: Response, *, live: bool) -> None:
         ledger, facts = current_ledger(), response.facts
         used = replace(used, cost=facts.get("cost"))
         ledger.calls.append(used.as_call(self.role, live, facts.get("seconds"), response.cassette))
-        if self.role == "model":
-            ledger.add_seconds(facts.get("seconds"))
+        if self.role == "model" and facts.get("seconds") is not None:
+            ledger.add_seconds(facts["seconds"] + failed_seconds(facts))
 
 
 def _raise(error: Exception) -> NoReturn:

@@ -5,15 +5,14 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
-
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply, Verdict
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.text import one_line
 from pytest_cricket.models.reasoning import split_reasoning
-from pytest_cricket.models.tool_calls import first, to_tool_calls
+from pytest_cricket.models.streams import join_pieces
+from pytest_cricket.models.tool_calls import calls_in_response, is_tool_call, last_turn, to_tool_calls
+from pytest_cricket.models.values import fields_of, first, to_json_value
 from pytest_cricket.models.wires.chat import CHAT
 from pytest_cricket.models.wires.messages import MESSAGES
 from pytest_cricket.models.wires.responses import RESPONSES
@@ -21,6 +20,7 @@ from pytest_cricket.models.wires.responses import RESPONSES
 _TEXT_KEYS = ("text", "answer", "reply", "content", "page_content")
 #: Where agent frameworks put what they end with.
 _ANSWER_KEYS = (*_TEXT_KEYS, "output", "final_output", "response", "result")
+_TEXT_TYPES = ("text", "output_text")
 _ID_KEYS = ("id", "source", "url")
 # An SDK's own response, by a field that only it has.
 _WIRES = {"choices": CHAT, "incomplete_details": RESPONSES, "stop_sequence": MESSAGES}
@@ -30,23 +30,23 @@ def to_reply(returned: object, *, wants_structure: bool = False) -> Reply:
     """A dict with no text is an answer only if the question `wants_structure`. Otherwise it may be an app's state."""
     if isinstance(returned, Iterator):  # A streamed answer.
         chunks = list(returned)
-        returned = "".join(chunks) if all(isinstance(chunk, str) for chunk in chunks) else tuple(chunks)
+        returned = join_pieces(chunks) if all(isinstance(chunk, str) for chunk in chunks) else tuple(chunks)
     if isinstance(returned, str):
         returned = Reply(returned)
     elif isinstance(returned, list) and wants_structure:
         returned = _structure(returned)
-    elif not isinstance(returned, Reply) and (fields := _fields(returned)) is not None:
-        returned = _read_fields(returned, fields, wants_structure)
+    elif not isinstance(returned, Reply) and (fields := fields_of(returned)) is not None:
+        returned = _read_object(returned, fields, wants_structure)
     if not isinstance(returned, Reply) or not isinstance(returned.text, str):
         raise _unreadable("app", returned, "a string, a Reply, or a dict, dataclass or pydantic model with a 'text'")
     text, reasoning = split_reasoning(returned.text, str(returned.reasoning or ""))
     sources = None if returned.sources is None else to_passages(returned.sources, strings_are_ids=True)
-    calls = None if returned.tool_calls is None else to_tool_calls(_plain(returned.tool_calls))
-    return Reply(text, sources, returned.refused, _plain(returned.data), calls, reasoning)
+    calls = None if returned.tool_calls is None else to_tool_calls(to_json_value(returned.tool_calls))
+    return Reply(text, sources, returned.refused, to_json_value(returned.data), calls, reasoning)
 
 
 def to_passages(returned: object, *, strings_are_ids: bool = False) -> tuple[Passage, ...]:
-    single = isinstance(returned, str | Mapping) or not set(_fields(returned) or ()).isdisjoint(_TEXT_KEYS)
+    single = isinstance(returned, str | Mapping) or not set(fields_of(returned) or ()).isdisjoint(_TEXT_KEYS)
     if not single and not isinstance(returned, Iterable):
         raise _unreadable("retriever", returned, "a list of strings or of Passage(text, id)")
     entries = [returned] if single or not isinstance(returned, Iterable) else returned
@@ -62,24 +62,25 @@ def to_verdict(returned: object) -> Verdict:
     raise _unreadable("judge", returned, "True, False, or a Verdict of correct, wrong or abstained")
 
 
-def _read_fields(returned: object, fields: Mapping[str, Any], wants_structure: bool) -> object:
+def _read_object(returned: object, fields: Mapping[str, Any], wants_structure: bool) -> object:
     """A Reply, or `returned` itself if it holds no answer."""
     wire = next((wire for field, wire in _WIRES.items() if {field, "usage", "model"} <= fields.keys()), None)
-    if wire and isinstance(reading := wire.read(_plain(returned)), Reply | CaseError):
+    if wire and isinstance(reading := wire.read(to_json_value(returned)), Reply | CaseError):
         if isinstance(reading, CaseError):
             raise CaseError(reading.cause, "Raise the limit in the app's call.")
         return reading
     if fields.get("error") and not wants_structure:
         raise CaseError("the app reported an error", one_line(str(fields["error"]), 500))
     answer, calls = first(fields, _ANSWER_KEYS), fields.get("tool_calls")
-    if answer is None and (messages := _conversation(fields)):  # A graph's state.
-        answer = messages[-1].get("content")
-        calls = calls or [call for message in messages for call in message.get("tool_calls") or ()]
+    if answer is None and (turn := last_turn(fields.get("messages"))):  # A graph's state.
+        answer, calls = turn[-1].get("content"), calls or []
+        answer = "" if answer is None and is_tool_call(turn[-1]) else answer
+    calls = calls_in_response(fields) or calls
     text, reply = _text(answer), None
     typed = not isinstance(returned, Mapping) and fields.keys().isdisjoint(_ANSWER_KEYS)
     if text is not None:
         reply = Reply(text, data=returned, reasoning=fields.get("reasoning"))
-    elif isinstance(answer, list) or _fields(answer) is not None:
+    elif isinstance(answer, list) or fields_of(answer) is not None:
         reply = _structure(answer) if wants_structure or not isinstance(answer, list | Mapping) else None
     elif wants_structure or typed:
         reply = _structure(returned)
@@ -90,49 +91,24 @@ def _read_fields(returned: object, fields: Mapping[str, Any], wants_structure: b
     return dataclasses.replace(reply, sources=fields.get("sources"), tool_calls=calls) if reply else returned
 
 
-def _conversation(fields: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """The messages after the user's last."""
-    messages: list[Mapping[str, Any]] = []
-    for message in fields["messages"] if isinstance(fields.get("messages"), list) else ():
-        said = _fields(message) or {}
-        messages = [*messages, said] if first(said, ("role", "type")) not in ("user", "human", None) else []
-    return messages
-
-
 def _text(content: object) -> str | None:
-    """A string, or the text of a message's blocks."""
-    blocks = [_fields(block) or {} for block in content] if isinstance(content, list) else []
-    if blocks and all(block.get("type") in ("text", "thinking", "reasoning", "tool_use") for block in blocks):
-        return "".join(block["text"] for block in blocks if block["type"] == "text")
+    """A string, or the text of a message's content blocks."""
+    blocks = [fields_of(block) or {} for block in content] if isinstance(content, list) else []
+    if blocks and all(map(_is_block, blocks)):
+        return "".join(block["text"] for block in blocks if block.get("type") in _TEXT_TYPES)
     return content if isinstance(content, str) else None
 
 
+def _is_block(block: Mapping[str, Any]) -> bool:
+    return block.get("type") in (*_TEXT_TYPES, "thinking", "redacted_thinking", "reasoning") or is_tool_call(block)
+
+
 def _structure(value: object) -> Reply:
-    data = _plain(value)
+    data = to_json_value(value)
     if not isinstance(data, dict):
         return Reply(json.dumps(data, ensure_ascii=False, default=str), data=data)
     shown = {name: each for name, each in data.items() if name not in ("reasoning", "sources", "tool_calls")}
     return Reply(json.dumps(shown, ensure_ascii=False, default=str), data=data, reasoning=data.get("reasoning"))
-
-
-def _fields(value: object) -> Mapping[str, Any] | None:
-    if isinstance(value, BaseModel):
-        return dict(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return value if isinstance(value, Mapping) else None
-
-
-def _plain(value: object) -> Any:
-    """As JSON would hold it."""
-    try:
-        return value if value is None else to_jsonable_python(value, by_alias=False, fallback=_unknown)
-    except (ValueError, TypeError, RuntimeError):  # It holds itself, or what is not text.
-        return value
-
-
-def _unknown(value: object) -> object:
-    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _passage(entry: object, strings_are_ids: bool) -> Passage:
@@ -144,9 +120,9 @@ def _passage(entry: object, strings_are_ids: bool) -> Passage:
         text = entry
     elif isinstance(entry, Passage):
         text, page = entry.text, entry.id
-    elif (fields := _fields(entry)) is not None:
+    elif (fields := fields_of(entry)) is not None:
         # A framework's document has the id of a chunk, and that of its page in its metadata.
-        filed = first(_fields(fields.get("metadata")) or {}, ("source", "url"))
+        filed = first(fields_of(fields.get("metadata")) or {}, ("source", "url"))
         text, own = first(fields, _TEXT_KEYS), first(fields, _ID_KEYS)
         page = own if filed is None or (own is not None and isinstance(entry, Mapping)) else filed
         text = "" if text is None and page is not None and strings_are_ids else text

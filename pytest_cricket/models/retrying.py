@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Mapping
 from time import sleep, time
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -29,10 +29,18 @@ class Transient(CaseError):
         self.retry_after = retry_after
 
 
-class Bill(Struct):
-    """An attempt writes its cost here as soon as it is known, since a reply can be billed and yet unusable."""
+class Attempt(Struct):
+    """One try at a call. Its time and cost are filled in as soon as they are known, since it may still fail."""
 
+    #: The `seconds` and `cost` of each attempt that failed before this one.
+    earlier: list[dict[str, Any]]
+    seconds: float = 0
     cost: float | None = None
+
+    def facts(self) -> dict[str, Any]:
+        """What a cassette stores, so that a replay takes as long and costs as much."""
+        own = {"seconds": round(self.seconds, 3), "cost": self.cost}
+        return {**own, "failed_attempts": self.earlier} if self.earlier else own
 
 
 class Retrier(Struct, frozen=True):
@@ -40,24 +48,24 @@ class Retrier(Struct, frozen=True):
     lane: Lane
     retries: int
 
-    def call(self, attempt: Callable[[Bill], T], estimate: float = 0) -> T:
-        failures = 0
+    def call(self, send: Callable[[Attempt], T], estimate: float = 0) -> T:
+        failed: list[dict[str, Any]] = []
         while True:
-            release, bill, throttled = self.pacer.enter(self.lane, estimate), Bill(), None
+            release, attempt, throttled = self.pacer.enter(self.lane, estimate), Attempt(failed), None
             try:
-                return attempt(bill)
+                return send(attempt)
             except (UsageError, RunStopped) as fatal:
                 self.pacer.stop(fatal)
                 raise
             except Transient as fault:
-                failures += 1
+                failed.append({"seconds": round(attempt.seconds, 3), "cost": attempt.cost})
                 throttled = self._throttle(fault)
-                if failures > self.retries:
-                    tries = f" (tried {failures} times)" if failures > 1 else ""
+                if len(failed) > self.retries:
+                    tries = f" (tried {len(failed)} times)" if len(failed) > 1 else ""
                     raise CaseError(fault.cause, fault.detail + tries) from None
-                wait = _wait(fault, failures)
+                wait = _wait(fault, len(failed))
             finally:
-                release(Spent(bill.cost, throttled))
+                release(Spent(attempt.cost, throttled))
             sleep(wait)
 
     def _throttle(self, fault: Transient) -> float | None:
@@ -73,6 +81,15 @@ def _wait(fault: Transient, failures: int) -> float:
         return fault.retry_after + _jitter.uniform(0, 0.05 * failures)
     doublings = failures if fault.throttles else failures - 1
     return min(_LONGEST_WAIT, _FIRST_WAIT * 2.0**doublings) * _jitter.uniform(0.5, 1)
+
+
+def failed_seconds(facts: Mapping[str, Any]) -> float:
+    """How long the failed attempts of a call took. The waits between them are the plugin's own, and do not count."""
+    return float(sum(failed["seconds"] for failed in facts.get("failed_attempts", ())))
+
+
+def may_retry(headers: Mapping[str, str]) -> bool:
+    return headers.get("x-should-retry") != "false"
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

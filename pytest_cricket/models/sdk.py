@@ -5,7 +5,6 @@ Composing them anew for every call would take a third of a live run's processor 
 """
 
 import threading
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,8 +13,10 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from pytest_cricket.models.access import Access
-from pytest_cricket.models.transport import HOOKS, own_call, transport_fault
+from pytest_cricket.models.retrying import Attempt
+from pytest_cricket.models.transport import HOOKS, timed_call, transport_fault
 from pytest_cricket.models.wires.wire import Wire
+from pytest_cricket.replay.tapes import unrecorded
 
 # No server needs these, and each header takes a hundredth of a call's processor time.
 _TELEMETRY = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async", "Retry-Count")]
@@ -25,7 +26,6 @@ class Received(NamedTuple):
     status: int
     headers: Mapping[str, str]
     text: str
-    seconds: float
 
 
 @dataclass
@@ -36,23 +36,22 @@ class Connection:
     _idle: list[Any] = field(default_factory=list, repr=False)
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
-    def post(self, pieces: list[bytes]) -> Received:
+    def post(self, pieces: list[bytes], attempt: Attempt) -> Received:
         """The response, whatever its status. Raises Transient if none comes."""
         client, pattern = self._take_client()
         request = self._http.Request(
             "POST", pattern.url, headers=pattern.headers, stream=self._stream(pieces), extensions=pattern.extensions
         )
         request.headers["Content-Length"] = str(sum(map(len, pieces)))
-        started = time.monotonic()
         try:
-            with own_call(self.timeout):
+            with timed_call(self.timeout, attempt):
                 response = client.send(request)
         except (self._http.HTTPError, OSError) as error:
             raise transport_fault(error, self.access.shown, self.timeout) from None
         finally:
             self._idle.append(client)
         text = response.content.decode(errors="replace")
-        return Received(response.status_code, response.headers, text, time.monotonic() - started)
+        return Received(response.status_code, response.headers, text)
 
     def warm_up(self) -> None:
         self._idle.append(self._take_client()[0])
@@ -82,7 +81,7 @@ class Connection:
             "default_query": dict(parse_qsl(query, keep_blank_values=True)),
             "timeout": self.timeout,
         }
-        with own_call(self.timeout), sdk.Client(**options, http_client=unsent) as client:
+        with unrecorded(), sdk.Client(**options, http_client=unsent) as client:
             if self.wire.sdk == "anthropic":  # Older releases take the other from the environment, for any host.
                 setattr(client, "api_key" if is_token else "auth_token", None)
             request = client.post(self.wire.path, body={}, cast_to=http.Response).request

@@ -1,7 +1,7 @@
 """The events of a streamed response: server-sent events, or lines of JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pytest_cricket.core.text import parse_json
@@ -43,3 +43,8 @@ def json_lines(body: bytes) -> Iterator[Event]:
         if line[1].strip():
             text = line[1].decode("utf-8-sig", errors="replace")
             yield Event("", text, line.end(), whole=bool(line[2]) or parse_json(text) is not None)
+
+
+def join_pieces(pieces: Iterable[str]) -> str:
+    """JSON writes an emoji as two UTF-16 escapes, and a stream may send them in separate events."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,9 +11,10 @@ from pytest_cricket.core.exchange import Prompt
 from pytest_cricket.core.text import encodable, suggestion
 from pytest_cricket.settings.models import NamedModel
 
-_FIELDS = ("question", "options", "mode", "context", "text", "history", "inputs")
+_FIELDS = ("question", "options", "mode", "context", "text", "history", "inputs", "session")
 _NAME = r"(inputs\.[^{}]+?|\w+)"
 _PLACEHOLDER = re.compile(rf"\$\{{(\w+)\}}|\{{\{{ ?{_NAME} ?\}}\}}|\{{{_NAME}\}}")
+_NOT_FROM_THE_PROMPT = re.compile(r"\$\{|\{+ ?session ?\}")
 
 
 class Filled(NamedTuple):
@@ -27,7 +28,7 @@ class Template:
     def __init__(self, config: NamedModel, table: str) -> None:
         self._table = table
         self._url, self._headers = config.url or "", config.headers
-        self._by_default = config.request is None and "{" not in self._url.replace("${", "")
+        self._by_default = config.request is None and "{" not in _NOT_FROM_THE_PROMPT.sub("", self._url)
         self.request = {"question": "{question}"} if self._by_default else config.request or {}
         found = _PLACEHOLDER.findall(" ".join([self._url, *self._headers.values(), *_strings(self.request)]))
         self.variables = sorted({variable for variable, *_ in found if variable})
@@ -40,14 +41,15 @@ class Template:
         #: What a question may have and the request has no place for.
         self.unsent = [field for field in ("inputs", "history") if field not in sent]
 
-    def fill(self, prompt: Prompt, environment: Mapping[str, str]) -> Filled:
+    def fill(self, prompt: Prompt, environment: Mapping[str, str], session: str) -> Filled:
         """A variable that `environment` lacks stays as it is written."""
 
         def text(template: str, escape: Callable[[str, str], str]) -> str:
             def filled(found: re.Match[str]) -> str:
                 if found[1]:
                     return environment.get(found[1], found[0])
-                return escape(found[2] or found[3], as_text(self._value(found[2] or found[3], prompt)))
+                field = found[2] or found[3]
+                return session if field == "session" else escape(field, as_text(self._value(field, prompt)))
 
             return _PLACEHOLDER.sub(filled, template)
 

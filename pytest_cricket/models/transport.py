@@ -10,21 +10,23 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from pytest_cricket.models.retrying import UNREACHABLE, Transient
+from pytest_cricket.models.retrying import UNREACHABLE, Attempt, Transient
 from pytest_cricket.replay.tapes import unrecorded
 
 _deadline: ContextVar[float] = ContextVar("cricket_deadline")
 
 
 @contextmanager
-def own_call(timeout: float) -> Iterator[None]:
-    """Around a call that the plugin makes, on a client that was built with `HOOKS`."""
-    token = _deadline.set(time.monotonic() + timeout)
+def timed_call(timeout: float, attempt: Attempt) -> Iterator[None]:
+    """Time a call that the plugin itself makes, and hold it to a deadline. Its client must be built with `HOOKS`."""
+    started = time.monotonic()
+    token = _deadline.set(started + timeout)
     try:
         with unrecorded():
             yield
     finally:
         _deadline.reset(token)
+        attempt.seconds = time.monotonic() - started
 
 
 def transport_fault(error: BaseException, where: str, timeout: float) -> Transient:

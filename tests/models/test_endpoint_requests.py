@@ -1,11 +1,16 @@
 """What an endpoint is sent, and how its JSON is read."""
 
+import time
 from urllib.parse import parse_qs, urlsplit
+from uuid import UUID
 
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from tests.support.provider import Raw
+from pytest_cricket.core.exchange import Prompt
+from pytest_cricket.core.question import Question
+from pytest_cricket.replay.ledger import Ledger, using
+from tests.support.provider import Raw, busy
 
 HISTORY = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "{inputs.seats}"}]
 INPUTS = {"tenant": "a@b c", "seats": 3, "plan": {"paid": True}}
@@ -146,3 +151,79 @@ def test_a_replay_is_named_as_untested_and_matches_its_headers(ask, server, bot)
         bot(f'replay = true\nheaders = {{ X-Model = "{model}" }}')
         ask("bot")
         assert ask.ledger.replayed_services == ({server.url.removeprefix("http://")} if replayed else set())
+
+
+BLOCKS = [
+    {"type": "thinking", "thinking": "Five?"},
+    {"type": "reasoning", "text": "Six?"},
+    {"type": "text", "text": "Four."},
+    {"type": "tool_use", "name": "refund", "input": {"order": 7}, "text": None},
+]
+
+
+@pytest.mark.parametrize("path", ["$.content[*].text", "content.*.text", "$..text", "content.2.text"])
+def test_a_path_passes_over_blocks_that_are_not_the_answer(ask, bot, path):
+    bot(f'answer = "{path}"', {"content": BLOCKS})
+    assert ask("bot").text == "Four."
+
+
+@pytest.mark.parametrize("path", ["content[*].name", "content.name", "$.content[?@.type == 'tool_use']", "tool_calls"])
+def test_a_tool_call_among_other_blocks_is_found(ask, bot, path):
+    bot(f'answer = "content[*].text"\ntool-calls = "{path}"', {"content": BLOCKS})
+    assert [call["name"] for call in ask("bot").tool_calls] == ["refund"]
+
+
+@pytest.mark.parametrize("path", ["hits", "hits.id", "hits[*].id", "by.007.id", "by.*.id"])
+def test_an_empty_list_of_sources_is_told_from_a_wrong_path(ask, bot, path):
+    bot(f'sources = "{path}"', {"answer": "Four.", "hits": [], "by": {"007": []}})
+    assert ask("bot").sources == ()
+    bot(f'sources = "{path}.x"', {"answer": "Four.", "hits": [{"id": "a"}], "by": {"007": [{"id": "a"}]}})
+    with pytest.raises(CaseError, match="Set 'sources'"):
+        ask("bot")
+
+
+def test_json_that_is_nested_too_deep_is_an_error(ask, bot):
+    bot('answer = "$..answer"', b'{"answer": "Four.", "trace": ' + b"[" * 500 + b"]" * 500 + b"}")
+    with pytest.raises(CaseError, match="nested more than 64 levels"):
+        ask("bot")
+
+
+def test_a_session_and_its_cookies_last_for_one_trial(ask, server, bot):
+    bot(path="/{session}")
+    with ask.catalog("off") as catalog:
+        source = catalog.model("bot")
+        for trial in (1, 2):
+            with using(Ledger("q", trial=trial)):
+                for _ in range(2):
+                    source.prepare(Prompt(question="Why?"), Question("q", "Why?")).run()
+    assert [seen.headers.get("cookie") for seen in server.seen] == [None, "session=loopback-cookie"] * 2
+    first, same, second, _ = (UUID(seen.path[1:]) for seen in server.seen)
+    assert first == same != second
+
+
+def test_a_session_is_new_in_each_run_and_for_a_retry_and_yet_replays(ask, server, bot):
+    lines = 'request = { q = "{question}", id = "{session}" }\nheaders = { X-Thread = "{session}" }\nreplay = true'
+    bot(lines, path="/{session}")
+    server.reply = lambda seen: Raw(body={"answer": "Four."}) if len(server.seen) > 1 else busy(504)
+    assert [ask("bot", record=record).text for record in ("missing", "all", "none")] == ["Four."] * 3
+    assert (len(server.seen), len({seen.body["id"] for seen in server.seen}), len(ask.stored)) == (3, 3, 1)
+    assert all(seen.body["id"] == seen.headers["x-thread"] and "cookie" not in seen.headers for seen in server.seen)
+
+
+def test_a_failed_attempt_counts_as_a_call_and_in_the_latency_live_and_replayed(ask, server, bot):
+    bot("replay = true\nprice = { request = 0.5 }")
+    server.reply = lambda seen: Raw(body={"answer": "Four."}) if seen.repeat else time.sleep(0.1) or busy(504)
+    for live in (True, False):
+        ask("bot")
+        failed, answered = ask.ledger.calls
+        assert (failed.live, failed.cost, failed.seconds >= 0.1) == (live, 0.5, True)
+        assert ask.ledger.seconds == failed.seconds + answered.seconds
+
+
+@pytest.mark.parametrize("response", [Raw(503, headers={"x-should-retry": "false"}), Raw(fault="drop")])
+def test_a_call_that_is_not_retried_still_counts(ask, server, bot, response):
+    bot()
+    server.reply = lambda seen: response
+    with pytest.raises(CaseError):
+        ask("bot")
+    assert len(server.seen) == len(ask.ledger.calls) == 1

@@ -47,6 +47,7 @@ def stream(ask, server):
         (sse({"type": "reasoning-delta", "answer": "5?"}, {"type": "text-delta", "answer": "4"}), "", "4"),
         (sse({"type": "tool_result", "answer": "It is 5."}, {"answer": "4"}), "", "4"),
         (sse({"is": "news", "t": "Busy"}, {"is": "bit", "t": "4"}), "answer = \"$[?@.is == 'bit'].t\"", "4"),
+        (sse({"answer": "Go \ud83c"}, {"answer": "\udfcf"}, {"answer": "!"}), "", "Go \U0001f3cf!"),
         (sse('{"', 'a": 1}'), "", '{"a": 1}'),
         (sse({"answer": "2"}, {"answer": "2"}), "", "22"),
         (b'data: {"answer": "4"}', "", "4"),
@@ -63,10 +64,20 @@ def test_lines_of_json_give_their_sources_and_tokens(ask, stream):
     assert ask.ledger.calls[0].output_tokens == 2
 
 
-def test_a_tool_call_is_put_together_from_its_pieces(stream):
-    parts = [{"name": "refund", "arguments": ""}, {"arguments": '{"ord'}, {"arguments": 'er": 7}'}]
-    body = sse(*(chunk(tool_calls=[{"index": 0, "function": part}]) for part in parts), chunk("tool_calls"))
-    assert stream(body, OPENAI).tool_calls == ({"name": "refund", "arguments": {"order": 7}},)
+@pytest.mark.parametrize(
+    ("fragments", "orders"),
+    [
+        ([("a", "refund", ""), (None, None, '{"ord'), (None, None, 'er": 7}')], [7]),
+        ([("a", "refund", '{"order": '), ("a", "refund", '{"id": 7}'), (None, "refund", "}")], [{"id": 7}]),
+        ([(None, "refund", '{"order": "\ud83c'), (None, "refund", '\udfcf"}')], ["\U0001f3cf"]),
+        ([(None, "refund", '{"order": 7}'), (None, "refund", '{"order": 8}')], [7, 8]),
+        ([("a", "refund", {"order": 7}), ("b", "refund", ""), (None, None, '{"order": 7}')], [7, 7]),
+    ],
+)
+def test_tool_calls_are_put_together_from_their_fragments(stream, fragments, orders):
+    calls = [{"index": 0, "id": id, "function": {"name": name, "arguments": piece}} for id, name, piece in fragments]
+    body = sse(*(chunk(tool_calls=[call]) for call in calls), chunk("tool_calls"))
+    assert stream(body, OPENAI).tool_calls == tuple({"name": "refund", "arguments": {"order": n}} for n in orders)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +86,7 @@ def test_a_tool_call_is_put_together_from_its_pieces(stream):
         (sse("4") + b"event: error\ndata: it broke\n\n", "", {}, "the app reported an error"),
         (sse({"answer": "4"}, {"error": {"message": "it broke"}}), "", {}, "the app reported an error"),
         (sse({"answer": "4"}, {"type": "error"}), "", {}, "the app reported an error"),
+        (sse({"answer": "4"}, {"type": "response.incomplete"}), "", {}, "the app reported an error"),
         (sse({"answer": "4"}), "", {"fault": "half"}, "connection lost"),
         (sse({"answer": "4"}) + b'data: {"answ', "", {}, "broken stream"),
         (sse("It is") + b"data: 4", "", {}, "broken stream"),

@@ -1,5 +1,6 @@
 """What an app may return."""
 
+import json
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -94,11 +95,57 @@ def test_an_answer_beside_an_error_is_an_error():
         {"type": "tool_use", "name": "refund", "input": {"order": 7}},
         {"name": "refund", "args": {"order": 7}, "id": "1"},
         {"functionCall": {"name": "refund", "args": {"order": 7}}},
+        {"type": "custom", "custom": {"name": "refund", "input": '{"order": 7}'}},
     ],
 )
 def test_each_shape_of_tool_call_is_read(call):
     for returned in (Reply("", tool_calls=[call]), {"tool_calls": [call]}, Message(tool_calls=[call])):
         assert to_reply(returned).tool_calls == REFUND
+
+
+TOOL_USE = {"type": "tool_use", "name": "refund", "input": {"order": 7}}
+DONE = {"role": "assistant", "content": [{"type": "text", "text": "Done"}]}
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"role": "assistant", "content": [TOOL_USE]}, {"role": "user", "content": [{"type": "tool_result"}]}],
+        [{"role": "assistant", "content": [{"toolUse": TOOL_USE}]}, {"role": "user", "content": [{"toolResult": {}}]}],
+        [
+            {"role": "model", "parts": [{"function_call": TOOL_USE}]},
+            {"role": "user", "parts": [{"functionResponse": {}}]},
+        ],
+        [{"type": "function_call", "name": "refund", "arguments": '{"order": 7}'}, {"type": "function_call_output"}],
+        [{"role": "assistant", "function_call": {"name": "refund", "arguments": '{"order": 7}'}}],
+        [{"role": "assistant", "content": [{"type": "tool-call", "toolName": "refund", "input": {"order": 7}}]}],
+        [{"type": "ai", "tool_calls": [], "invalid_tool_calls": [{"name": "refund", "args": '{"order": 7}'}]}],
+        [Message(content=[TOOL_USE], tool_calls=[TOOL_USE])],
+    ],
+)
+def test_a_call_is_found_once_in_each_shape_of_conversation(steps):
+    question = {"role": "user", "content": "Refund it."}
+    reply = to_reply({"messages": [question, *steps, DONE]})
+    assert (reply.text, reply.tool_calls) == ("Done", REFUND)
+    assert to_reply({"answer": "Done", "tool_calls": [], "messages": steps}).tool_calls == REFUND
+    assert to_reply({"messages": [*steps, question, DONE]}).tool_calls == ()
+
+
+def test_a_call_among_the_blocks_of_one_message_is_found():
+    reply = to_reply(Message(content=[*DONE["content"], TOOL_USE]))
+    assert (reply.text, reply.tool_calls) == ("Done", REFUND)
+
+
+def test_arguments_that_are_nested_too_deep_are_an_error():
+    text, loop = '{"a": ' * 700 + "1" + "}" * 700, {}
+    loop["a"] = loop["b"] = loop
+    for arguments in (text, json.loads(text), loop):
+        with pytest.raises(CaseError, match="nested more than 64 levels"):
+            to_reply({"text": "4", "tool_calls": [{"name": "refund", "arguments": arguments}]})
+
+
+def test_a_character_may_be_split_between_two_chunks():
+    assert to_reply(iter(["Go \ud83c", "\udfcf"])).text == "Go \U0001f3cf"
 
 
 def test_tool_calls_are_unknown_until_stated():

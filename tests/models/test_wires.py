@@ -1,6 +1,7 @@
 """What is peculiar to one provider's requests and responses."""
 
 import json
+import time
 
 import pytest
 
@@ -58,6 +59,8 @@ def test_anthropic_gets_a_system_turn_in_its_system_prompt(ask, server):
     ("model", "body"),
     [
         ("gpt-5", {"output": [{"type": "function_call", "name": "refund", "arguments": '{"order": 7}'}]}),
+        ("gpt-5", {"output": [{"type": "custom_tool_call", "name": "refund", "input": '{"order": 7}'}]}),
+        (CHAT, {"choices": [{"message": {"function_call": {"name": "refund", "arguments": '{"order": 7}'}}}]}),
         (
             CLAUDE,
             {"stop_reason": "tool_use", "content": [{"type": "tool_use", "name": "refund", "input": {"order": 7}}]},
@@ -88,11 +91,36 @@ def test_tool_calls_are_read(ask, server, model, body):
         Raw(body={"choices": [{"finish_reason": "SAFETY", "message": None}]}),
         Raw(400, {"error": {"code": "content_filter", "param": "prompt", "message": "The response was filtered"}}),
         Raw(403, {"error": {"code": 403, "message": "flagged", "metadata": {"reasons": [], "flagged_input": "x"}}}),
+        Raw(400, {"error": {"code": "invalid_prompt", "message": "Invalid prompt: your prompt was flagged."}}),
+        Raw(200, {"status": "failed", "error": {"code": "bio_policy", "message": "No."}}),
+        Raw(400, {"type": "error", "error": {"message": "Output blocked by content filtering policy"}}),
     ],
 )
 def test_a_content_filter_is_a_refusal_and_replays(ask, server, response):
     server.reply = lambda seen: response
     assert (ask(CHAT).refused, ask(CHAT, record="none").refused, len(server.seen)) == (True, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("response", "error"),
+    [
+        (Raw(400, {"error": {"code": "invalid_prompt", "message": "Invalid Responses API request"}}), "HTTP 400"),
+        (Raw(body={"status": "incomplete", "incomplete_details": {"reason": "max_messages"}}), "finish.*max_messages"),
+        (Raw(500, headers={"x-should-retry": "false"}), "HTTP 500"),
+    ],
+)
+def test_other_final_errors_are_named_and_neither_retried_nor_recorded(ask, server, response, error):
+    server.reply = lambda seen: response
+    with pytest.raises(CaseError, match=error):
+        ask("gpt-5")
+    assert (len(server.seen), ask.stored) == (1, [])
+
+
+def test_a_failed_attempts_time_counts_in_the_latency_live_and_replayed(ask, server):
+    server.reply = lambda seen: "Four." if seen.repeat else time.sleep(0.1) or Raw(504)
+    for record in ("missing", "none"):
+        ask(CHAT, record=record)
+        assert ask.ledger.seconds - ask.ledger.calls[-1].seconds > 0.09
 
 
 @pytest.mark.parametrize("errors", [["unavailable"], [None, "too_many_requests"], ["query_too_long"]])

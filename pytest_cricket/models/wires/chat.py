@@ -4,6 +4,7 @@ from typing import Any
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
+from pytest_cricket.models.tool_calls import calls_in_message
 from pytest_cricket.models.wires.wire import Body, CutOff, Message, Wire, marked_urls, openai_content, reply
 
 # Those servers have their own words for a natural end, and Gemini for its filters.
@@ -25,8 +26,8 @@ def _read(body: Body) -> Reply | CutOff:
         raise LookupError("finish_reason error")
     filtered = finish.startswith(_FILTERED)
     message = (choice.get("message") or {}) if filtered else choice["message"]
-    calls = message.get("tool_calls") or ()
-    if not (finish in _FINISHED or filtered or (finish == "tool_calls" and calls)):
+    calls = calls_in_message(message)
+    if not (finish in _FINISHED or filtered or (finish in ("tool_calls", "function_call") and calls)):
         raise CaseError("the model did not finish", f"Its finish reason is {finish}.")
     content = message.get("content") or message.get("refusal") or ""
     text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)

@@ -2,6 +2,7 @@
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
+from pytest_cricket.models.tool_calls import calls_in_message
 from pytest_cricket.models.wires.wire import Body, CutOff, Message, Paused, Wire, reply, search_failed
 
 _OUTPUT_LIMIT = 8192  # The API requires one, and thinking counts against it.
@@ -22,7 +23,7 @@ def _write(message: Message) -> Body:
 
 def _read(body: Body) -> Reply | CutOff | Paused:
     stop, blocks = body.get("stop_reason"), body["content"]
-    calls = [block for block in blocks if block["type"] in ("tool_use", "mcp_tool_use")]
+    calls = calls_in_message(body)
     if stop in ("max_tokens", "model_context_window_exceeded"):
         return CutOff("max_tokens")
     _check_searches([block["content"] for block in blocks if block["type"] == "web_search_tool_result"])

@@ -1,6 +1,8 @@
 """OpenAI's Responses API, which Perplexity's Agent API follows."""
 
+from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
+from pytest_cricket.models.tool_calls import is_tool_call
 from pytest_cricket.models.wires.wire import (
     Body,
     CutOff,
@@ -22,10 +24,13 @@ def _write(message: Message) -> Body:
 
 
 def _read(body: Body) -> Reply | CutOff:
-    if (body.get("incomplete_details") or {}).get("reason") == "content_filter":
+    reason = (body.get("incomplete_details") or {}).get("reason")
+    if reason == "content_filter":
         return Reply("", refused=True, tool_calls=())
     if body.get("status") == "incomplete":
-        return CutOff("max_output_tokens")
+        if reason in ("max_output_tokens", "max_tokens"):
+            return CutOff("max_output_tokens")
+        raise CaseError("the model did not finish", f"Its response is incomplete: {reason or 'no reason is given'}.")
     if body.get("status") not in (None, "completed"):
         raise LookupError(f"status {body['status']}")
     items: dict[str, list[Body]] = {}
@@ -46,7 +51,7 @@ def _read(body: Body) -> Reply | CutOff:
         for item in items.get("reasoning", ())
         for part in item.get("content") or item.get("summary") or ()
     )
-    calls = items.get("function_call", []) + items.get("mcp_call", [])
+    calls = [item for item in body["output"] if is_tool_call(item)]
     return reply(text, noted or marked_urls(text, found), thoughts, calls, refused=bool(refusals))
 
 

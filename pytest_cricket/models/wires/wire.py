@@ -15,6 +15,8 @@ from pytest_cricket.models.retrying import Transient
 from pytest_cricket.models.tool_calls import to_tool_calls
 
 Body = dict[str, Any]
+_FILTER_CODES = ("content_filter", "content_policy_violation", "bio_policy", "cyber_policy")
+_ABOUT_SAFETY = re.compile("flagged|polic(y|ies)|safety", re.IGNORECASE)
 _TRACKING = re.compile(r"(?<=[?&])utm_source=(?:openai|chatgpt\.com)(?:&|(?=#)|$)")
 _MARKER = re.compile(r"\[(?:web:)?([0-9]{1,4}(?:, ?(?:web:)?[0-9]{1,4})*)\]")
 
@@ -61,10 +63,34 @@ class Wire:
     sdk: Literal["openai", "anthropic"]
     path: str
     write: Callable[[Message], Body]
-    #: Raises CaseError for an unusable reply, and LookupError or TypeError for a body that is not this format.
-    read: Callable[[Body], Reply | CutOff | Paused]
+    parse: Callable[[Body], Reply | CutOff | Paused]
     #: What a request adds to turn on the provider's web search.
     search: Mapping[str, Any]
+
+    def read(self, body: Body) -> Reply | CutOff | Paused:
+        """Raises CaseError for an unusable reply, and LookupError or TypeError for a body in another format."""
+        return Reply("", refused=True, tool_calls=()) if is_filtered(body) else self.parse(body)
+
+
+def is_filtered(body: Any) -> bool:
+    """Whether a content filter blocked the prompt or the reply, which counts as a refusal under any HTTP status."""
+    error = error_of(body)
+    code, message = error.get("code"), str(error.get("message"))
+    metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    return (
+        code in _FILTER_CODES
+        or metadata.get("error_type") in _FILTER_CODES
+        or "flagged_input" in metadata
+        or message.startswith("Output blocked by content filtering policy")
+        # Gateways give this code to a malformed request too, which must stay an error.
+        or (code == "invalid_prompt" and bool(_ABOUT_SAFETY.search(message)))
+    )
+
+
+def error_of(body: Any) -> Mapping[str, Any]:
+    body = body[0] if isinstance(body, list) and body else body  # Gemini sends its error in a list.
+    error = body.get("error", body) if isinstance(body, dict) else None
+    return error if isinstance(error, dict) else {"message": error}
 
 
 def openai_content(message: Message, part: str) -> str | list[Body]:

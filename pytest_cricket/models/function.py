@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.exchange import APP, Prompt, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
@@ -19,6 +19,8 @@ from pytest_cricket.models.pacing import Lane
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.usercode import UserCode, format_traceback
+from pytest_cricket.replay.cassettes import HIDDEN_VALUE
+from pytest_cricket.replay.credentials import HIDDEN
 
 
 @dataclass(eq=False)
@@ -32,11 +34,22 @@ class Function(Source):
     traits = Traits(user_code=True)
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
-        work, read = partial(self.function, prompt), partial(to_reply, wants_structure=question.kind == "json")
+        work, read = partial(self.function, prompt), partial(_read_reply, wants_structure=question.kind == "json")
         return Step(partial(self.user_code.call, APP, self.lane, self.timeout, work, read), opaque=True)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
         return ModelInfo(name=self.name, provider=APP)
+
+
+def _read_reply(returned: object, *, wants_structure: bool) -> Reply:
+    reply = to_reply(returned, wants_structure=wants_structure)
+    if HIDDEN in reply.text:
+        raise CaseError(
+            HIDDEN_VALUE,
+            "The answer quotes a value that a recording hides, such as a field named password, so it cannot be graded. "
+            "Add the service that gave the value to live-hosts in [tool.cricket].",
+        )
+    return reply
 
 
 def open_function(opening: Opening) -> Function:

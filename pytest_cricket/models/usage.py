@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from sys import intern
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -13,19 +14,31 @@ from pytest_cricket.core.result import Call
 from pytest_cricket.core.text import parse_json
 from pytest_cricket.models import pricing
 from pytest_cricket.models.streams import json_lines, server_sent_events
+from pytest_cricket.replay import aws
 from pytest_cricket.settings.models import NamedModel, Price
 
 # Each API's names for the same thing.
-_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "meta")
-_INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "inputTokens", "prompt_eval_count")
-_OUTPUT = ("completion_tokens", "output_tokens", "candidatesTokenCount", "outputTokens", "eval_count")
+_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics", "meta")
+_INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "inputTokens", "inputTokenCount", "prompt_eval_count")
+_OUTPUT = (
+    "completion_tokens",
+    "output_tokens",
+    "candidatesTokenCount",
+    "outputTokens",
+    "outputTokenCount",
+    "eval_count",
+)
 _TOTAL = ("total_tokens", "totalTokenCount", "totalTokens")
 _CACHED = ("cached_tokens", "cachedContentTokenCount", "prompt_cache_hit_tokens", "cache_read")
 # Anthropic and Bedrock leave these out of the input.
 _READ_APART = ("cache_read_input_tokens", "cacheReadInputTokens")
 _WRITTEN_APART = ("cache_creation_input_tokens", "cacheWriteInputTokens")
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
-_MODEL_IN_PATH = re.compile(r"/(?:models?|deployments)/([^/:?]+)")
+_MODEL_IN_PATH = re.compile(r"(?<=/model/).+(?=/(?:converse|invoke))|(?:(?<=/models/)|(?<=/deployments/))[^/:?]+")
+_BEDROCK_HEADERS = {
+    "x-amzn-bedrock-input-token-count": "inputTokens",
+    "x-amzn-bedrock-output-token-count": "outputTokens",
+}
 
 
 class Usage(Struct, frozen=True):
@@ -44,7 +57,7 @@ class Usage(Struct, frozen=True):
         return Call(role=role, live=live, seconds=seconds, cassette=cassette, **asdict(self))
 
 
-def meter(models: Mapping[str, NamedModel]) -> Callable[[str, bytes | str | None, bytes], Usage]:
+def meter(models: Mapping[str, NamedModel]) -> Callable[..., Usage]:
     """`read_usage` at the prices in the settings, which go by a table's name and by its model's id."""
     prices = {
         name: table.price
@@ -55,10 +68,20 @@ def meter(models: Mapping[str, NamedModel]) -> Callable[[str, bytes | str | None
     return partial(read_usage, prices=prices)
 
 
-def read_usage(url: str, request_body: bytes | str | None, response_body: bytes, prices: Mapping[str, Price]) -> Usage:
-    body = merged(_documents(response_body))
-    in_path = _MODEL_IN_PATH.search(url)
-    asked = merged(_documents(request_body or b"")).get("model") or (in_path and in_path[1])
+def read_usage(
+    url: str,
+    request_body: bytes | str | None,
+    response_body: bytes,
+    headers: Mapping[str, list[str]] | None = None,
+    *,
+    prices: Mapping[str, Price],
+) -> Usage:
+    body = merged(aws.read_events(response_body) or _documents(response_body))
+    if count(body).input_tokens is None:  # Bedrock counts for every model, whatever the model's own format.
+        stated = {field: "".join((headers or {}).get(name, ())) for name, field in _BEDROCK_HEADERS.items()}
+        body["usage"] = {field: int(text) for field, text in stated.items() if text.isdecimal()} or body.get("usage")
+    in_path = _MODEL_IN_PATH.search(unquote(url))
+    asked = merged(_documents(request_body or b"")).get("model") or (in_path and in_path[0])
     names = [name for name in (asked, count(body).version) if isinstance(name, str)]
     return measure(body, url, next(iter(names), ""), next((prices[name] for name in names if name in prices), None))
 
@@ -82,6 +105,8 @@ def count(body: Mapping[str, Any]) -> Usage:
         given += read + (_number(stated, _WRITTEN_APART) or 0)
         # Gemini and xAI bill thinking as output but count it in the total alone.
         written = max(written, (total or 0) - given)
+    if not given and not written:  # No call is free of tokens. Some gateways send zeros where they did not count.
+        given = written = None
     cached = read or _number(_table(stated, _DETAILS), _CACHED) or _number(stated, _CACHED) or 0
     return Usage(given, written, None if given is None else cached, version=intern(str(version)) if version else None)
 

@@ -39,11 +39,11 @@ class Account:
         }
 
     def usage(self, response: Response) -> Mapping[str, Any]:
-        """What its facts lack. Version 0.1.0 recorded no usage, so that is read on replay."""
+        """The usage, unless the facts have it. Earlier releases did not always store it, so a replay may read it."""
         meter = self.recording.meter
-        if not (meter and self.server.model) or "input_tokens" in response.facts:
+        if not (meter and self.server.model) or response.facts.get("input_tokens"):
             return {}
-        return asdict(meter(self.sent.url, self.sent.body, response.body))
+        return asdict(meter(self.sent.url, self.sent.body, response.body, response.headers))
 
     def call(self, facts: Mapping[str, Any], cassette: str | None = None, *, live: bool) -> Call:
         usage = {name: facts.get(name) for name in _USAGE}

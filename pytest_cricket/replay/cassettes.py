@@ -18,11 +18,13 @@ from pytest_cricket.files import check_writable, write_atomically
 from pytest_cricket.replay.codec import FORMAT, decode, encode
 from pytest_cricket.replay.codec import Request as Request
 from pytest_cricket.replay.codec import Response as Response
+from pytest_cricket.replay.credentials import HIDDEN
 from pytest_cricket.replay.difference import Explanations
 from pytest_cricket.replay.names import Named, read_name, slug
-from pytest_cricket.replay.secrets import Secrets
+from pytest_cricket.replay.secrets import MARK, Secrets
 
 MISS = "cassette miss"
+HIDDEN_VALUE = "a recording hides part of the reply"
 APP_FOLDER = "_app"
 SHARED_FOLDER = "_shared"
 #: A text that every request holds is stored once if it is at least this long. Changing this orphans cassettes.
@@ -186,9 +188,27 @@ class Cassettes:
     def _play(self, request: Request, *, released: bool = False) -> Response | None:
         name = request.name
         response = self._load(name, request, released=released) if self.replays(name) else None
-        if response and (body := self.secrets.reveal(response.body)) is not response.body:
-            return replace(response, body=body)
-        return response
+        if not response or HIDDEN.encode() not in response.body:
+            return response
+        body = self.secrets.reveal(response.body, request.body)
+        if unknown := self._unknown_secret(request, response, body):
+            raise CaseError(
+                HIDDEN_VALUE,
+                f"The response in {name} held the value of {unknown}, which was hidden as a secret. This run does not "
+                "know that value, so it cannot replay the response as it was. Set the variable as it was when "
+                "recorded. If it holds no secret, give it a name with no KEY, TOKEN or SECRET in it, "
+                f"delete the cassette and run: {self.record_command}",
+            )
+        return replace(response, body=body)
+
+    def _unknown_secret(self, request: Request, stored: Response, revealed: bytes) -> str | None:
+        """The variable whose value the response needs and this run lacks, if there is one."""
+        if "hidden" in stored.facts:
+            known = self.secrets.real_marks()
+            return next((name for mark, name in stored.facts["hidden"].items() if mark not in known), None)
+        # Earlier releases did not note the variable. What a service handed out is meant to stay hidden.
+        left = [] if stored.facts.get("stateful") else MARK.findall(revealed.decode(errors="replace"))
+        return "a variable" if any(mark not in (request.body or "") for mark in left) else None
 
     def _load(self, name: str, request: Request, *, released: bool = False) -> Response | None:
         if (stored := self.read(name)) is None:
@@ -213,7 +233,10 @@ class Cassettes:
         if body and response.facts.get("stateful") and len(body) > _LONGEST_UPLOAD:
             body = f"{body[:_LONGEST_UPLOAD]}... #{digest(body)}"
         facts = response.facts if body == request.body else {**response.facts, "abridged": True}
-        received = secrets.conceal(response.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        text = secrets.conceal(response.body.decode(errors="surrogateescape"))
+        if MARK.search(text):
+            facts = {**facts, "hidden": secrets.hidden_variables(text, body or "")}
+        received = text.encode(errors="surrogateescape")
         return replace(request, uri=secrets.scrub(request.uri), body=body), replace(
             response, body=received, facts=facts
         )

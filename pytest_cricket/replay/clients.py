@@ -11,9 +11,12 @@ from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
+from msgspec.structs import replace
+
+from pytest_cricket.replay import aws
 from pytest_cricket.replay.codec import Response
 from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.sent import Sent
+from pytest_cricket.replay.sent import Sent, plain_headers
 
 Patch = Callable[[Any, str, Any], None]
 _FRAMING = ("content-length", "transfer-encoding")
@@ -133,6 +136,45 @@ def patch_requests(recorder: Recorder, patch: Patch, requests: Any) -> None:
     patch(requests.adapters.HTTPAdapter, "send", send)
 
 
+def patch_urllib3(recorder: Recorder, patch: Patch, urllib3: Any) -> None:
+    """For boto3 and the other clients that use urllib3 directly. A call through requests is caught before this."""
+    real = urllib3.HTTPConnectionPool.urlopen
+
+    def urlopen(
+        pool: Any, method: str, url: str, body: Any = None, headers: Any = None, *rest: Any, **options: Any
+    ) -> Any:
+        address, sent_headers = _full_url(pool, url), plain_headers(pool.headers if headers is None else headers)
+        if aws.hands_out_secrets(address, sent_headers) or not (exchange := recorder.exchange(address, sent_headers)):
+            return real(pool, method, url, body, headers, *rest, **options)
+        body = _whole(body)
+        decodes, is_head = options.get("decode_content", True), method.upper() == "HEAD"
+
+        def fetch(other_body: bytes | None) -> Response:
+            unframed = {name: value for name, value in sent_headers.items() if name not in _FRAMING}
+            request = (body, headers) if other_body is None else (other_body, unframed)
+            live = real(pool, method, url, *request, *rest, **options | {"preload_content": True, "release_conn": True})
+            received = _received(
+                live.status, live.reason or "", live.headers.items(), live.data or b"", decoded=decodes
+            )
+            # S3 gives an object's size as the length of a response that has no body.
+            size = {"content-length": live.headers.getlist("content-length")} if is_head else {}
+            return replace(received, headers={**received.headers, **size})
+
+        found = exchange.send(Sent.of(method, address, sent_headers, body), fetch)
+        return urllib3.HTTPResponse(
+            body=io.BytesIO(found.body),
+            headers=_pairs(found) + ([] if is_head else [("content-length", str(len(found.body)))]),
+            status=found.status,
+            reason=found.reason,
+            preload_content=options.get("preload_content", True),
+            decode_content=decodes,
+            request_method=method,
+            request_url=url,
+        )
+
+    patch(urllib3.HTTPConnectionPool, "urlopen", urlopen)
+
+
 def patch_urllib(recorder: Recorder, patch: Patch, urllib_request: Any) -> None:
     real = urllib_request.AbstractHTTPHandler.do_open
 
@@ -165,8 +207,16 @@ PATCHERS: dict[str, Callable[[Recorder, Patch, Any], None]] = {
     "httpx2": patch_httpx,
     "aiohttp": patch_aiohttp,
     "requests": patch_requests,
+    "urllib3": patch_urllib3,
     "urllib.request": patch_urllib,
 }
+
+
+def _full_url(pool: Any, target: str) -> str:
+    """urllib3 is given only the path, unless the call goes to a proxy."""
+    host = f"[{pool.host}]" if ":" in pool.host else pool.host
+    port = "" if pool.port in (None, 443 if pool.scheme == "https" else 80) else f":{pool.port}"
+    return f"{pool.scheme}://{host}{port}{target}" if target.startswith("/") else target
 
 
 def _nothing(*_: object) -> None:

@@ -2,15 +2,19 @@
 
 import base64
 import contextlib
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from pytest_cricket.core.text import digest
+
 HIDDEN = "cricket-hidden-secret"
 
 _SURE = (
-    r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session|bearer|api)[-_]?token|jwt|authorization"
+    r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session|bearer|api|subject|actor)[-_]?token"
+    r"|jwt|authorization|client[-_]?assertion"
     r"|[a-z]{1,20}[-_]?secret|(?:[a-z-]{1,20}[-_])?(?:secret|secret[-_]?access|subscription|private)[-_]?key"
 )
 #: A field that holds nothing but a credential.
@@ -19,6 +23,10 @@ SURE_FIELD = re.compile(_SURE, re.IGNORECASE)
 _VAGUE = "password|passwd|secret|token"
 JSON_FIELD = re.compile(rf'"({_SURE}|{_VAGUE})"(\s*:\s*)"((?:[^"\\]|\\.)*)"', re.IGNORECASE)
 QUERY_FIELD = re.compile(rf"(?:^|(?<=[?&]))({_SURE}|{_VAGUE}|key|sig|[a-z-]{{0,20}}signature)=([^&\s'\"]*)", re.I)
+
+#: A JSON Web Token: a header and claims, each a JSON object in base64, and a signature.
+SIGNED_TOKEN = re.compile(r"eyJ[\w-]{8,4000}\.(eyJ[\w-]{8,})\.[\w-]{16,}", re.ASCII)
+_CLAIMS_THAT_CHANGE = ("iat", "exp", "nbf", "jti")
 
 _VARIABLE = re.compile(
     r"(?:^|_)(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)[0-9]*(?:_|$)|(?:^|_)KEY_?[0-9]*$|_(?:PASS|PWD)$",
@@ -75,6 +83,15 @@ def in_header(value: str) -> Iterator[str]:
             yield base64.b64decode(credential).decode().partition(":")[2]
 
 
+def lasting_claims(token: str) -> str:
+    """What a signed token says, less the claims that change each time it is signed. Other text is returned as it is."""
+    if found := SIGNED_TOKEN.fullmatch(token):
+        with contextlib.suppress(ValueError, RecursionError):
+            claims = json.loads(base64.urlsafe_b64decode(found[1] + "=="))
+            return f"{HIDDEN}:{digest({name: claims[name] for name in claims if name not in _CLAIMS_THAT_CHANGE})}"
+    return token
+
+
 def hide_by_shape(text: str) -> str:
     """For text that is shown and never matched on. Each test for a substring saves a slower search."""
     if "@" in text:
@@ -83,4 +100,6 @@ def hide_by_shape(text: str) -> str:
         text = QUERY_FIELD.sub(lambda found: f"{found[1]}={HIDDEN}" if can_hide(found[2]) else found[0], text)
     if "':" in text or '":' in text or "'," in text:
         text = _ECHOED_HEADER.sub(lambda found: found[1] + HIDDEN if can_hide(found[2]) else found[0], text)
+    if "eyJ" in text:
+        text = SIGNED_TOKEN.sub(HIDDEN, text)
     return _KEY_SHAPE.sub(HIDDEN, text) if any(prefix in text for prefix in _KEY_PREFIXES) else text

@@ -1,12 +1,12 @@
 """Showing how a request differs from the one that was recorded."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
 from pytest_cricket.core.text import digest, one_line
+from pytest_cricket.replay.sent import parse_shallow
 
 _SHOWN = 4
 
@@ -58,10 +58,8 @@ def _shown(sign: str, lines: list[str], skip: int) -> Iterator[str]:
 
 
 def _lines(body: str) -> list[str]:
-    try:
-        return list(_flatten(json.loads(body), ""))
-    except ValueError:
-        return body.splitlines()
+    document = parse_shallow(body)
+    return body.splitlines() if document is None else list(_flatten(document, ""))
 
 
 def _flatten(value: object, key: str) -> Iterator[str]:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
-from pytest_cricket.core.text import parse_json
 from pytest_cricket.replay import matching
 from pytest_cricket.replay.account import Account
 from pytest_cricket.replay.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
@@ -19,9 +18,9 @@ from pytest_cricket.replay.ledger import Ledger
 from pytest_cricket.replay.recording import Recording
 from pytest_cricket.replay.released import released_request
 from pytest_cricket.replay.secrets import real_key
-from pytest_cricket.replay.sent import Sent, without
+from pytest_cricket.replay.sent import Sent, parse_shallow, without
 from pytest_cricket.replay.servers import may_write
-from pytest_cricket.replay.tapes import Tape, current_strand
+from pytest_cricket.replay.tapes import Tape, current_strand, unrecorded
 
 APP_CALL_FAILED = "a call made by the app failed"
 #: Fields at the top of a service's response that differ on every call, and are no reason to rewrite its recording.
@@ -50,7 +49,8 @@ class Exchange:
                 return recorded
             self._await_pace()
             try:
-                received = fetch(self._batch.remainder() if self._batch else None)
+                with unrecorded():  # One patched library may call another, as requests calls urllib3.
+                    received = fetch(self._batch.remainder() if self._batch else None)
             except BaseException as error:
                 return self._without_an_answer(error)
             return self._receive(received)
@@ -137,10 +137,17 @@ class Exchange:
             batch = self._batch = None if server.stateful else Batch.of(self._sent, self._unplaced, cassettes)
             if batch and not batch.missing:
                 return self._done(self._from_batch(batch))
+        if server.download:
+            return None
         if isinstance(decision, Miss):
             miss = cassettes.unrecorded(batch.describe_miss(), missing_key) if batch else decision.error()
             down = "" if reachable else f", but {server.name} cannot be reached"
             detail = f"The app called {request.method} {request.uri}{down}. {miss.detail}"
+            if request.method == "GET":
+                detail += (
+                    "\nIf it is a download that was already cached when you recorded, recording again will not help. "
+                    f"Add {server.name} to live-hosts in [tool.cricket]."
+                )
             if server.stateful and not server.model and may_write(self._sent):
                 self._recording.servers.diverged.setdefault(server.name, detail)
             raise CaseError(miss.cause, detail)
@@ -193,6 +200,8 @@ class Exchange:
             if fault := failure(request, response, from_model=server.model):
                 self._blame(self._failed(fault, self._secrets.scrub(response.body[:300].decode(errors="replace"))))
                 return received
+            if server.download:
+                return self._done(received)
             response = replace(response, facts=self._account.facts(response, self._started, ended))
             try:
                 answer, cassette = self._keep(response, received)
@@ -224,7 +233,7 @@ class Exchange:
 
     def _answer_in(self, response: Response) -> object:
         body = self._secrets.conceal(response.body.decode(errors="replace"), self._secrets.issued)
-        document = without(parse_json(body), self._recording.ignored_fields)
+        document = without(parse_shallow(body), self._recording.ignored_fields)
         if isinstance(document, dict):
             document = {name: value for name, value in document.items() if name not in _VOLATILE}
         return response.status, body if document is None else document

@@ -6,6 +6,7 @@ import socket
 from typing import Any
 
 from pytest_cricket.core.text import parse_json
+from pytest_cricket.replay import aws
 from pytest_cricket.replay.codec import Request, Response
 
 # A service's other client errors are answers that an app may rely on, such as "no such collection".
@@ -23,13 +24,16 @@ _CONNECT_TIMEOUTS = ("ConnectTimeout", "ConnectTimeoutError", "ConnectionTimeout
 
 def failure(request: Request, response: Response, *, from_model: bool) -> str | None:
     status, body = response.status, response.body
-    if status >= 500 or status in _REFUSALS or (from_model and status >= 400):
+    throttled = any("Throttl" in kind for kind in response.headers.get("x-amzn-errortype", ()))  # AWS may say 400.
+    if status >= 500 or status in _REFUSALS or throttled or (from_model and status >= 400):
         return f"HTTP {status}"
     if status != 200 or "content-encoding" in response.headers:
         return None
     content_type = "".join(response.headers.get("content-type", ()))
     if "text/html" in content_type and request.content_type == "application/json" and request.body:
         return "an HTML page" if parse_json(body) is None else None
+    if aws.EVENT_STREAM in content_type:
+        return "an error inside a stream" if aws.read_events(body) is None else None
     if "event-stream" in content_type and _STREAMED_ERROR.search(body):
         return "an error inside a stream"
     if from_model and (b'"error"' in body) and any(map(_holds_error, _documents(body))):

@@ -15,7 +15,7 @@ from typing import Any
 from wrapt.importer import ImportHookFinder, register_post_import_hook  # type: ignore[import-untyped]
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.replay import children, clients
+from pytest_cricket.replay import children, clients, logins
 from pytest_cricket.replay.clients import Patch
 from pytest_cricket.replay.recorder import Recorder
 from pytest_cricket.replay.tapes import current_tape, on_this_tape
@@ -24,7 +24,7 @@ from pytest_cricket.replay.tapes import current_tape, on_this_tape
 @contextmanager
 def intercepting(recorder: Recorder) -> Iterator[None]:
     """Patch each library when it is imported, so that a run pays for none that it does not use."""
-    patchers = {name: partial(patcher, recorder) for name, patcher in clients.PATCHERS.items()}
+    patchers = {name: partial(patcher, recorder) for name, patcher in (clients.PATCHERS | logins.PATCHERS).items()}
     sender = children.Sender(recorder, intercepting)
     patchers |= {name: partial(patcher, sender) for name, patcher in children.PATCHERS.items()}
     with ExitStack() as undo:

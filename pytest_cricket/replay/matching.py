@@ -12,13 +12,25 @@ from urllib.parse import parse_qsl, unquote, urlencode
 from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest
-from pytest_cricket.replay import credentials
+from pytest_cricket.replay import aws, credentials
 from pytest_cricket.replay.cassettes import APP_FOLDER, Request, Response, canonical, schema_order
-from pytest_cricket.replay.credentials import HIDDEN, JSON_FIELD, QUERY_FIELD, SURE_FIELD, can_hide
-from pytest_cricket.replay.secrets import MARK, Secrets
+from pytest_cricket.replay.credentials import (
+    HIDDEN,
+    JSON_FIELD,
+    QUERY_FIELD,
+    SIGNED_TOKEN,
+    SURE_FIELD,
+    can_hide,
+    lasting_claims,
+)
+from pytest_cricket.replay.secrets import MARK, PLACEHOLDER_KEY, Secrets
 from pytest_cricket.replay.sent import Sent, without
 
 _KEPT_HEADERS = ("content-type", "content-encoding", "location", "etag")
+_KEPT_HEADERS += ("content-length", "content-range", "x-amzn-errortype")
+_KEPT_HEADERS += ("x-amzn-bedrock-input-token-count", "x-amzn-bedrock-output-token-count")
+#: AWS says in these headers which operation, or which part of an object, is asked for.
+_AWS_OPERATION = ("x-amz-target", "range")
 _CHOOSES_MODEL = re.compile("model|deployment")
 # Any other header may choose the model or change what it does.
 _NOISE_HEADER = re.compile(
@@ -59,16 +71,18 @@ def model_names(sent: Sent) -> list[str]:
 def carried_variables(sent: Sent, secrets: Secrets) -> list[str]:
     """The variables whose keys a request holds."""
     in_headers, elsewhere = header_secrets(sent.headers), [unquote(sent.url), sent.text, *sent.headers.values()]
-    return sorted(
+    carried = {
         name
         for name, key in secrets.keys.items()
         if key in in_headers or (can_hide(key) and any(key in text for text in elsewhere))
-    )
+    }
+    # A stand-in for a cloud login is in no variable, but it names one.
+    return sorted(carried.union(PLACEHOLDER_KEY.findall(sent.headers.get("authorization", ""))))
 
 
 def stored_request(sent: Sent, secrets: Secrets, ignored: Collection[str], *, strictly: bool) -> Request:
     """`strictly` is for a call that replays although it could be made."""
-    hiding = _Hiding(sent, secrets, ignored)
+    hiding = _Hiding(sent, secrets, ignored, to_service=not strictly)
     path, query = hiding.in_address(sent.parts.path), hiding.fields(sent.parts.query)
     is_form = "urlencoded" in sent.content_type
     if not sent.body:
@@ -88,7 +102,8 @@ def stored_request(sent: Sent, secrets: Secrets, ignored: Collection[str], *, st
         content_type=sent.content_type.partition(";")[0] or None,
     )
     if not strictly:
-        return request
+        operation = {name: sent.headers[name] for name in _AWS_OPERATION if name in sent.headers}
+        return request.stricter(*header_details(operation)) if aws.signed_service(sent.headers) else request
     headers = {name: hiding.in_address(value) for name, value in sent.headers.items()}
     order = schema_order(without(sent.json, ignored)) if '"properties"' in sent.text else ()
     return request.stricter(*header_details(headers, ignored), *map(hiding.in_text, order))
@@ -116,15 +131,20 @@ def stored_response(received: Response, secrets: Secrets, *, from_model: bool) -
         text = in_query(text)
     for found in JSON_FIELD.finditer(text):
         issue(found[1], found[3])
-    text = text if from_model else secrets.conceal(text, secrets.issued)
+    if not from_model:
+        for found in SIGNED_TOKEN.finditer(text):
+            secrets.issue(found[0], surely=False)
+        text = secrets.conceal(text, secrets.issued)
     return replace(received, headers=headers, body=text.encode(errors="surrogateescape"))
 
 
 class _Hiding:
     """The secrets that one request may hold. They depend on nothing that other cases sent, so nor does its key."""
 
-    def __init__(self, sent: Sent, secrets: Secrets, ignored: Collection[str]) -> None:
-        self._secrets, self._ignored = secrets, ignored
+    def __init__(self, sent: Sent, secrets: Secrets, ignored: Collection[str], *, to_service: bool) -> None:
+        self._secrets, self._ignored, self._to_service = secrets, ignored, to_service
+        # Outside an OAuth grant, a field named `assertion` is more likely a sentence than a credential.
+        self._is_grant = "grant_type" in sent.text
         in_headers = header_secrets(sent.headers)
         self._keys = frozenset([*secrets.keys.values(), *secrets.in_addresses, *in_headers])
         self._values = self._keys.union(secrets.issued)
@@ -133,7 +153,9 @@ class _Hiding:
         self._vague.difference_update(in_headers)
 
     def in_text(self, text: str) -> str:
-        return self._secrets.conceal(text, self._values)
+        text = self._secrets.conceal(text, self._values)
+        # An app may sign a new token for each call to a service. In a prompt, a token is part of what is asked.
+        return SIGNED_TOKEN.sub(lambda found: lasting_claims(found[0]), text) if self._to_service else text
 
     def in_address(self, text: str) -> str:
         kept = {self._secrets.mark(key) for key in self._vague if key in text}
@@ -160,6 +182,7 @@ class _Hiding:
             return False
         named_vaguely = name.lower() in ("key", "token", "secret", "auth")
         named_surely = bool(SURE_FIELD.fullmatch(name)) or name.lower() == "password"
+        named_surely |= self._is_grant and name == "assertion"
         if named_surely:
             self._secrets.learn(value.rpartition(" ")[2])  # A response may echo it.
         return named_surely or (named_vaguely and value in self._keys)

@@ -1,15 +1,15 @@
 """What all the calls that user code makes in one run have in common."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.replay.servers import Servers
 from pytest_cricket.replay.tapes import Pace
 
-#: From a model's address, request and response to a Struct of a Call's tokens, cost and version.
-Meter = Callable[[str, bytes, bytes], Any]
+#: From a model's address, request, response and response headers to a Struct of a Call's tokens, cost and version.
+Meter = Callable[[str, bytes, bytes, Mapping[str, list[str]]], Any]
 
 
 class Recording:

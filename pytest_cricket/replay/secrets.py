@@ -15,13 +15,23 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pytest_cricket.files import write_atomically
-from pytest_cricket.replay.credentials import HIDDEN, can_hide, hide_by_shape, is_key_variable, secrets_in_address
+from pytest_cricket.replay.credentials import (
+    HIDDEN,
+    SIGNED_TOKEN,
+    can_hide,
+    hide_by_shape,
+    is_key_variable,
+    secrets_in_address,
+)
 
 #: Holds a file for each variable that the app's recorded calls took a key from: empty, or with its value's mark.
 KEYS_FOLDER = "_app/keys"
 MARK = re.compile(rf"{HIDDEN}-[0-9a-f]{{8}}")
 
+AWS_KEY_ID, AWS_SECRET_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+
 _PLACEHOLDER = "cricket-placeholder-for-"
+PLACEHOLDER_KEY = re.compile(rf"{_PLACEHOLDER}(\w+)")
 #: Some clients sign every request anew, and their old signatures are not worth a search of every text.
 _MOST_LEARNED = 256
 
@@ -31,13 +41,23 @@ def real_key(variable: str) -> str | None:
     return value if value and not value.startswith(_PLACEHOLDER) else None
 
 
+def placeholder_key(variable: str) -> str:
+    return _PLACEHOLDER + variable
+
+
 def placeholders(cassettes: Path, also: Iterable[str]) -> dict[str, str]:
     """A stand-in for each key that the recorded app used and that is not set now.
 
     Only those: an app that picks its provider by which key is set must pick the same one on replay.
     """
     remembered = (path.name for path in (cassettes / KEYS_FOLDER).glob("*") if is_key_variable(path.name))
-    return {name: _PLACEHOLDER + name for name in (*remembered, *also) if not os.environ.get(name)}
+    names = {*remembered, *also}
+    # AWS's variables only work as a set, and its secret key signs a request without being in it.
+    if os.environ.get(AWS_KEY_ID):
+        names.discard("AWS_SESSION_TOKEN")
+    elif AWS_KEY_ID in names:
+        names.add(AWS_SECRET_KEY)
+    return {name: placeholder_key(name) for name in names if not os.environ.get(name)}
 
 
 class Secrets:
@@ -53,6 +73,8 @@ class Secrets:
         self._lasting: set[str] = set()
         self._learned: dict[str, None] = {}
         self._public: set[str] = set()
+        #: The values of variables that have been sent as a call's credential.
+        self._sent_as_keys: set[str] = set()
         self._spellings: tuple[str, ...] = ()
         self._remembered: dict[str, str] = {}
         self._variable_count = -1
@@ -81,6 +103,7 @@ class Secrets:
 
     def learn(self, *values: str | None) -> None:
         """Hide these from now on, in every cassette and report."""
+        self._sent_as_keys.update(value for value in values if value and value in self.variables.values())
         if new := [value for value in values if value and value not in self._learned and value not in self._lasting]:
             with self._lock:
                 self._learned = dict.fromkeys([*self._learned, *new][-_MOST_LEARNED:])
@@ -113,12 +136,31 @@ class Secrets:
         for spelling in self._known() if values is None else _spellings(frozenset(values)):
             if spelling in text:
                 text = text.replace(spelling, self.mark(spelling))
-        return text
+        return SIGNED_TOKEN.sub(lambda found: self.mark(found[0]), text) if values is None else text
 
-    def reveal(self, stored: bytes) -> bytes:
-        if f"{HIDDEN}-".encode() not in stored:
+    def hidden_variables(self, response: str, request: str) -> dict[str, str]:
+        """By its mark, each variable whose value is concealed in a response, and which a replay therefore needs.
+
+        A key that the server merely echoes is left out, so that a replay needs no key.
+        """
+        return {
+            mark: name
+            for name, value in self.keys.items()
+            for mark in map(self.mark, _spellings(frozenset([value])))
+            if mark != HIDDEN and mark in response and (value not in self._sent_as_keys or mark in request)
+        }
+
+    def real_marks(self) -> set[str]:
+        """The marks of the secrets whose values this run knows. A placeholder is not the value."""
+        values = (*self._known(), *self._public)
+        return {self.mark(value) for value in values if not value.startswith(_PLACEHOLDER)}
+
+    def reveal(self, stored: bytes, request: str | None = None) -> bytes:
+        """Put back the secrets that this run knows, including any signed token that the request itself holds."""
+        if HIDDEN.encode() not in stored:
             return stored
-        for spelling in (*self._known(), *self.issued):
+        tokens = [found[0] for found in SIGNED_TOKEN.finditer(request or "")]
+        for spelling in (*self._known(), *self._public, *self.issued, *tokens):
             if (mark := self.mark(spelling)) != HIDDEN:
                 stored = stored.replace(mark.encode(), spelling.encode(errors="surrogateescape"))
         return stored

@@ -30,10 +30,13 @@ _OTHER_MODEL = re.compile(
 _READS_A_STORE = re.compile(
     r'"(?:vector_store_ids|data_sources|file_?search_?store_?names|mcp_servers|server_url)"', re.I
 )
+#: tiktoken fetches its vocabulary only on a machine that has not cached it, and checks it against a known hash.
+_CACHED_DOWNLOAD = re.compile(r"/encodings/(?:\w+\.tiktoken|main/vocab\.bpe|main/encoder\.json)$")
+_FREE = re.compile(r"(?:moderations|count_?tokens|tokenize)/?$", re.IGNORECASE)
 _READS = re.compile(r"search|quer|retriev|scroll|count|recommend|fetch|get|list|ask|answer|chat|graphql|token|login")
 _PROVIDER_HOST = re.compile(
     r"(?:^|\.)(?:(?:openai|anthropic|googleapis|groq|cohere|deepseek|deepinfra|voyageai|nvidia)\.com"
-    r"|(?:openrouter|mistral|perplexity|together|fireworks|cerebras|sambanova|cohere|x|portkey|helicone|github)\.ai"
+    r"|(?:openrouter|mistral|perplexity|together|fireworks|cerebras|sambanova|cohere|x|portkey|helicone|github|jina|nomic)\.ai"
     r"|together\.xyz|huggingface\.(?:co|cloud)|(?:openai|ai|cognitiveservices|ml)\.azure\.com"
     r"|bedrock[\w-]*\.[\w-]+\.(?:amazonaws\.com|api\.aws))$"
 )
@@ -43,6 +46,7 @@ _PROVIDER_ADDRESSES = (
         for name in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE_GEMINI", "PERPLEXITY", "GROQ", "OLLAMA")
     ),
     *("OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE", "OLLAMA_HOST", "LITELLM_PROXY_API_BASE"),
+    *("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"),
 )
 _OLLAMA_PORT = 11434
 _THIS_COMPUTER = re.compile(r"localhost|127\.[0-9.]+|::1|0\.0\.0\.0")
@@ -59,6 +63,10 @@ class Server:
     stateful: bool
     #: A replay of it may hide a change, and so is named beside the verdict.
     doubtful: bool
+    #: The call costs money, so a response that gives no tokens makes the cost unknown.
+    billed: bool
+    #: It is a fixed file that libraries cache. It is fetched even under `none`, and never recorded.
+    download: bool
     #: The code under test started it.
     own: bool
     #: It is in `live-hosts`.
@@ -96,9 +104,16 @@ class Servers:
         reads_a_store = writes and bool(_READS_A_STORE.search(sent.text))
         stateful = not listed and (not model or reads_a_store or (own and not vouched_for))
         name = host if port in (80, 443) else f"{host}:{port}"
-        doubtful = stateful or (writes and not vouched_for)
+        doubtful = stateful or not vouched_for
         return Server(
-            name=name, model=model, stateful=stateful, doubtful=doubtful, own=own, live=self.is_live(host, port)
+            name=name,
+            model=model,
+            stateful=stateful,
+            doubtful=doubtful,
+            own=own,
+            billed=writes or (model and _is_provider(host, port) and not _FREE.search(path)),
+            download=sent.method == "GET" and bool(_CACHED_DOWNLOAD.search(path)),
+            live=self.is_live(host, port),
         )
 
 

@@ -136,3 +136,16 @@ def test_calls_in_a_child_process_count_as_the_cases_own(project, app, server, m
         for live in (True, False):
             (result,) = app(source).results
             assert (result["outcome"], [call["live"] for call in result["calls"]]) == ("correct", [live])
+
+
+def test_a_stream_that_splits_a_character_and_nests_deeply_replays_byte_for_byte(project, app, server):
+    project.settings('ignore-fields = ["request_id"]')
+    deep = '{"a":' * 900 + "0" + "}" * 900
+    pieces = [b'data: {"t": "\\ud83d"}\n\ndata: {"t": "\\ude00\xc3', b'\xa9"}\n\n', f"data: {deep}\n\n".encode()]
+    server.reply = lambda seen: Raw(body=iter(pieces))
+    source = (
+        f"def app(p): return str(int(requests.post(os.environ['UPSTREAM'] + '/chat/completions', data={deep!r})"
+        f".content != {b''.join(pieces)!r}))"
+    )
+    assert app(source).outcomes == app(source, NONE).outcomes == ["correct"]
+    assert app(source.replace("0", "1", 1), NONE).results[0]["error"] == "cassette miss"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_cricket.replay.cassettes import HIDDEN_VALUE
 from tests.support.provider import KEY, Raw, wire_body
 from tests.support.replay import NONE, errors, stored
 
@@ -125,6 +126,27 @@ def test_a_field_named_password_neither_spoils_a_replay_nor_hides_a_change(app, 
 def test_a_password_in_a_response_is_not_stored(project, app, server):
     server.reply = lambda seen: Raw(body={"password": "Sunshine-2024"}) if "records" in seen.path else "0"
     assert "Sunshine" not in everything(project, app(READS_A_RECORD))
+
+
+def test_an_answer_that_quotes_a_hidden_field_is_not_graded(app, server):
+    server.reply = lambda seen: Raw(body={"password": "Sunshine-2024"})
+    source = "def app(p): return requests.get(os.environ['UPSTREAM'] + '/records/wifi').json()['password']"
+    assert [errors(app(source, *words)) for words in ([], [NONE])] == [[None], [HIDDEN_VALUE]]
+
+
+@pytest.mark.parametrize("model", ["app:own:app", "gpt-5"])
+def test_a_reply_that_holds_a_variables_value_is_an_error_where_that_is_unknown(
+    project, app, server, monkeypatch, model
+):
+    project.bank([{"question": "Which field sorts?", "answer": "created_at", "context": "None."}])
+    project.write("own.py", "from clients import with_urllib as app")
+    server.reply = lambda seen: '{"answer": "created_at"}' if model == "gpt-5" else "created_at"
+    words = [f"--cricket-model={model}", "--cricket-judge=rules", *["--cricket-context=bank"] * (model == "gpt-5")]
+    monkeypatch.setenv("SORT_KEY", "created_at")
+    assert project.run(*words).outcomes == project.run(*words, NONE).outcomes == ["correct"]
+    monkeypatch.delenv("SORT_KEY")
+    elsewhere = project.run(*words, NONE)
+    assert (errors(elsewhere), "the value of SORT_KEY" in elsewhere.text) == ([HIDDEN_VALUE], True)
 
 
 def test_a_replay_gives_the_app_a_secret_that_it_knows(project, app, server):

@@ -124,6 +124,25 @@ def test_an_unknown_host_with_a_models_path_is_named_and_a_provider_is_not(app, 
     assert untested(app(ASKS_AS_OPENAI)) == set()
 
 
+@pytest.mark.parametrize("path", ["/rerank", "/embed"])
+def test_a_reranker_or_an_embedder_on_an_unknown_host_is_named(app, other, path):
+    other.reply = lambda seen: Raw(body=[[0]])
+    source = (
+        f"def app(p): return str(requests.post(os.environ['OTHER'] + '{path}', json={{'inputs': 'a'}}).json()[0][0])"
+    )
+    assert (untested(app(source)), untested(app(source))) == (set(), {other.name})
+
+
+def test_a_vocabulary_that_was_cached_when_recording_is_fetched_under_none(project, app, other):
+    other.reply = lambda seen: Raw(body=b"0")
+    source = "def app(p): return requests.get(os.environ['OTHER'] + '/encodings/cl100k_base.tiktoken').text"
+    for words in ([NONE], []):
+        ran = app(source, *words)
+        assert (ran.outcomes, ran.results[0]["calls"], project.cassettes) == (["correct"], [], [])
+    unknown = app(source.replace("cl100k_base.tiktoken", "punkt.zip"), NONE)
+    assert (errors(unknown), f"Add {other.name} to live-hosts" in unknown.text) == (["cassette miss"], True)
+
+
 def test_an_app_that_the_project_serves_at_a_models_path_is_tested(project, app):
     serving = (
         "import pytest\nfrom tests.support.provider import FakeProvider\n"

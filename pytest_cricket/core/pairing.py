@@ -53,9 +53,11 @@ def same_target(new: Planned, old: Result, measure: str = "accuracy") -> bool:
         if isinstance(new, Result):
             return {new.source, *new.sources} == {old.source, *old.sources}
         return new.source in (old.source, *old.sources)
+    if new.grading_hash and old.grading_hash:
+        return new.grading_hash == old.grading_hash
+    # Each older release stored less, so compare the most that both sides have.
     if new.answer_hash and old.answer_hash:
         return new.answer_hash == old.answer_hash
-    # An older report has no such hash.
     if new.expected and old.expected:
         return sorted(new.expected) == sorted(old.expected)
     return new.fingerprint == old.fingerprint

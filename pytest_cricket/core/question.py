@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
 from pytest_cricket.core.text import digest
@@ -12,6 +12,16 @@ Kind = Literal["choice", "number", "text", "json"]
 Turn = dict[str, str]
 #: A tool's `name`, and the mapping of its `arguments`.
 ToolCall = dict[str, Any]
+
+#: The fields that say what is asked, or how it is filed. Every other field, a new one too, is in `grading_hash`.
+_NOT_GRADED = (
+    *("question", "options", "inputs", "history", "context", "source", "other_sources"),
+    *("type", "tier", "critical", "tools_may_be_notes"),
+)
+#: The keys of `meta` that the built-in judges read.
+_GRADED_META = ("judge_criteria", "first_index", "player", "team")
+#: The one tier that is more than a label: it gives a model judge further criteria.
+_GRADED_TIER = "T6"
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,5 +117,33 @@ class Question:
 
     @property
     def answer_hash(self) -> str:
-        """Changes when what counts as right does, however the question is worded."""
+        """A hash of the answer and the checks alone. It is all that an older baseline can be compared by."""
         return digest(self.id, sorted(self.answers), self.checks, length=12)
+
+    @property
+    def graded_meta(self) -> dict[str, Any]:
+        """The part of `meta` that can change a verdict."""
+        return {key: self.meta[key] for key in _GRADED_META if key in self.meta}
+
+    @property
+    def grading_hash(self) -> str:
+        """Changes when what counts as right does, however the question is worded.
+
+        A field at its default is left out, so that adding a field to this class changes no stored hash.
+        """
+        graded = {name: value for name, value in non_default_fields(self).items() if name not in _NOT_GRADED}
+        graded |= {"answer": sorted(self.answers), "meta": {key: str(each) for key, each in self.graded_meta.items()}}
+        return digest(graded, self.tier == _GRADED_TIER, length=12)
+
+
+def non_default_fields(record: Any) -> dict[str, Any]:
+    """The fields of a dataclass that differ from their defaults, with the dataclasses in them as such dicts too."""
+    found = {}
+    for each in fields(record):
+        value = getattr(record, each.name)
+        if value == (each.default if each.default_factory is MISSING else each.default_factory()):
+            continue
+        if isinstance(value, tuple) and any(map(is_dataclass, value)):
+            value = [non_default_fields(item) for item in value]
+        found[each.name] = non_default_fields(value) if is_dataclass(value) else value
+    return found

@@ -1,4 +1,8 @@
-"""The result of one case. These fields are the `results` of the JSON report."""
+"""The result of one case. These fields are the `results` of the JSON report.
+
+A new field needs no other change, beyond `pytest --snapshot-update tests/reports` for the published schema: it is
+stored, sent between workers, scrubbed, redacted and put in the CSV report. `redaction` has the types that exempt one.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
@@ -6,6 +10,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from pytest_cricket.core.question import Kind, ToolCall, Turn
+from pytest_cricket.core.redaction import BankId, FileName, PageIds, Public, Safe
 
 RAW = "raw"
 #: The model's name in a run that only retrieves. A real model may have it too, so test `measure` instead.
@@ -40,7 +45,7 @@ class Call:
     """One call made for a case. A replayed call keeps the tokens, cost and time of its recording."""
 
     #: `app` is the user's own code or endpoint, or an HTTP call that such code made.
-    role: Literal["model", "judge", "app"]
+    role: Safe[Literal["model", "judge", "app"]]
     live: bool
     seconds: float | None = None
     input_tokens: int | None = None
@@ -49,9 +54,9 @@ class Call:
     #: In US dollars; null when the price is unknown.
     cost: float | None = None
     #: The model that the provider says answered.
-    version: str | None = None
+    version: Public[str | None] = None
     #: Relative to the cassette folder.
-    cassette: str | None = None
+    cassette: FileName[str | None] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,7 +74,7 @@ class Closeness:
 class Citations:
     """What a reply cited and how well. A dimension is null where it could not be checked."""
 
-    cited: tuple[str, ...] = ()
+    cited: PageIds[tuple[str, ...]] = ()
     exists: bool | None = None
     canonical: bool | None = None
     supports: bool | None = None
@@ -93,20 +98,22 @@ Ref = tuple[str, str]
 class Planned:
     """What is known of a case before it is asked: one question, for one model in one context mode."""
 
-    id: str
-    model: str
-    context: str
-    bank: str = ""
+    id: BankId[str]
+    model: Safe[str]
+    context: Safe[str]
+    bank: Safe[str] = ""
     question: str | None = None
     expected: tuple[str, ...] = ()
-    kind: Kind = "text"
-    type: str | None = None
-    tier: str | None = None
-    source: str | None = None
+    kind: Safe[Kind] = "text"
+    type: Safe[str | None] = None
+    tier: Safe[str | None] = None
+    source: BankId[str | None] = None
     #: A hash of the question's wording, options and answer.
-    fingerprint: str = ""
-    #: A hash of what counts as right: the answer and the checks.
-    answer_hash: str = ""
+    fingerprint: Safe[str] = ""
+    #: A hash of the answer and the checks.
+    answer_hash: Safe[str] = ""
+    #: A hash of everything that grading reads. Older reports lack it.
+    grading_hash: Safe[str] = ""
     critical: bool = False
     unanswerable: bool = False
     #: No model answers. The outcome says whether a source was retrieved.
@@ -136,43 +143,45 @@ class Planned:
 class Result(Planned):
     """A case, asked and graded. One that was asked several times has its first trial's fields, and `trials`."""
 
-    outcome: Outcome
+    outcome: Safe[Outcome]
     reply: str | None = None
     #: The choice or number read from the reply.
     given: str | None = None
     #: Why it was graded so; for an error, the detail or traceback.
     reason: str | None = None
     #: For an error, its cause in a few words.
-    error: str | None = None
+    error: Public[str | None] = None
     #: Correct in its core fact, but incomplete. Null unless a judge decided the outcome: see `judged`.
     partial: bool | None = None
     #: The verdict is a guess: it rests only on the words that the reply shares with the expected answer.
     unsure: bool = False
-    votes: dict[str, Outcome] | None = None
+    votes: Public[dict[str, Outcome] | None] = None
     closeness: Closeness | None = None
     #: The key, in the run's `texts`, of the context that the model was given.
     context_text: str | None = None
     #: The ids that the retriever or the app returned, best first.
-    retrieved: tuple[str, ...] | None = None
+    retrieved: PageIds[tuple[str, ...] | None] = None
     #: Where the first source stands in `retrieved`, from 1. It is 0 when absent, and null when not measured.
     rank: int | None = None
     citations: Citations | None = None
     calls: tuple[Call, ...] = ()
     #: The shell command that runs this case alone.
-    rerun: str | None = None
+    rerun: Public[str | None] = None
     # The rest of the question.
     options: tuple[str, ...] = ()
-    sources: tuple[str, ...] = ()
+    sources: BankId[tuple[str, ...]] = ()
     inputs: dict[str, Any] = field(default_factory=dict, hash=False)
     history: tuple[Turn, ...] = field(default=(), hash=False)
     checks: dict[str, Any] = field(default_factory=dict, hash=False)
+    #: The question's fields that have no key of their own, such as `facts`.
+    question_details: dict[str, Any] = field(default_factory=dict, hash=False)
     # The rest of the reply.
     tool_calls: tuple[ToolCall, ...] | None = field(default=None, hash=False)
     reasoning: str | None = None
     #: A hash of the text of each passage that was retrieved, in order. Null where the texts are not known.
-    passage_hashes: tuple[str, ...] | None = None
+    passage_hashes: Safe[tuple[str, ...] | None] = None
     #: From 0 to 1, or null for "does not apply". An error lacks the scores that it kept from being measured.
-    scores: dict[str, float | None] = field(default_factory=dict, hash=False)
+    scores: Safe[dict[str, float | None]] = field(default_factory=dict, hash=False)
     #: Why a score fell short, a line for each cause, such as the claims that no passage supports.
     score_notes: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     #: How long the answer took, with replayed calls at their recorded time, and without the judge or our queueing.
@@ -180,7 +189,7 @@ class Result(Planned):
     #: For a streamed answer, how long its first piece took.
     first_piece_seconds: float | None = None
     #: The hosts of the services whose recordings stood in for them, so that they were not tested.
-    replayed_services: tuple[str, ...] = ()
+    replayed_services: Public[tuple[str, ...]] = ()
     #: Under `record=none`, the app made no call that could be seen, so nothing shows what answered.
     unseen: bool = False
     #: This run's judge on the baseline's replies to this case, by `digest(reply)`, where their judge was another.

@@ -2,12 +2,11 @@
 
 from functools import lru_cache
 
-from pytest_cricket.core.redaction import redact
+from pytest_cricket.core.redaction import redact, scrubbed
 from pytest_cricket.core.result import Result
 from pytest_cricket.engine.answering import Answered
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
-from pytest_cricket.engine.scrubbing import scrubbed
 
 
 class Publisher:

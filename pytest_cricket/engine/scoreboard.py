@@ -12,7 +12,7 @@ from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.checking import check_judgeable
-from pytest_cricket.core.redaction import without_servers_words
+from pytest_cricket.core.redaction import scrubbed, without_servers_words
 from pytest_cricket.core.result import Key, Result, fold
 from pytest_cricket.core.run import Provenance, Run
 from pytest_cricket.core.text import plural, suggestion
@@ -20,7 +20,6 @@ from pytest_cricket.engine.cases import CaseId
 from pytest_cricket.engine.follow_ups import FollowUp, plan_follow_ups
 from pytest_cricket.engine.plan import Plan
 from pytest_cricket.engine.resources import run_limits
-from pytest_cricket.engine.scrubbing import scrubbed
 from pytest_cricket.engine.selection import sample_of
 from pytest_cricket.engine.subjects import NO_MODEL
 from pytest_cricket.files import check_writable

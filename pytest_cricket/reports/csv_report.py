@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 
 from pytest_cricket.core.measures import cost
 from pytest_cricket.core.result import Result, attempts
@@ -11,13 +12,20 @@ from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.cases import Case, cases_of, value
 
-COLUMNS = (
+#: Users' spreadsheets refer to these by position, so they keep their order.
+_FIRST_COLUMNS = (
     *("bank", "id", "model", "context", "outcome", "tier", "type", "question", "expected", "given", "reply"),
     *("reason", "error", "partial", "source", "retrieved", "rank", "cited", "live", "cost", "seconds", "rerun"),
     *("trial", "recheck", "critical", "unanswerable", "options", "sources", "inputs", "history", "checks"),
     *("tool_calls", "reasoning", "latency", "first_piece_seconds", "replayed_services", "unseen"),
     *("change", "baseline_reply", "score_notes"),
 )
+#: Fields of a result that are hashes, or that other columns or rows stand for.
+_LEFT_OUT = (
+    *("kind", "fingerprint", "answer_hash", "grading_hash", "retrieval_only", "graded", "votes", "closeness"),
+    *("context_text", "citations", "calls", "question_details", "passage_hashes", "scores", "regraded", "trials"),
+)
+COLUMNS = (*_FIRST_COLUMNS, *(each.name for each in fields(Result) if each.name not in (*_FIRST_COLUMNS, *_LEFT_OUT)))
 _STRUCTURES = ("inputs", "history", "checks")
 # Excel holds 32,767 UTF-16 units in a cell and spills the rest into new ones. A character takes up to two.
 _LONGEST_CELL = 16_000

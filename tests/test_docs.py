@@ -146,7 +146,7 @@ def test_a_gate_a_score_and_a_source_are_added_as_the_architecture_says(project)
     lists = [
         ("core/gates", "__init__.py", "MAX_INVALID", "KINDS[MAX_INVALID.name] = MAX_INVALID"),
         ("core/scores", "__init__.py", "Brevity", "FREE += (Brevity(),)"),
-        ("models", "catalog.py", "Echo", "OPENERS['echo'] = Echo\n_PREFIXES.append('echo')"),
+        ("models", "catalog.py", "Echo", "OPENERS['echo'] = Echo"),
     ]
     for source, (folder, file, name, line) in zip(blocks("docs/architecture.md", "python"), lists, strict=True):
         (package / folder / "added.py").write_text(source)

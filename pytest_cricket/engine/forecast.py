@@ -11,7 +11,7 @@ from pytest_cricket.engine.answering import Answered, answering
 from pytest_cricket.engine.cases import Case, CaseId
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, OVERRIDABLE, Fixtures
 from pytest_cricket.engine.resources import FAITHFULNESS, Resources
-from pytest_cricket.models.provider import ASSUMED_OUTPUT_TOKENS
+from pytest_cricket.models.provider import ASSUMED_OUTPUT_TOKENS, Provider
 
 _ASSUMED_JUDGE_TOKENS = 600
 _ASSUMED_RETRIEVED_TOKENS = 2000
@@ -82,6 +82,8 @@ def describe(seen: Forecast, mode: str) -> list[str]:
             key = f"; needs {payee.missing_key}, which is not set" if payee.missing_key else ""
             amount = f"{bound}{plural(len(inputs), 'live call')}, about {sum(inputs):,} input tokens"
             lines.append(f"{who}: {amount}, {_dollars(cost)}{key}.")
+            if isinstance(payee, Provider) and (retired := payee.retirement()):
+                lines.append(f"  {retired}")
     lines += [
         f"{name}: {plural(n, 'case')} would run your code, at a cost unknown here." for name, n in seen.own.items()
     ]

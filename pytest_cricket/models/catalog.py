@@ -30,14 +30,12 @@ def _open_endpoint(opening: Opening) -> Source:
     return Endpoint(opening)
 
 
-#: Every kind of source, by the prefix of its SPEC.
+#: Every kind of source, by the prefix of its SPEC. An endpoint has no prefix: it is a table with a `url`.
 OPENERS: dict[str, Callable[[Opening], Source]] = {
     **dict.fromkeys(SERVICES, Provider),
     "app": open_function,
     "answers": _open_answers,
-    "http": _open_endpoint,
 }
-_PREFIXES = [prefix for prefix in OPENERS if prefix != "http"]  # An endpoint needs a table.
 _WELL_KNOWN = (*CURRENT_MODELS, "gpt-5", "claude-sonnet-5")
 
 
@@ -57,7 +55,7 @@ class Catalog:
 
     def model(self, spec: str) -> Source:
         opening = self._opening(spec, "model")
-        self._opened.append(source := OPENERS[opening.prefix](opening))
+        self._opened.append(source := (_open_endpoint if opening.config.url else OPENERS[opening.prefix])(opening))
         return source
 
     def judge(self, spec: str) -> Provider:
@@ -91,22 +89,20 @@ class Catalog:
             return config, "http", config.url
         text = config.model or spec
         prefix, _, target = text.partition(":")
-        if config.provider and config.provider not in _PREFIXES:
-            hint = suggestion(config.provider, _PREFIXES) or f" Use one of {', '.join(_PREFIXES)}."
+        if config.provider and config.provider not in OPENERS:
+            hint = suggestion(config.provider, OPENERS) or f" Use one of {', '.join(OPENERS)}."
             raise UsageError(f"[tool.cricket.models.{spec}]: there is no provider {config.provider!r}.{hint}")
         if config.provider:
             return config, config.provider, text
-        if prefix in _PREFIXES and target:
+        if prefix in OPENERS and target:
             return config, prefix, target
         if service := infer_service(text):
             return config, service.name, text
         if config.base_url:
             return config, "openai-chat", text
         known = [*self.settings.models, *_WELL_KNOWN, "rules" if role == "judge" else "none"]
-        hint = (
-            suggestion(prefix, _PREFIXES) if target else suggestion(text, [*known, *self.cassettes.recorded_models()])
-        )
+        hint = suggestion(prefix, OPENERS) if target else suggestion(text, [*known, *self.cassettes.recorded_models()])
         raise UnknownModel(
             f"Cannot tell which provider has the {role} {text!r}.{'' if repr(text) in hint else hint}\n"
-            f"Write it as PROVIDER:ID ({', '.join(_PREFIXES)}), or define [tool.cricket.models.NAME]."
+            f"Write it as PROVIDER:ID ({', '.join(OPENERS)}), or define [tool.cricket.models.NAME]."
         )

@@ -49,12 +49,12 @@ def fault(
         return Transient("HTTP 402", said, throttles=True, retry_after=wait)
     if status == 402 or (status < 500 and _SPENT.search(text)):
         return RunStopped(f"The quota or credit for {name} is spent. {said}")
+    if status in (404, 410) or (status == 400 and _BAD_MODEL.search(text)) or "is now the Agent API" in message:
+        advice = retired or "Check the model's name and the URL."
+        return UsageError(f"{access.shown} does not serve {name}. {advice} {said}")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(text)):
         key = f"the key in {access.variable}" if access.variable else "a call with no key (set 'key-env')"
         return UsageError(f"{access.shown} refused {key} for {name}. {said}")
-    if status in (404, 410) or (status == 400 and _BAD_MODEL.search(text)):
-        advice = retired or "Check the model's name and the URL."
-        return UsageError(f"{access.shown} does not serve {name}. {advice} {said}")
     if status in (400, 422) and _about_a_parameter(error, message, text, params):
         return UsageError(f"{name} does not accept its params. {said}")
     if (status >= 500 or status in (408, 409, 429)) and may_retry(headers):

@@ -3,12 +3,9 @@
 import os
 import re
 import threading
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, lru_cache
-from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
 from pytest_cricket.settings.models import Price
@@ -20,6 +17,10 @@ _MAKERS = {
     r"gemini-": "google",
     r"(perplexity/)?sonar": "perplexity",
 }
+# Bedrock, Vertex and OpenRouter put the maker's name, and perhaps a region, before a model's id.
+_MAKER_PREFIX = re.compile(r"^(?:[\w-]+\.)?(?:openai|anthropic|google)[./]")
+# genai-prices knows only Bedrock's older address.
+_BEDROCK = re.compile(r"https://bedrock-mantle\.")
 # OpenAI's search models pay a fee for each call, which neither their responses nor genai-prices mention.
 _SEARCH_FEES = {r"gpt-4o.*search": 0.025, r"gpt-.*search-api": 0.01}
 # Whose way of stating usage a body has, by a field that gives it away: a provider and a flavour in genai-prices.
@@ -31,8 +32,11 @@ _SHAPES = {
     "usageMetadata": ("google", "default"),
 }
 _TICKS_IN_A_DOLLAR = 1e10
-#: By process, since a fork may come while one is held.
-_reading: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+_importing = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child that is forked in the middle of the import would wait for it for ever.
+    os.register_at_fork(
+        before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
+    )
 
 
 class Tokens(NamedTuple):
@@ -88,7 +92,7 @@ def _units(body: Mapping[str, Any]) -> dict[str, Any]:
     """All that genai-prices can tell apart in a response, such as cache writes and audio."""
     for provider, flavour in (shape for field, shape in _SHAPES.items() if field in body):
         with suppress(ValueError):
-            reader = _table(provider).find_provider(None, provider, None)
+            reader = _table().find_provider(None, provider, None)
             return dict(vars(reader.extract_usage(body, api_flavor=flavour)[1]))
     return {}
 
@@ -103,13 +107,13 @@ def _searches(body: Mapping[str, Any]) -> dict[str, int]:
 
 @lru_cache(maxsize=256)
 def _listing(url: str, model: str) -> tuple[str, str] | None:
-    """The ids of the provider and the model in genai-prices."""
-    maker = next((maker for pattern, maker in _MAKERS.items() if re.match(pattern, model)), None)
-    for provider, address in [(None, url), *([(maker, None)] if maker else [])]:
+    """The ids of the provider and the model in genai-prices: the host's entry if it has one, else the maker's."""
+    bare = _MAKER_PREFIX.sub("", model)
+    host = "aws" if _BEDROCK.match(url) else None
+    makers = [maker for pattern, maker in _MAKERS.items() if re.match(pattern, bare)]
+    for provider, name in [(host, model), (host, bare), *((maker, bare) for maker in makers)]:
         with suppress(LookupError):
-            host = _table(maker).find_provider(model, provider, address).id
-            _table(host).find_provider_model(model, None, host, None)
-            return host, model
+            return _table().find_provider_model(name, None, provider, url)[0].id, name
     return None
 
 
@@ -117,23 +121,14 @@ def _listing(url: str, model: str) -> tuple[str, str] | None:
 def _price(provider: str, model: str, tier: str, **units: Any) -> float:
     from genai_prices import Usage
 
-    return float(_table(provider).calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
-
-
-def _table(provider: str | None) -> Any:
-    """Every provider in genai-prices, with the models of this one alone."""
-    with _reading[os.getpid()]:
-        return _read_table(provider)
+    return float(_table().calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
 
 
 @cache
-def _read_table(provider: str | None) -> Any:
-    from genai_prices.data_snapshot import DataSnapshot
+def _table() -> Any:
+    """The prices that ship with genai-prices, even if the app under test has it download newer ones."""
+    with _importing:
+        from genai_prices.data import providers
+        from genai_prices.data_snapshot import DataSnapshot
 
-    spec: Any = find_spec("genai_prices.data")
-    spec.loader.exec_module(data := module_from_spec(spec))  # An import would hold all the models: 3 MB.
-    kept = [
-        provider,
-        *next((each.fallback_model_providers or () for each in data.providers if each.id == provider), ()),
-    ]
-    return DataSnapshot([each if each.id in kept else replace(each, models=[]) for each in data.providers], False)
+    return DataSnapshot(providers, from_auto_update=False)

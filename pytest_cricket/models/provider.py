@@ -19,9 +19,10 @@ from pytest_cricket.models.access import find_access, hide
 from pytest_cricket.models.bodies import Requests
 from pytest_cricket.models.faults import fault
 from pytest_cricket.models.opening import Opening
+from pytest_cricket.models.retirement import retirement_notice
 from pytest_cricket.models.retrying import UNREACHABLE, Attempt, Transient, failed_seconds
 from pytest_cricket.models.sdk import Connection, Received
-from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint, retirement
+from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint
 from pytest_cricket.models.source import Source, Traits
 from pytest_cricket.models.wires.wire import CutOff, Message, Paused, is_filtered
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical
@@ -42,7 +43,7 @@ class Provider(Source):
 
     def __init__(self, opening: Opening, role: Literal["model", "judge"] = "model") -> None:
         self.name, self.model, self.role = opening.name, opening.target, role
-        self.service = service = SERVICES[opening.prefix].serving(self.model)
+        self.service = service = SERVICES[opening.prefix].for_model(self.model)
         self.config = config = opening.config
         self.cassettes, self.budgeted = opening.cassettes, opening.budgeted
         self._retrier, self._dry_run = opening.retrier(), opening.settings.dry_run
@@ -91,6 +92,9 @@ class Provider(Source):
     def price(self, input_tokens: int) -> float | None:
         tokens = pricing.Tokens(input_tokens, ASSUMED_OUTPUT_TOKENS)
         return pricing.cost({}, tokens, self._access.url, [self.model], self.config.price)
+
+    def retirement(self) -> str:
+        return retirement_notice(self.service, self.model)
 
     def no_key(self) -> UsageError:
         if self.role == "judge":
@@ -204,7 +208,7 @@ class Provider(Source):
         text = hide(text, [*access.credentials, *access.values], secrets)
         if is_filtered(parse_json(text)):
             return received._replace(text=text)
-        raise fault(status, headers, secrets.scrub(text), self.name, access, self.config.params, retirement(self.model))
+        raise fault(status, headers, secrets.scrub(text), self.name, access, self.config.params, self.retirement())
 
     def _note(self, used: usage.Usage, response: Response, *, live: bool) -> None:
         ledger, facts = current_ledger(), response.facts

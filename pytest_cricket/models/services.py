@@ -15,56 +15,63 @@ CURRENT_MODELS = ("gpt-6.2-sol", "claude-sonnet-5-5", "gemini-3.1-flash-lite", "
 
 @dataclass(frozen=True, slots=True)
 class Service:
+    #: The prefix of its models' SPECs.
     name: str
     wire: Wire
-    key_variables: tuple[str, ...]
-    url_variable: str
-    url: str
+    key_variables: tuple[str, ...] = ()
+    url_variable: str = ""
+    url: str = ""
+    #: A pattern for the start of the ids that go to this service when a SPEC has no prefix.
+    model_ids: str | None = None
     can_search: bool = True
+    #: What to tell a user who is about to call a service that has been shut down.
+    notice: str = ""
 
-    def serving(self, model: str) -> "Service":
-        """Vertex takes the model in its path."""
+    def for_model(self, model: str) -> "Service":
+        """Vertex takes the model's id in the path."""
         return replace(self, wire=replace(self.wire, path=self.wire.path.format(model=model)))
 
 
 _OPENAI = (("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")
 _PERPLEXITY = (("PERPLEXITY_API_KEY",), "PERPLEXITY_BASE_URL")
-_VERTEX_PATH = "/publishers/anthropic/models/{model}:rawPredict"
 
 SERVICES = {
     service.name: service
     for service in (
-        Service("openai", RESPONSES, *_OPENAI),
-        Service("openai-chat", CHAT, *_OPENAI),
+        # OpenAI's search models exist on Chat Completions only.
+        Service("openai", RESPONSES, *_OPENAI, model_ids="gpt-(?!.*search)|chatgpt-|o[0-9]|ft:"),
+        Service("openai-chat", CHAT, *_OPENAI, model_ids="gpt-.*search"),
         Service(
             "anthropic",
             MESSAGES,
             ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
             "ANTHROPIC_BASE_URL",
             "https://api.anthropic.com",
+            model_ids="claude-",
         ),
-        Service("anthropic-vertex", replace(MESSAGES, path=_VERTEX_PATH), (), "", ""),
+        Service("anthropic-vertex", replace(MESSAGES, path="/publishers/anthropic/models/{model}:rawPredict")),
         Service(
             "gemini",
             CHAT,
             ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
             "GEMINI_BASE_URL",
             "https://generativelanguage.googleapis.com/v1beta/openai",
+            model_ids="gemini-|gemma-",
             can_search=False,
         ),
-        Service("perplexity", RESPONSES, *_PERPLEXITY, "https://api.perplexity.ai/v1"),
-        Service("perplexity-chat", CHAT, *_PERPLEXITY, "https://api.perplexity.ai"),
+        Service("perplexity", RESPONSES, *_PERPLEXITY, "https://api.perplexity.ai/v1", model_ids="sonar"),
+        Service(
+            "perplexity-chat",
+            CHAT,
+            *_PERPLEXITY,
+            "https://api.perplexity.ai",
+            notice="Perplexity ended support for Chat Completions on 27 September 2026. "
+            "Its cassettes still replay; for new calls, write perplexity:ID.",
+        ),
     )
 }
 KEY_VARIABLES = tuple(dict.fromkeys(name for service in SERVICES.values() for name in service.key_variables))
 
-_FAMILIES = {
-    r"gpt-.*search": "openai-chat",  # These models exist on Chat Completions only.
-    r"gpt-|chatgpt-|o[0-9]|ft:": "openai",
-    r"claude-": "anthropic",
-    r"gemini-|gemma-": "gemini",
-    r"sonar": "perplexity",
-}
 # Perplexity's Agent API has one Sonar model, which searches only if made to, and levels of effort for the others.
 _SONARS: dict[str, Body] = {
     "sonar": {"model": "perplexity/sonar", **RESPONSES.search, "tool_choice": "required"},
@@ -77,14 +84,10 @@ _RELEASED_SONARS: dict[str, Body] = {
     "sonar-pro": {"model": "perplexity/sonar", "preset": "fast"},
     "sonar-reasoning-pro": {"model": "perplexity/sonar", "preset": "low"},
 }
-_RETIRED = {
-    "gpt-5|gpt-5-(mini|nano|pro)|o3|o3-pro": "11 December 2026",
-    "o1|o1-pro|o3-mini|o4-mini": "23 October 2026",
-}
 
 
 def infer_service(model: str) -> Service | None:
-    return next((SERVICES[name] for pattern, name in _FAMILIES.items() if re.match(pattern, model)), None)
+    return next((each for each in SERVICES.values() if each.model_ids and re.match(each.model_ids, model)), None)
 
 
 def naming_fields(service: Service, model: str) -> Body:
@@ -110,15 +113,6 @@ def needs_breakpoint(model: str) -> bool:
     """From GPT-5.6 on, a shared opening is cached only if its end is marked. Unmarked, each call pays to write it."""
     version = re.match(r"(?:openai[/.])?gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model)
     return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
-
-
-def retirement(model: str) -> str:
-    """What to say of a retired model when it is refused. Until then it is accepted, since other hosts may serve it."""
-    for names, day in _RETIRED.items():
-        if re.fullmatch(f"({names})(-20[0-9-]{{8}})?", model):
-            advice = f"Its cassettes still replay. For new calls, name a current model such as {CURRENT_MODELS[0]}."
-            return f"OpenAI retired {model} on {day}. {advice}"
-    return ""
 
 
 def check_untruncated(body: Body, tokens: int | None, characters: int) -> None:

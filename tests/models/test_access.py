@@ -47,6 +47,11 @@ def test_an_authorization_header_replaces_the_sdks_own(ask, server, table, provi
     )
 
 
+def recipe(name):
+    page = (Path(__file__).parents[2] / "docs/models.md").read_text()
+    return re.search(rf"^\[tool.cricket.models.{name}\]\n(.+\n)+", page.replace("```", ""), re.MULTILINE)[0]
+
+
 @pytest.mark.parametrize(
     ("name", "path", "model"),
     [
@@ -59,8 +64,7 @@ def test_an_authorization_header_replaces_the_sdks_own(ask, server, table, provi
     ],
 )
 def test_the_manuals_lines_for_each_host(ask, server, monkeypatch, name, path, model):
-    page = (Path(__file__).parents[2] / "docs/models.md").read_text()
-    table = re.search(rf"^\[tool.cricket.models.{name}\]\n(.+\n)+", page.replace("```", ""), re.MULTILINE)[0]
+    table = recipe(name)
     ask.configure(re.sub("https?://[^/]+", server.url, table))
     for variable in re.findall('key-env = "(.*)"', table):
         monkeypatch.setenv(variable, SECRET)
@@ -146,3 +150,17 @@ def test_the_sdk_is_loaded_early_only_where_a_call_is_likely(ask, server, monkey
     assert (loads("missing"), loads("all")) == (False, True)
     forget_keys()
     assert not loads("all")
+
+
+@pytest.mark.parametrize(
+    ("name", "host"), [("bedrock", "aws"), ("vertex", "google"), ("vertex-claude", "google"), ("openrouter", "openai")]
+)
+def test_the_manuals_hosts_have_a_price(ask, name, host):
+    from genai_prices import Usage, calc_price
+
+    ask.configure(recipe(name))
+    with ask.catalog("none") as catalog:
+        provider = catalog.provider(name)
+    usage = Usage(input_tokens=1000, output_tokens=150)
+    listed = calc_price(usage, provider.model.rpartition("/")[2], provider_id=host).total_price
+    assert provider.price(1000) == pytest.approx(float(listed))

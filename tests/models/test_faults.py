@@ -77,12 +77,7 @@ def test_it_slows_down_to_what_the_server_bears(project, server):
     ("status", "error", "code", "message"),
     [
         (401, {"message": f"Incorrect API key: {KEY}"}, 4, "refused the key in OPENAI_API_KEY"),
-        (
-            404,
-            {"message": "gone", "code": "model_not_found"},
-            4,
-            "does not serve gpt-5. OpenAI retired gpt-5 on 11 December 2026",
-        ),
+        (404, {"message": "gone", "code": "model_not_found"}, 4, "does not serve gpt-5."),
         (400, {"message": "temperature", "code": "unsupported_parameter"}, 4, "does not accept its params"),
         (429, {"message": "quota", "code": "insufficient_quota"}, 2, "quota or credit for gpt-5 is spent"),
     ],
@@ -133,6 +128,22 @@ def test_the_budget_holds_and_a_rerun_pays_only_for_the_rest(project, server):
     assert "The budget of $0.07" in ran.text
     assert ran.report["usage"]["spent"] == pytest.approx(0.07)
     assert (project.run(MODEL, "--cricket-budget=0.13").code, len(server.seen)) == (0, 20)
+
+
+def test_a_budget_lets_one_call_go_first_to_learn_what_a_call_costs():
+    pacer, lane, granted = Pacer(Lane("the run", budget=1)), Lane("model"), []
+    for _ in range(10):
+        pacer.request(lane, 0.001, granted.append)
+    assert len(granted) == 1
+    granted[0](Spent(cost=0.3))
+    assert len(granted) == 3, "0.3 is spent, and 0.3 is set aside for each of two more calls"
+
+
+def test_a_budget_that_does_not_cover_the_first_call_makes_none(ask, server):
+    ask.configure("[tool.cricket.models.gpt-5]\nbudget = 0.01\nprice = { request = 0.02 }")
+    with pytest.raises(RunStopped, match="does not cover another call"):
+        ask("gpt-5")
+    assert not server.seen
 
 
 def test_requests_a_minute_are_spaced(project, server):

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from importlib.metadata import version
 
 import pytest
 
@@ -195,3 +196,14 @@ def test_a_long_shared_context_reaches_the_server_whole(project, server, model):
     assert project.run(f"--cricket-model={model}", "--cricket-context=file:llms.txt").outcomes == ["correct"]
     assert text in server.seen[0].prompt
     assert "transfer-encoding" not in server.seen[0].headers
+
+
+@pytest.mark.skipif(int(version("openai").split(".")[0]) < 3, reason="an older SDK gives no dates")
+def test_a_dry_run_says_which_models_are_retired(project, server):
+    project.bank(sums(1))
+    models = ("o1-mini", "gpt-6.2-sol", "claude-opus-4-5", "perplexity-chat:sonar")
+    text = project.run(*(f"--cricket-model={model}" for model in models), "--cricket-dry-run").text
+    assert "OpenAI retired o1-mini on 27 October 2025" in text
+    assert "claude-opus-4-5 on 22 January 2027" in text
+    assert "for new calls, write perplexity:ID" in text
+    assert text.count("still replay") == 3

@@ -73,22 +73,3 @@ def test_a_search_has_a_fee_and_opening_a_page_has_none():
         return read({"output": output, "usage": {"input_tokens": 10, "output_tokens": 10}}, "gpt-5.2").cost
 
     assert cost("search", "open_page", "find_in_page") == pytest.approx(cost() + 0.01)
-
-
-@pytest.mark.parametrize(
-    ("url", "model"),
-    [
-        ("https://api.groq.com/openai/v1/chat/completions", "llama-3.3-70b-versatile"),
-        ("https://mine.openai.azure.com/openai/v1/chat/completions", "gpt-4o-mini"),
-        ("https://api.mistral.ai/v1/chat/completions", "mistral-large-latest"),
-        ("https://api.anthropic.com/v1/chat/completions", "claude-sonnet-4-5"),
-    ],
-)
-def test_the_part_of_the_price_list_that_is_kept_gives_the_whole_lists_price(url, model):
-    import genai_prices
-
-    whole = genai_prices.calc_price(
-        genai_prices.Usage(input_tokens=1000, output_tokens=100), model, provider_api_url=url
-    )
-    assert read(CHAT, model, url).cost == pytest.approx(float(whole.total_price))
-    assert whole.total_price > 0

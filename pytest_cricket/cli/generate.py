@@ -10,22 +10,23 @@ from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.text import plural, printable, suggestion
-from pytest_cricket.cricsheet.hard.questions import HARD_FAMILIES, hard_questions
+from pytest_cricket.cricsheet.cross_match import cross_match_questions
+from pytest_cricket.cricsheet.hard import HARD_TYPES
+from pytest_cricket.cricsheet.lookup import LOOKUP_TYPES
 from pytest_cricket.cricsheet.match import Match
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.reading import read_matches
+from pytest_cricket.cricsheet.records import records_by_competition
 from pytest_cricket.cricsheet.selection import select
-from pytest_cricket.cricsheet.single import TYPES, single_match_questions, told_apart
-from pytest_cricket.cricsheet.tiers.ledger import build_ledgers
-from pytest_cricket.cricsheet.tiers.questions import FAMILIES, cross_match_questions
+from pytest_cricket.cricsheet.single import TYPES, distinguishable, single_match_questions
 from pytest_cricket.cricsheet.writing import CREDIT, write_bank, write_pages
 
-_CROSS_MATCH = [name for tier in FAMILIES for name in (*FAMILIES[tier], *HARD_FAMILIES[tier])]
+_CROSS_MATCH = [name for tier in LOOKUP_TYPES for name in (*LOOKUP_TYPES[tier], *HARD_TYPES[tier])]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"Single-match types: {', '.join(TYPES)}. " + " ".join(
-        f"{tier}: {', '.join(FAMILIES[tier])}; with --hard: {', '.join(HARD_FAMILIES[tier])}." for tier in FAMILIES
+        f"{tier}: {', '.join(LOOKUP_TYPES[tier])}; with --hard: {', '.join(HARD_TYPES[tier])}." for tier in LOOKUP_TYPES
     )
     add = parser.add_argument
     add("sources", nargs="+", metavar="SOURCE", help="a JSON or YAML scorecard, a folder, a zip or a URL")
@@ -56,12 +57,11 @@ def run(arguments: argparse.Namespace) -> int:
     matches = _until(matches, arguments.until, omitted["Matches"])
     questions: list[Question] = []
     if not types.isdisjoint(TYPES):
-        questions += single_match_questions(told_apart(matches, omitted["Matches"]), types, omitted["Questions"])
-    for ledger in build_ledgers(matches, omitted["Matches"]) if cross_match else ():
-        questions += cross_match_questions(ledger, types, omitted["Questions"])
-        questions += hard_questions(ledger, types, omitted["Questions"])
+        questions += single_match_questions(distinguishable(matches, omitted["Matches"]), types, omitted["Questions"])
+    for records in records_by_competition(matches, omitted["Matches"]) if cross_match else ():
+        questions += cross_match_questions(records, types, omitted["Questions"])
         report.append(
-            f"Matches counted {ledger.during(None)}: {len(ledger.matches):,}. "
+            f"Matches counted {records.during(None)}: {len(records.matches):,}. "
             "Cross-match answers are true only if that is all of them."
         )
     for what, omissions in omitted.items():
@@ -85,11 +85,12 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _wanted_types(types: Sequence[str], tiers: Sequence[str], *, hard: bool) -> set[str]:
     named = _names("--types", types, [*TYPES, *_CROSS_MATCH])
-    families = HARD_FAMILIES if hard else FAMILIES
-    for tier in _names("--tiers", [tier.upper() for tier in tiers], families) or (
-        families if hard and not named else ()
-    ):
-        named.update(families[tier])
+    by_tier = HARD_TYPES if hard else LOOKUP_TYPES
+    chosen = _names("--tiers", [tier.upper() for tier in tiers], by_tier)
+    if hard and not chosen and not named:
+        chosen = set(by_tier)
+    for tier in chosen:
+        named.update(by_tier[tier])
     return named or set(TYPES)
 
 
@@ -132,7 +133,7 @@ def _write(questions: list[Question], arguments: argparse.Namespace) -> list[str
     of = "" if not count else f" of {available:,}" if count <= available else f" (all there are, not {count:,})"
     groups = Counter(question.tier or question.type for question in chosen)
     report = [f"Wrote {plural(len(chosen), 'question')}{of} to {arguments.output}:"]
-    report += [f"{groups[name]:>8,}  {name}" for name in (*TYPES, *FAMILIES) if groups[name]]
+    report += [f"{groups[name]:>8,}  {name}" for name in (*TYPES, *LOOKUP_TYPES) if groups[name]]
     if arguments.corpus:
         pages = write_pages(chosen, arguments.corpus)
         report.append(

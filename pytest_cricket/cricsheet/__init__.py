@@ -1,1 +1,1 @@
-"""Cricsheet scorecards to facts, questions and pages."""
+"""Making banks, and the pages that answer them, from Cricsheet's scorecards."""

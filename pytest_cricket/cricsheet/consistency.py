@@ -24,7 +24,7 @@ def winner_is_contradicted(match: Match) -> bool:
 
 
 def totals_are_contradicted(match: Match) -> bool:
-    """By the winner, by a margin in runs, or by the target that the chasing side was set."""
+    """Whether the totals disagree with the winner, a margin in runs, or the target that the chasing side was set."""
     if not _settled_by_totals(match):
         return False
     first, second = match.innings

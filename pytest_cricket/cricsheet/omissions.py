@@ -9,8 +9,8 @@ from pytest_cricket.core.text import one_line
 _EXAMPLES = 3
 
 
-class Withheld(Exception):
-    """Why a question would be unfair to ask."""
+class LeftOut(Exception):
+    """Says why a match cannot be used, or why a question would be unfair to ask."""
 
 
 class Omissions:
@@ -24,10 +24,10 @@ class Omissions:
 
     @contextmanager
     def noting(self, what: str) -> Iterator[None]:
-        """Record a Withheld raised inside, and carry on."""
+        """If the block raises LeftOut, record its reason and carry on."""
         try:
             yield
-        except Withheld as reason:
+        except LeftOut as reason:
             self.add(str(reason), what)
 
     def __len__(self) -> int:

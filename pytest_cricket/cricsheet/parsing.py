@@ -98,7 +98,7 @@ def _innings(raw: schema.Innings, teams: tuple[str, str], keep_balls: bool) -> I
 
 
 def _add_over(innings: Innings, over: int, deliveries: Iterable[schema.Delivery], keep_balls: bool) -> None:
-    """The generator's inner loop, hence the local names and the lack of calls."""
+    """This runs for every ball read, so it uses local names and avoids calls."""
     batting, conceded, taken = innings.batting, innings.conceded, innings.taken
     for delivery in deliveries:
         batter, bowler, runs, total = delivery.batter, delivery.bowler, delivery.runs.batter, delivery.runs.total

@@ -1,4 +1,4 @@
-"""Sources to matches, each once."""
+"""Reading scorecards as matches, and dropping the duplicates."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -12,7 +12,7 @@ from pytest_cricket.cricsheet.match import Match
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.parsing import parse_match
 from pytest_cricket.cricsheet.schema import BadScorecard, Scorecard
-from pytest_cricket.cricsheet.sources import Entry, entries
+from pytest_cricket.cricsheet.sources import SourceFile, files_in
 from pytest_cricket.cricsheet.wording import slug
 from pytest_cricket.cricsheet.yaml_format import decode_yaml
 from pytest_cricket.files import decode
@@ -25,36 +25,36 @@ def read_matches(sources: Iterable[Path], omitted: Omissions, *, keep_balls: boo
     """Sorted by id. Every file that gives no match goes into `omitted`."""
     found: dict[str, tuple[Match, str]] = {}
     with ExitStack() as archives:
-        files = [entry for source in sources for entry in entries(source, archives)]
-        for entry in tqdm(files, desc="Reading", unit=" files", leave=False, disable=None):
+        files = [file for source in sources for file in files_in(source, archives)]
+        for file in tqdm(files, desc="Reading", unit=" files", leave=False, disable=None):
             try:
-                match = read_match(entry, keep_balls=keep_balls)
+                match = read_match(file, keep_balls=keep_balls)
             except BadScorecard as reason:
-                omitted.add(str(reason), entry.label)
+                omitted.add(str(reason), file.label)
                 continue
-            key, candidate = slug(match.id), (match, entry.label)
+            key, candidate = slug(match.id), (match, file.label)
             found[key] = _newer(found[key], candidate, omitted) if key in found else candidate
     return _without_copies(found.values(), omitted)
 
 
-def read_match(entry: Entry, *, keep_balls: bool = False) -> Match:
-    suffix = PurePosixPath(entry.name).suffix.lower()
+def read_match(file: SourceFile, *, keep_balls: bool = False) -> Match:
+    suffix = PurePosixPath(file.name).suffix.lower()
     if suffix == ".csv":
         raise BadScorecard(_CSV)
-    if suffix not in (".json", ".yaml", ".yml") or entry.name.startswith("."):
+    if suffix not in (".json", ".yaml", ".yml") or file.name.startswith("."):
         raise BadScorecard("not a scorecard")
     try:
-        card = (_decode_json if suffix == ".json" else decode_yaml)(_text(entry))
+        card = (_decode_json if suffix == ".json" else decode_yaml)(_text(file))
     except msgspec.ValidationError as error:
         raise BadScorecard(f"not a Cricsheet scorecard ({error})") from error
-    return parse_match(card, entry.name, keep_balls)
+    return parse_match(card, file.name, keep_balls)
 
 
-def _text(entry: Entry) -> str:
-    """A code page could garble a name, and the questions about it."""
-    data = entry.read()
+def _text(file: SourceFile) -> str:
+    """Only Unicode is accepted, since a guessed code page could garble the names in questions."""
+    data = file.read()
     with suppress(UsageError):
-        text, garbled = decode(data, entry.label)
+        text, garbled = decode(data, file.label)
         if not garbled:
             return text
     raise BadScorecard("not Unicode text")

@@ -1,4 +1,4 @@
-"""A match's canonical page: a compact scorecard."""
+"""A match's page, which is a compact scorecard."""
 
 from pytest_cricket.core.text import plural
 from pytest_cricket.cricsheet.consistency import margin_is_contradicted

@@ -1,4 +1,4 @@
-"""Choosing `--count` questions, evenly over tiers and types and thinly over pages."""
+"""Choosing `--count` questions, evenly over tiers and types, and from as many pages as possible."""
 
 import heapq
 from collections import Counter, defaultdict

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.cricsheet import consistency
 from pytest_cricket.cricsheet.match import Match, Player, Toss, leaders
-from pytest_cricket.cricsheet.omissions import Omissions, Withheld
+from pytest_cricket.cricsheet.omissions import LeftOut, Omissions
 from pytest_cricket.cricsheet.scorecard import scorecard
 from pytest_cricket.cricsheet.wording import describe, shuffled, slug
 
@@ -31,9 +31,9 @@ class _Draft:
 
 def _toss(match: Match) -> Toss:
     if match.toss is None or not match.toss.contested:
-        raise Withheld("there was no toss, or the file has none")
+        raise LeftOut("there was no toss, or the file has none")
     if consistency.toss_is_contradicted(match):
-        raise Withheld("the toss contradicts the order of the innings")
+        raise LeftOut("the toss contradicts the order of the innings")
     return match.toss
 
 
@@ -50,9 +50,9 @@ def _toss_decision(match: Match) -> Iterator[_Draft]:
 
 def _match_winner(match: Match) -> Iterator[_Draft]:
     if match.outcome.winner is None:
-        raise Withheld("the match was tied, drawn or had no result")
+        raise LeftOut("the match was tied, drawn or had no result")
     if consistency.winner_is_contradicted(match):
-        raise Withheld("the stated winner contradicts the deliveries")
+        raise LeftOut("the stated winner contradicts the deliveries")
     yield _Draft("Which team won", (match.outcome.winner,), match.teams)
 
 
@@ -61,20 +61,20 @@ def _margin(match: Match, unit: str) -> Iterator[_Draft]:
         return
     _require_one_innings(match)
     if consistency.margin_is_contradicted(match):
-        raise Withheld("the stated margin or target contradicts the deliveries")
+        raise LeftOut("the stated margin or target contradicts the deliveries")
     note = f" The match was decided by the {match.outcome.method} method." if match.outcome.method else ""
     yield _Draft(f"What was the winning margin, in {unit}, in", match.outcome.margin[unit], note=note)
 
 
 def _require_one_innings(match: Match) -> None:
     if match.two_innings_a_side:
-        raise Withheld("with two innings a side, a score or margin has several meanings")
+        raise LeftOut("with two innings a side, a score or margin has several meanings")
 
 
 def _require_totals(match: Match) -> None:
     _require_one_innings(match)
     if consistency.totals_are_contradicted(match):
-        raise Withheld("the stated margin or target contradicts the deliveries")
+        raise LeftOut("the stated margin or target contradicts the deliveries")
 
 
 def _super_over_note(match: Match) -> str:
@@ -88,13 +88,13 @@ def _team_total(match: Match) -> Iterator[_Draft]:
         opening = f"How many runs did {team} score in"
         yield _Draft(opening, innings.runs, note=_super_over_note(match), suffix=f"-{slug(team)}", meta={"team": team})
     if len(match.innings) < 2:
-        raise Withheld("a team did not bat")
+        raise LeftOut("a team did not bat")
 
 
 def _total_match_runs(match: Match) -> Iterator[_Draft]:
     _require_totals(match)
     if len(match.innings) < 2:
-        raise Withheld("a team did not bat")
+        raise LeftOut("a team did not bat")
     opening = "How many runs, including extras, did the two teams score altogether in"
     yield _Draft(opening, match.total_runs, note=_super_over_note(match))
 
@@ -103,7 +103,7 @@ def _best(match: Match, figures: Mapping[Player, int]) -> tuple[int, list[Player
     _require_one_innings(match)
     best, players = leaders(figures)
     if not players:
-        raise Withheld("no batter scored, or no bowler took a wicket")
+        raise LeftOut("no batter scored, or no bowler took a wicket")
     return best, players
 
 
@@ -143,7 +143,7 @@ TYPES: dict[str, Callable[[Match], Iterator[_Draft]]] = {
 
 
 def single_match_questions(matches: Iterable[Match], types: Collection[str], omitted: Omissions) -> Iterator[Question]:
-    """`matches` must have passed through `told_apart`."""
+    """`matches` must have passed through `distinguishable`."""
     for match in matches:
         key, description, page = slug(match.id), describe(match), scorecard(match)
         for name in filter(types.__contains__, TYPES):
@@ -164,7 +164,7 @@ def single_match_questions(matches: Iterable[Match], types: Collection[str], omi
                     )
 
 
-def told_apart(matches: Iterable[Match], omitted: Omissions) -> Iterator[Match]:
+def distinguishable(matches: Iterable[Match], omitted: Omissions) -> Iterator[Match]:
     """Two meetings on one day need different stages: ground names are spelt too loosely to tell them apart."""
     meetings = defaultdict(list)
     for match in matches:

@@ -1,4 +1,4 @@
-"""Files, folders and zips to the files inside them."""
+"""Listing the files in a folder or a zip."""
 
 import os
 import zipfile
@@ -19,7 +19,7 @@ MAX_EXPANSION = 200
 MAX_MEMBERS = 500_000
 
 
-class Entry(NamedTuple):
+class SourceFile(NamedTuple):
     #: Where it is, for messages.
     label: str
     name: str
@@ -36,11 +36,7 @@ class Entry(NamedTuple):
         return data
 
 
-def file_entry(path: Path) -> Entry:
-    return Entry(str(path), path.name, lambda: path.open("rb"))
-
-
-def entries(source: Path, archives: ExitStack) -> Iterator[Entry]:
+def files_in(source: Path, archives: ExitStack) -> Iterator[SourceFile]:
     """Everything in a source, in a fixed order. Zips stay open until `archives` closes."""
     if not os.path.exists(source):
         raise UsageError(f"{source} does not exist. Give a scorecard, a folder, a zip or a URL from Cricsheet.")
@@ -48,7 +44,7 @@ def entries(source: Path, archives: ExitStack) -> Iterator[Entry]:
         if path.suffix.lower() == ".zip":
             yield from _members(path, archives)
         else:
-            yield file_entry(path)
+            yield SourceFile(str(path), path.name, partial(open, path, "rb"))
 
 
 def _files_under(folder: Path) -> list[Path]:
@@ -57,13 +53,13 @@ def _files_under(folder: Path) -> list[Path]:
 
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        # A linked folder is not entered, for fear of loops. Listing it gets it reported.
+        # A linked folder is not entered, since it could loop. It is listed so that it is reported as left out.
         found += [Path(parent, name) for name in names]
         found += [path for name in folders if (path := Path(parent, name)).is_symlink()]
     return sorted(found)
 
 
-def _members(path: Path, archives: ExitStack) -> Iterator[Entry]:
+def _members(path: Path, archives: ExitStack) -> Iterator[SourceFile]:
     try:
         archive = archives.enter_context(zipfile.ZipFile(path))
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
@@ -80,4 +76,4 @@ def _members(path: Path, archives: ExitStack) -> Iterator[Entry]:
         raise UsageError(f"{path} is compressed by a method other than deflate. Unpack it and give the folder.")
     for member in members:
         name = PurePosixPath(member.filename.replace("\\", "/")).name
-        yield Entry(f"{path.name}:{member.filename}", name, partial(archive.open, member))
+        yield SourceFile(f"{path.name}:{member.filename}", name, partial(archive.open, member))

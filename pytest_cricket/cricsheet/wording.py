@@ -3,14 +3,14 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from hashlib import sha256
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.cricsheet.match import Match
 
-# Not strftime's, which follow the locale.
+# strftime's names of months would follow the locale.
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
@@ -35,9 +35,15 @@ def escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["| " + " | ".join(escape(str(cell)) for cell in row) + " |" for row in (header, *rows)]
+    lines.insert(1, "|---" * len(header) + "|")
+    return "\n".join(lines)
+
+
 def shuffled(items: Iterable[str], salt: str) -> tuple[str, ...]:
     """An order that is always the same and owes nothing to the order given."""
-    # Recordings depend on this order. It is that of `digest(salt, item)`, which takes four times as long.
+    # Recordings depend on this order. It equals sorting by `digest(salt, item)`, which is four times slower.
     opening = f"[{json.dumps(salt)}, "
     return tuple(sorted(set(items), key=lambda item: sha256(f"{opening}{json.dumps(item)}]".encode()).digest()))
 

@@ -1,4 +1,4 @@
-"""Questions to a bank file, and their pages to a corpus."""
+"""Writing questions as a bank file, and their pages as a corpus."""
 
 import json
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Cricsheet's YAML, of any version, to the Scorecard that its JSON gives."""
+"""Reading Cricsheet's YAML, of any version, as the same Scorecard that its JSON gives."""
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby

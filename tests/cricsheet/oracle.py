@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-KNOWN_AS = tomllib.loads((Path(__file__).parents[2] / "pytest_cricket/cricsheet/hard/known_as.toml").read_text())["ipl"]
+KNOWN_AS = tomllib.loads((Path(__file__).parents[2] / "pytest_cricket/cricsheet/known_as.toml").read_text())["ipl"]
 VENUES = {
     "the Kotla": "Kotla|Jaitley",
     "the DY Patil Stadium": "DY Patil",

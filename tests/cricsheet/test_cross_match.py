@@ -1,20 +1,21 @@
 import pytest
 
+from pytest_cricket.cricsheet.cross_match import cross_match_questions
+from pytest_cricket.cricsheet.lookup import LOOKUP_TYPES
+from pytest_cricket.cricsheet.names import ground_key
 from pytest_cricket.cricsheet.omissions import Omissions
-from pytest_cricket.cricsheet.tiers.figures import rounded
-from pytest_cricket.cricsheet.tiers.ledger import build_ledgers
-from pytest_cricket.cricsheet.tiers.names import ground_key
-from pytest_cricket.cricsheet.tiers.questions import FAMILIES, cross_match_questions
+from pytest_cricket.cricsheet.rates import rounded
+from pytest_cricket.cricsheet.records import records_by_competition
 from tests.support.scorecards import ball, card, innings, read
 
-ALL = [name for families in FAMILIES.values() for name in families]
+ALL = [name for types in LOOKUP_TYPES.values() for name in types]
 
 
 def generate(cards, first_id=0):
     """The questions by id, less the competition's prefix, and why each other was left out."""
     omitted = Omissions()
-    ledgers = build_ledgers([read(each, f"{n}.json") for n, each in enumerate(cards, first_id)], omitted)
-    questions = [question for ledger in ledgers for question in cross_match_questions(ledger, ALL, omitted)]
+    competitions = records_by_competition([read(each, f"{n}.json") for n, each in enumerate(cards, first_id)], omitted)
+    questions = [question for records in competitions for question in cross_match_questions(records, ALL, omitted)]
     reasons = {what: why for why, whats in omitted.by_reason.items() for what in whats}
     return tuple(
         {key.removeprefix("womens-river-cup-"): value for key, value in found.items()}

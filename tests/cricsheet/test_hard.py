@@ -4,7 +4,7 @@ import pytest
 
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli import main
-from pytest_cricket.cricsheet.hard.questions import HARD_FAMILIES
+from pytest_cricket.cricsheet.hard import HARD_TYPES
 from tests.support.scorecards import ball, card, innings, write
 
 
@@ -54,7 +54,7 @@ def test_answers_are_worked_out_from_the_pages(league, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "types"),
     [
-        (["--hard", "--tiers", "T4"], set(HARD_FAMILIES["T4"])),
+        (["--hard", "--tiers", "T4"], set(HARD_TYPES["T4"])),
         (["--types", "team_eras", "--hard"], {"team_eras"}),
         (["--types", "team_eras,powerplay_change"], {"team_eras", "powerplay_change"}),
         (["--tiers", "T4"], {"death_economy_change", "strike_rate_change", "powerplay_change"}),

@@ -11,7 +11,7 @@ from pytest_cricket.banks.corpus import split_pages
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.guessing import guess_rate
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.cricsheet.hard.questions import HARD_FAMILIES
+from pytest_cricket.cricsheet.hard import HARD_TYPES
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.cricsheet.oracle import KNOWN_AS, Oracle
 
@@ -40,8 +40,8 @@ def test_guessing_scores_under_a_tenth(questions):
 
 
 def test_tiers_are_balanced_and_every_family_is_there(questions):
-    assert Counter(question.tier for question in questions) == dict.fromkeys(HARD_FAMILIES, 250)
-    assert {question.type for question in questions} == {name for each in HARD_FAMILIES.values() for name in each}
+    assert Counter(question.tier for question in questions) == dict.fromkeys(HARD_TYPES, 250)
+    assert {question.type for question in questions} == {name for each in HARD_TYPES.values() for name in each}
     asked = " ".join(question.question for question in questions)
     assert "Bumrah's economy rate in the death overs (overs 16 to 20) evolve from 2022 to 2025" in asked
     assert "Anrich Nortje or Jasprit Bumrah: who has been harder to score off in the death overs" in asked

@@ -11,13 +11,13 @@ import pytest
 
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli import generate, main
+from pytest_cricket.cricsheet.lookup import LOOKUP_TYPES
 from pytest_cricket.cricsheet.omissions import Omissions
+from pytest_cricket.cricsheet.rates import BATTING, DEATH, ECONOMY, Count, added
 from pytest_cricket.cricsheet.reading import read_matches
+from pytest_cricket.cricsheet.records import records_by_competition, total
+from pytest_cricket.cricsheet.sides import CHOSE_TO_FIELD, wins
 from pytest_cricket.cricsheet.single import TYPES
-from pytest_cricket.cricsheet.tiers.figures import DEATH, ECONOMY, Tally
-from pytest_cricket.cricsheet.tiers.ledger import build_ledgers
-from pytest_cricket.cricsheet.tiers.questions import FAMILIES
-from pytest_cricket.cricsheet.tiers.results import CHOSE_TO_FIELD, record
 
 BANKS = Path(__file__).parents[2] / "banks"
 
@@ -37,9 +37,9 @@ def test_single_match_questions_are_balanced_and_one_a_match(name, size):
 
 
 def test_tiers_are_balanced_and_every_family_is_there():
-    assert Counter(question.tier for question in bank("ipl")) == dict.fromkeys(FAMILIES, 250)
-    assert Counter(question.tier for question in bank("quickstart") if question.tier) == dict.fromkeys(FAMILIES, 3)
-    assert {question.type for question in bank("ipl")} == {name for each in FAMILIES.values() for name in each}
+    assert Counter(question.tier for question in bank("ipl")) == dict.fromkeys(LOOKUP_TYPES, 250)
+    assert Counter(question.tier for question in bank("quickstart") if question.tier) == dict.fromkeys(LOOKUP_TYPES, 3)
+    assert {question.type for question in bank("ipl")} == {name for each in LOOKUP_TYPES.values() for name in each}
     assert all(question.type.isidentifier() and "2026" not in question.question for question in bank("ipl"))
 
 
@@ -87,9 +87,13 @@ def real_matches(reference_data):
 @pytest.mark.slow
 def test_the_readme_commands_remake_the_banks(real_matches, tmp_path, monkeypatch):
     monkeypatch.setattr(generate, "read_matches", lambda paths, *_, **__: real_matches(paths[0].name))
-    # Every command that needs a ledger reads the same matches.
-    ledgers = build_ledgers([each for each in real_matches("ipl_json.zip") if each.dates[0].year <= 2025], Omissions())
-    monkeypatch.setattr(generate, "build_ledgers", lambda matches, _: ledgers if len(matches) == 1169 else [])
+    # Every command that needs records reads the same matches.
+    competitions = records_by_competition(
+        [each for each in real_matches("ipl_json.zip") if each.dates[0].year <= 2025], Omissions()
+    )
+    monkeypatch.setattr(
+        generate, "records_by_competition", lambda matches, _: competitions if len(matches) == 1169 else []
+    )
     monkeypatch.chdir(tmp_path)
     for command in re.findall(r"^pytest-cricket (.*)", (BANKS / "README.md").read_text().replace("\\\n", ""), re.M):
         assert main(shlex.split(command)) == 0
@@ -106,46 +110,41 @@ def test_the_expected_ipl_aggregates_agree(real_matches, reference_data, window,
     everything = json.loads((reference_data / "cricsheet" / "expected_ipl.json").read_text())
     expected = everything[window]
     matches = [match for match in real_matches("ipl_json.zip") if match.dates[0].year <= last_year]
-    [ledger] = build_ledgers(matches, Omissions())
+    [records] = records_by_competition(matches, Omissions())
     key = {name: person for match in matches for name, person in match.registry.items()}
 
     duel = expected["gill_v_chahal"]
-    assert ledger.duels[key["Shubman Gill"], key["YS Chahal"]].of() == Tally(
-        duel["balls_faced"], duel["runs"], duel["dismissals"]
-    )
+    entries = records.entries(BATTING, key["Shubman Gill"], "bowler", key["YS Chahal"])
+    assert total(entries) == Count(duel["runs"], duel["balls_faced"], duel["dismissals"])
 
     tosses = expected["rcb_toss_won_fielded_chinnaswamy"]
-    sides = [side for side in ledger.sides_at["M Chinnaswamy Stadium"] if CHOSE_TO_FIELD.holds(side)]
+    sides = [side for side in records.sides_at["M Chinnaswamy Stadium"] if CHOSE_TO_FIELD.holds(side)]
     sides = [side for side in sides if side.team == "Royal Challengers Bengaluru"]
     assert len(sides) == tosses["matches"]
-    assert record(sides) == (tosses["results"]["won"], tosses["results"]["won"] + tosses["results"]["lost"])
+    assert wins(sides) == Count(tosses["results"]["won"], tosses["results"]["won"] + tosses["results"]["lost"])
 
     for name, overall in expected["death"].items():
         seasons = {
             int(year): each for year, each in everything["death_by_season"][name].items() if int(year) <= last_year
         }
-        assert ledger.bowling[key[name]].years(DEATH) == list(seasons)
+        assert records.years_played(ECONOMY, key[name], DEATH) == list(seasons)
         for year, wanted in {None: overall, **seasons}.items():
-            tally = ledger.bowling[key[name]].of(year, DEATH)
-            assert tally == death_tally(wanted["16-20"])
-            if tally.balls >= ECONOMY.floor:
-                assert ECONOMY.of(tally) == pytest.approx(wanted["16-20"]["economy"], abs=0.00501)
-        assert last_four_overs(matches, name) == death_tally(overall["17-20"])
+            count = records.count(ECONOMY, key[name], year, DEATH)
+            assert count == death_count(wanted["16-20"])
+            if count.whole >= ECONOMY.minimum:
+                assert ECONOMY.of(count) == pytest.approx(wanted["16-20"]["economy"], abs=0.00501)
+        assert last_four_overs(matches, name) == death_count(overall["17-20"])
 
-    assert ledger.years == list(range(2008, last_year + 1))
-    assert len(ledger.sides_of) == 15
-    assert ledger.people.is_shared(key["Harmeet Singh"])
+    assert records.years == list(range(2008, last_year + 1))
+    assert len(records.sides_of) == 15
+    assert records.people.is_shared(key["Harmeet Singh"])
     assert key["NA Saini"] == key["Navdeep Saini"]
 
 
-def death_tally(figures):
-    return Tally(figures["legal_balls"], figures["runs"], figures["wickets"])
+def death_count(figures):
+    return Count(figures["runs"], figures["legal_balls"], figures["wickets"])
 
 
 def last_four_overs(matches, bowler):
-    tally = Tally()
-    for innings in (each for match in matches for each in match.innings if bowler in each.conceded):
-        for ball in innings.balls:
-            if ball.bowler == bowler and ball.over >= 17:
-                tally.add(ball.legal, ball.conceded, ball.credited)
-    return tally
+    balls = (ball for match in matches for innings in match.innings for ball in innings.balls)
+    return added(Count(b.conceded, b.legal, b.credited) for b in balls if b.bowler == bowler and b.over >= 17)

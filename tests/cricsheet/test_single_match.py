@@ -2,7 +2,7 @@ import pytest
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.cricsheet.omissions import Omissions
-from pytest_cricket.cricsheet.single import told_apart
+from pytest_cricket.cricsheet.single import distinguishable
 from pytest_cricket.cricsheet.wording import shuffled
 from tests.support.scorecards import ask, ball, card, innings, read
 
@@ -159,7 +159,7 @@ def test_two_innings_a_side_leave_only_the_toss_and_the_winner():
 )
 def test_double_headers_are_told_apart_or_left_out(events, kept):
     omitted = Omissions()
-    matches = list(told_apart([read(card(event=event), f"{n}.json") for n, event in enumerate(events)], omitted))
+    matches = list(distinguishable([read(card(event=event), f"{n}.json") for n, event in enumerate(events)], omitted))
     assert [match.id for match in matches] == kept
     assert len(omitted) == 2 - len(kept)
     assert len({ask(match)[0]["toss_winner"].question for match in matches}) == len(kept)

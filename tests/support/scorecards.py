@@ -7,7 +7,7 @@ from io import BytesIO
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.reading import read_match
 from pytest_cricket.cricsheet.single import TYPES, single_match_questions
-from pytest_cricket.cricsheet.sources import Entry
+from pytest_cricket.cricsheet.sources import SourceFile
 
 
 def ball(batter, bowler, runs=0, *, out=(), partner=None, **extras):
@@ -62,7 +62,7 @@ def card(played=None, **info):
 
 def read(data, name="1.json"):
     content = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return read_match(Entry(name, name, lambda: BytesIO(content)), keep_balls=True)
+    return read_match(SourceFile(name, name, lambda: BytesIO(content)), keep_balls=True)
 
 
 def read_member(zip_path, member):

@@ -5,113 +5,114 @@ from functools import partial
 from itertools import combinations
 
 from pytest_cricket.core.question import Fact
-from pytest_cricket.cricsheet.hard.asking import Family, finding
+from pytest_cricket.cricsheet.candidates import Candidates, Draft
 from pytest_cricket.cricsheet.hard.conditions import main_grounds
 from pytest_cricket.cricsheet.hard.joins import most_faced
-from pytest_cricket.cricsheet.hard.measures import BATTING, BOWLING, RESULTS, Count, Measure
-from pytest_cricket.cricsheet.hard.records import Records
-from pytest_cricket.cricsheet.hard.sheets import Sheet, Sheets
-from pytest_cricket.cricsheet.tiers.figures import DEATH, POWERPLAY, Phase
-from pytest_cricket.cricsheet.tiers.finding import Candidates, Finding
+from pytest_cricket.cricsheet.hard.pages import CountPage, CountPages, HardType
+from pytest_cricket.cricsheet.hard.phrasing import sentences
+from pytest_cricket.cricsheet.rates import (
+    BATTING,
+    BOWLING,
+    DEATH,
+    POWERPLAY,
+    RESULTS,
+    Count,
+    Phase,
+    Rate,
+)
+from pytest_cricket.cricsheet.records import Records
 from pytest_cricket.cricsheet.wording import shuffled, slug
 
-#: The balls in a phase that make a career in it worth comparing.
-_CAREER = 300
+#: Careers in a phase are compared only if each has this many balls in it.
+_CAREER_BALLS = 300
 #: The seasons that two careers must share. Scoring has risen so much that the era alone would give the answer away.
-_OVERLAP = 3
+_SHARED_SEASONS = 3
 
 
-def _metric(measure: Measure) -> Fact:
-    return Fact("metric", measure.name, aliases=measure.aliases)
-
-
-def _careers(measure: Measure, better: str, records: Records, sheets: Sheets) -> Candidates:
-    def ask(pair: tuple[str, ...], phase: Phase) -> Finding:
-        pages = [sheets.by_year(measure, player, phase) for player in pair]
-        counts = {records.name(player): page.total() for player, page in zip(pair, pages, strict=True)}
+def _careers(rate: Rate, better: str, records: Records, pages: CountPages) -> Candidates:
+    def draft(pair: tuple[str, ...], phase: Phase) -> Draft:
+        used = [pages.by_year(rate, player, phase) for player in pair]
+        counts = {records.known_as(player): page.total() for player, page in zip(pair, used, strict=True)}
         first, second = counts
-        first_is_better = measure.is_higher(*counts.values()) == (measure is BATTING)
-        best, other = (first, second) if first_is_better else (second, first)
+        best, other = (first, second) if rate.is_better(*counts.values()) else (second, first)
         question = (
-            f"{first} or {second}: who {better} in {phase}, over their careers {records.ledger.during(None)}? "
+            f"{first} or {second}: who {better} in {phase}, over their careers {records.during(None)}? "
             "Name the metric, and give the figure for each player."
         )
         answer = (
-            f"{best} {better}: the {measure.name} is {measure.text(counts[best])} for {best} "
-            f"and {measure.text(counts[other])} for {other}."
+            f"{best} {better}: the {rate.name} is {rate.text(counts[best])} for {best} "
+            f"and {rate.text(counts[other])} for {other}."
         )
-        figures = [measure.fact(counts[name], name) for name in (best, other)]
-        facts = [Fact("winner", best, rivals=(other,)), _metric(measure), *figures]
-        return finding([question], answer, facts, list(counts.values()), pages, pair)
+        figures = [rate.fact(counts[name], name) for name in (best, other)]
+        facts = [Fact("winner", best, rivals=(other,)), rate.metric_fact(), *figures]
+        return Draft(question, answer, facts, min(count.whole for count in counts.values()), used, pair)
 
-    people = records.ledger.batting if measure is BATTING else records.ledger.bowling
+    regulars = records.regulars(rate)
     for phase in (POWERPLAY, DEATH):
-        players = [key for key in records.regulars(measure) if people[key].of(None, phase).balls >= _CAREER]
-        years = {key: set(people[key].years(phase)) for key in players}
+        players = [key for key in regulars if records.count(rate, key, phase=phase).whole >= _CAREER_BALLS]
+        years = {key: set(records.years_played(rate, key, phase)) for key in players}
         for one, other in combinations(players, 2):
-            if len(years[one] & years[other]) >= _OVERLAP:
+            if len(years[one] & years[other]) >= _SHARED_SEASONS:
                 key = f"{slug(one)}-{slug(other)}-{slug(phase.name)}"
-                yield key, partial(ask, shuffled((one, other), key), phase)
+                yield key, partial(draft, shuffled((one, other), key), phase)
 
 
-def _claim(
-    records: Records, measure: Measure, subject: str, sides: Mapping[str, Count], pages: Sequence[Sheet]
-) -> Finding:
+def _claim(records: Records, rate: Rate, subject: str, sides: Mapping[str, Count], used: Sequence[CountPage]) -> Draft:
     """`sides` are phrases, such as "at Mohali". A hash picks which way the claim goes, so it is true half the time."""
     (here, one), (there, other) = sides.items()
-    verb = shuffled(measure.verbs, f"{subject} {measure.activity} {here}")[0]
-    holds = verb == measure.verbs[measure.is_higher(one, other)]
+    verb = shuffled(rate.verbs, f"{subject} {rate.activity} {here}")[0]
+    holds = verb == rate.verbs[rate.is_higher(one, other)]
     question = (
-        f"A commentator claims that {records.name(subject)} {verb} {here} than {there}. Does the record "
-        f"{records.ledger.during(None)} support that? Say yes or no, name the metric, and give both figures."
+        f"A commentator claims that {records.known_as(subject)} {verb} {here} than {there}. Does the record "
+        f"{records.during(None)} support that? Say yes or no, name the metric, and give both figures."
     )
     answer = (
         f"{'Yes, it does' if holds else 'No, it does not'}. "
-        f"The {measure.name} is {measure.text(one)} {here} and {measure.text(other)} {there}."
+        f"The {rate.name} is {rate.text(one)} {here} and {rate.text(other)} {there}."
     )
-    figures = [measure.fact(count, side.partition(" ")[2].removeprefix("the ")) for side, count in sides.items()]
-    facts = [Fact("verdict", "yes" if holds else "no"), _metric(measure), *figures]
-    return finding([question, measure.proviso], answer, facts, [one, other], pages, [subject])
+    figures = [rate.fact(count, side.partition(" ")[2].removeprefix("the ")) for side, count in sides.items()]
+    facts = [Fact("verdict", "yes" if holds else "no"), rate.metric_fact(), *figures]
+    return Draft(sentences(question, rate.question_note), answer, facts, min(one.whole, other.whole), used, [subject])
 
 
-def _claim_on_innings(records: Records, sheets: Sheets) -> Candidates:
-    def ask(measure: Measure, player: str) -> Finding:
-        page = sheets.by_innings(measure, player, None)
+def _claim_on_innings(records: Records, pages: CountPages) -> Candidates:
+    def draft(rate: Rate, player: str) -> Draft:
+        page = pages.by_innings(rate, player, None)
         second = page.total(lambda row: row[0] == 1)
-        sides = {f"when {measure.roles[1]}": second, f"when {measure.roles[0]}": page.total().without(second)}
-        return _claim(records, measure, player, sides, [page])
+        sides = {f"when {rate.roles[1]}": second, f"when {rate.roles[0]}": page.total().without(second)}
+        return _claim(records, rate, player, sides, [page])
 
-    for measure in (BATTING, BOWLING):
-        for player in records.regulars(measure):
-            yield f"{slug(player)}-{measure.activity}", partial(ask, measure, player)
+    for rate in (BATTING, BOWLING):
+        for player in records.regulars(rate):
+            yield f"{slug(player)}-{rate.activity}", partial(draft, rate, player)
 
 
-def _claim_on_ground(records: Records, sheets: Sheets) -> Candidates:
-    def ask(measure: Measure, subject: str, ground: str) -> Finding:
-        pages = [sheets.by_innings(measure, subject, ground), sheets.by_year(measure, subject)]
-        there, everywhere = (page.total() for page in pages)
+def _claim_on_ground(records: Records, pages: CountPages) -> Candidates:
+    def draft(rate: Rate, subject: str, ground: str) -> Draft:
+        used = [pages.by_innings(rate, subject, ground), pages.by_year(rate, subject)]
+        there, everywhere = (page.total() for page in used)
         sides = {records.at(ground): there, "at other grounds": everywhere.without(there)}
-        return _claim(records, measure, subject, sides, pages)
+        return _claim(records, rate, subject, sides, used)
 
-    for measure in (BATTING, BOWLING, RESULTS):
-        for subject in records.regulars(measure):
-            for ground in main_grounds(records, measure, subject):
-                yield f"{slug(subject)}-{measure.activity}-{slug(ground)}", partial(ask, measure, subject, ground)
-
-
-def _claim_on_match_up(records: Records, sheets: Sheets) -> Candidates:
-    def ask(batter: str, bowler: str) -> Finding:
-        pages = [sheets.against(BATTING, batter, bowler), sheets.by_year(BATTING, batter)]
-        duel, career = (page.total() for page in pages)
-        sides = {f"against {records.name(bowler)}": duel, "against other bowlers": career.without(duel)}
-        return _claim(records, BATTING, batter, sides, pages)
-
-    for batter in records.regulars(BATTING):
-        for bowler in most_faced(records, batter, 3):
-            yield f"{slug(batter)}-{slug(bowler)}", partial(ask, batter, bowler)
+    for rate in (BATTING, BOWLING, RESULTS):
+        for subject in records.regulars(rate):
+            for ground in main_grounds(records, rate, subject):
+                yield f"{slug(subject)}-{rate.activity}-{slug(ground)}", partial(draft, rate, subject, ground)
 
 
-FAMILIES: dict[str, Family] = {
+def _claim_on_match_up(records: Records, pages: CountPages) -> Candidates:
+    def draft(batter: str, bowler: str) -> Draft:
+        used = [pages.against(batter, bowler), pages.by_year(BATTING, batter)]
+        duel, career = (page.total() for page in used)
+        sides = {f"against {records.known_as(bowler)}": duel, "against other bowlers": career.without(duel)}
+        return _claim(records, BATTING, batter, sides, used)
+
+    for batter, bowlers in most_faced(records).items():
+        for bowler in bowlers:
+            yield f"{slug(batter)}-{slug(bowler)}", partial(draft, batter, bowler)
+
+
+TYPES: dict[str, HardType] = {
     "bowling_careers": partial(_careers, BOWLING, "has been harder to score off"),
     "batting_careers": partial(_careers, BATTING, "has scored faster"),
     "claim_on_innings": _claim_on_innings,

@@ -63,12 +63,12 @@ class Names:
 
     def __init__(self) -> None:
         self._years: dict[str, dict[str, set[int]]] = defaultdict(dict)
-        self._bearers: dict[str, set[str]] = defaultdict(set)
+        self._keys_by_name: dict[str, set[str]] = defaultdict(set)
 
     def add(self, key: str, name: str, year: int) -> None:
         names = self._years[key]
         if name not in names:
-            self._bearers[_unnumbered(name)].add(key)
+            self._keys_by_name[_unnumbered(name)].add(key)
         names[name] = names.pop(name, set()) | {year}
 
     def used(self, key: str, years: Collection[int] = ()) -> list[str]:
@@ -84,7 +84,7 @@ class Names:
         return f" (formerly {' and '.join(earlier)})" if earlier else ""
 
     def is_shared(self, key: str) -> bool:
-        return len(self._bearers[_unnumbered(self.latest(key))]) > 1
+        return len(self._keys_by_name[_unnumbered(self.latest(key))]) > 1
 
 
 def _unnumbered(name: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_cricket.cricsheet.omissions import Withheld
-from pytest_cricket.cricsheet.tiers.figures import MATCH_FLOOR, percentage
-
-DECIDED_ONLY = "Ties and no-results are not counted."
+from pytest_cricket.cricsheet import consistency
+from pytest_cricket.cricsheet.match import Match
+from pytest_cricket.cricsheet.names import team_key
+from pytest_cricket.cricsheet.rates import DECIDED_ONLY, POWERPLAY, Count
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,38 +26,33 @@ class Side:
     powerplay_wickets_lost: int
 
 
-class Record(NamedTuple):
-    wins: int
-    matches: int
-
-    @property
-    def rate(self) -> float:
-        require_matches(self.matches)
-        return percentage(self.wins, self.matches)
-
-    @property
-    def opponents(self) -> "Record":
-        """The same matches as the other sides saw them."""
-        return Record(self.matches - self.wins, self.matches)
-
-    def __str__(self) -> str:
-        return f"{self.wins} of {self.matches}" + (f" ({self.rate:.1f}%)" if self.matches >= MATCH_FLOOR else "")
-
-
-def require_matches(count: int, floor: int = MATCH_FLOOR) -> None:
-    if count < floor:
-        raise Withheld(f"too few matches (under {floor})")
+def side_of(match: Match, team: str) -> Side:
+    toss, outcome = match.toss, match.outcome
+    won_toss = toss and toss.contested and toss.winner == team and not consistency.toss_is_contradicted(match)
+    decided = outcome.winner is not None and not consistency.winner_is_contradicted(match)
+    batted_second = bool(match.innings) and match.innings[0].team != team
+    balls = [ball for innings in match.innings if innings.team == team for ball in innings.balls]
+    return Side(
+        year=match.dates[0].year,
+        team=team_key(team),
+        chose=toss.decision if toss and won_toss else None,
+        won=outcome.winner == team if decided else None,
+        batted_second=batted_second,
+        chased=match.innings[0].runs if batted_second and outcome.method in (None, "Awarded") else None,
+        powerplay_wickets_lost=sum(ball.wickets for ball in balls if ball.over <= POWERPLAY.last),
+    )
 
 
-def record(sides: Iterable[Side], year: int | None = None) -> Record:
+def wins(sides: Iterable[Side], year: int | None = None) -> Count:
+    """How many of these sides won, out of those whose match had a winner."""
     decided = [side.won for side in sides if side.won is not None and year in (None, side.year)]
-    return Record(sum(decided), len(decided))
+    return Count(sum(decided), len(decided))
 
 
-def tosses(sides: Iterable[Side], year: int | None = None) -> tuple[int, int]:
-    """How many toss winners chose to field, and how many tosses there were."""
+def tosses(sides: Iterable[Side], year: int | None = None) -> Count:
+    """How many toss winners chose to field, out of all tosses."""
     choices = [side.chose for side in sides if side.chose and year in (None, side.year)]
-    return choices.count("field"), len(choices)
+    return Count(choices.count("field"), len(choices))
 
 
 class Condition(NamedTuple):

@@ -1,1 +1,0 @@
-"""Questions across matches: a ledger of each competition, its pages, and one module for each tier."""

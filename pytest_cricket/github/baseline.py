@@ -24,39 +24,39 @@ class Baseline(NamedTuple):
     path: Path
     commit: str
     #: The commit that the change was merged onto for this run. Its own report may not be ready yet.
-    wanted: str
+    base_commit: str
 
 
 def fetch_baseline(api: Api, job: Job, name: str, folder: Path) -> Baseline | None:
     """None only where GitHub lists no report of the base branch. Every failure to get one is a UsageError."""
     try:
         listed = api.items("actions/artifacts", "artifacts", name=f"{name}-baseline")
-        if not (kept := [each for each in listed if _of(job, each) and not each["expired"]]):
+        if not (kept := [each for each in listed if _is_of_base_branch(job, each) and not each["expired"]]):
             return None
-        wanted = _base_commit(api, job)
-        best = max(kept, key=lambda each: (each["workflow_run"]["head_sha"] == wanted, each["workflow_run"]["id"]))
+        base = _base_commit(api, job)
+        best = max(kept, key=lambda each: (each["workflow_run"]["head_sha"] == base, each["workflow_run"]["id"]))
         report = _unzip(api.download(f"actions/artifacts/{best['id']}/zip"))
     except ApiError as error:
-        raise _unfetched(error) from error
+        raise _fetch_error(error) from error
     if report is None:
         raise UsageError(f"The baseline of {job.base} is damaged, holds no {REPORT} or is over 1 GB. {remedy(job)}")
     write_atomically(folder / "baseline.json", report)
-    return Baseline(folder / "baseline.json", best["workflow_run"]["head_sha"], wanted)
+    return Baseline(folder / "baseline.json", best["workflow_run"]["head_sha"], base)
 
 
 def introduces_gate(api: Api, job: Job, name: str) -> bool:
-    """GitHub stops listing an artifact that has expired, so only the workflows tell that there never was one."""
+    """GitHub stops listing an artifact that has expired, so only the workflows show that there never was one."""
     try:
         return not _has_gate(api, _base_commit(api, job), name) and _has_gate(api, job.commit, name)
     except ApiError as error:
-        raise _unfetched(error) from error
+        raise _fetch_error(error) from error
 
 
 def remedy(job: Job) -> str:
     return f"Run this workflow on {job.base} (Actions, then Run workflow), then run this job again."
 
 
-def _unfetched(error: ApiError) -> UsageError:
+def _fetch_error(error: ApiError) -> UsageError:
     advice = "The job needs the permissions `actions: read` and `contents: read`. If it has them, run it again."
     return UsageError(f"The baseline could not be fetched: {error}. {advice}")
 
@@ -79,7 +79,7 @@ def _has_gate(api: Api, commit: str, name: str) -> bool:
     return any(_RUNS_GATE.search(text) and (name == DEFAULT_NAME or name.encode() in text) for text in texts)
 
 
-def _of(job: Job, artifact: Any) -> bool:
+def _is_of_base_branch(job: Job, artifact: Any) -> bool:
     """A fork can call its branch `main` too, and its pull request can upload anything under any name."""
     run = artifact.get("workflow_run")
     return bool(run and run["head_branch"] == job.base and run["head_repository_id"] == run["repository_id"])

@@ -1,6 +1,7 @@
 """The runs of pytest that a job makes: what each is told, and how it is started."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -11,7 +12,10 @@ from typing import Any
 
 from pytest_cricket.github.baseline import REPORT
 from pytest_cricket.github.job import TOKEN_VARIABLE, Job, commands_stopped
+from pytest_cricket.replay.credentials import is_key_variable
 
+#: Every job has GitHub's own tokens, so they do not show that it was given a model's key.
+_RUNNERS_OWN = re.compile("GITHUB|^GH_|^ACTIONS_")
 _REPEATS = 5
 _MAX_BROKEN = 0
 _REPORTS = {
@@ -27,7 +31,7 @@ class Command:
     job: Job
     args: Sequence[str]
     baseline_args: Sequence[str]
-    #: The project's `[tool.cricket]`, as written. pytest is the one to check it.
+    #: The project's `[tool.cricket]`, as written. It is not validated here, since pytest will do that.
     table: Mapping[str, Any]
 
     @property
@@ -43,7 +47,18 @@ class Command:
         names = self.table.get("secret-env", [])
         return list(map(str, names if isinstance(names, list) else [names]))
 
-    def judge(self, baseline: Path | None, folder: Path) -> int:
+    @property
+    def has_secrets(self) -> bool:
+        """A fork gets none. Dependabot gets only its own, which a repository may or may not have set."""
+        if not self.job.from_dependabot:
+            return not self.job.from_fork
+        models = self.table.get("models")
+        tables = models.values() if isinstance(models, dict) else ()
+        declared = [*self.secret_variables, *(each.get("key-env") for each in tables if isinstance(each, dict))]
+        keys = (name for name in os.environ if name in declared or is_key_variable(name))
+        return any(os.environ[name].strip() for name in keys if not _RUNNERS_OWN.search(name))
+
+    def run_gate(self, baseline: Path | None, folder: Path) -> int:
         """Ask each question once, and write every report."""
         against = []
         if baseline:
@@ -51,8 +66,8 @@ class Command:
         reports = (f"{option}={folder / name}" for option, name in _REPORTS.items())
         return self._run("--cricket-repeats=1", *against, *reports)
 
-    def repeat(self, report: Path) -> None:
-        """Ask each question several times, so that a pull request can tell which ones are steady."""
+    def run_repeats(self, report: Path) -> None:
+        """Ask each question several times, so that a pull request can tell which ones are always right."""
         self._run(*self._default("repeats", _REPEATS), f"--cricket-json={report}")
 
     def _setting(self, name: str) -> str | None:
@@ -70,7 +85,7 @@ class Command:
         arguments = [
             "--cricket",
             # With no key, a cassette miss then costs one case and not the run, so the report can still blame retrieval.
-            *([] if self.job.has_secrets else ["--cricket-record=none"]),
+            *([] if self.has_secrets else ["--cricket-record=none"]),
             # Until a later argument gives a baseline, this turns off the settings' gates that need one.
             *([] if self.has_own_baseline else ["--cricket-baseline="]),
             *self.args,

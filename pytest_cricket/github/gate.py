@@ -39,7 +39,7 @@ class _Gate:
         self._api, self._job, self._options = api, job, options
         # A new folder, so that a report left by an earlier step is never taken for this run's.
         self._folder = Path(tempfile.mkdtemp(prefix="cricket-", dir=job.scratch))
-        #: Whatever qualifies the verdict.
+        #: Shown above the verdict, since they limit how far it can be trusted.
         self._warnings: list[str] = []
         # GitHub masks secrets in the log, but not in a comment.
         self._secrets = Secrets(self._folder)
@@ -67,7 +67,7 @@ class _Gate:
         command = Command(job, self._options.args, self._options.baseline_args, read_table(Path.cwd()))
         self._secrets.declare(command.secret_variables)
         baseline = self._find_baseline(command) if job.base else None
-        code = command.judge(baseline.path if baseline else None, self._folder)
+        code = command.run_gate(baseline.path if baseline else None, self._folder)
         if not (self._folder / REPORT).exists():
             reason = f"pytest exited with code {code} and wrote no report. The log says why."
             return code or _USAGE_ERROR, failure(reason)
@@ -77,18 +77,18 @@ class _Gate:
                 "Regressions were not checked, only the other gates. "
                 f"The branch {job.base} gets its first baseline when this is merged."
             )
-        if baseline and baseline.commit != baseline.wanted:
+        if baseline and baseline.commit != baseline.base_commit:
             warn(
-                f"Commit {baseline.wanted[:7]} of {job.base} has no report, so the baseline is that of "
+                f"Commit {baseline.base_commit[:7]} of {job.base} has no report, so the baseline is that of "
                 f"{baseline.commit[:7]}. Differences may come from other commits."
             )
-        if not job.has_secrets and any(summary.errors for summary in run.summaries):
+        if not command.has_secrets and any(summary.errors for summary in run.summaries):
             warn("This pull request gets no secrets, so calls that are not recorded could not be made.")
         if code and run.status != "failed":
             warn(f"No gate failed, but pytest exited with code {code}. The log says why.")
-        if job.of_branch and _is_whole(run):
-            set_output("baseline", self._with_repeats(command))
-        elif job.of_branch:
+        if job.is_branch_run and _can_be_baseline(run):
+            set_output("baseline", self._report_to_keep(command))
+        elif job.is_branch_run:
             warn("This run had too many errors or was cut short, so it is not kept as the baseline.")
         return code, render_markdown(run)
 
@@ -103,13 +103,13 @@ class _Gate:
             f"It has expired, or no run there has finished without errors. {remedy(job)}"
         )
 
-    def _with_repeats(self, command: Command) -> Path:
-        """The report to keep. Repeats are a run of their own, so that a branch with no key still has a verdict."""
+    def _report_to_keep(self, command: Command) -> Path:
+        """The repeats are a separate run, so that a branch with no key still gets a verdict from the first."""
         if not command.wants_repeats:
             return self._folder / REPORT
         report = self._folder / "repeats" / REPORT
-        command.repeat(report)
-        if report.exists() and _is_whole(read_run(report)):
+        command.run_repeats(report)
+        if report.exists() and _can_be_baseline(read_run(report)):
             return report
         self._warnings.append(
             "The questions could not be asked again, so the baseline has one trial of each, and a pull request cannot "
@@ -119,18 +119,18 @@ class _Gate:
         return self._folder / REPORT
 
 
-def _is_whole(run: Run) -> bool:
-    """A run that missed a floor still says where the branch stands. One that could not ask its questions does not."""
+def _can_be_baseline(run: Run) -> bool:
+    """A run that missed a floor is still a true record of the branch. One that errored or stopped is not."""
     return not run.cut_short and not any(gate.name == "max-errors" and gate.status == "failed" for gate in run.gates)
 
 
-def _name(text: str) -> str:
+def _gate_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]+([._-][A-Za-z0-9]+)*", text):
         raise argparse.ArgumentTypeError("use letters and digits, with single dots, hyphens or underscores between")
     return text
 
 
-def _words(text: str) -> list[str]:
+def _shell_words(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
@@ -140,9 +140,9 @@ def _words(text: str) -> list[str]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m pytest_cricket.github", description=__doc__)
     add = parser.add_argument
-    add("--name", type=_name, default=DEFAULT_NAME, help="tells this gate's comment and baseline from another's")
-    add("--args", type=_words, default=[], help="pytest's arguments, as in --args='-n 4'")
-    add("--baseline-args", type=_words, default=[], help="more of them, given only when there is a baseline")
+    add("--name", type=_gate_name, default=DEFAULT_NAME, help="tells this gate's comment and baseline from another's")
+    add("--args", type=_shell_words, default=[], help="pytest's arguments, as in --args='-n 4'")
+    add("--baseline-args", type=_shell_words, default=[], help="more of them, given only when there is a baseline")
     add("--missing-baseline", choices=["warn", "fail"], default="warn", help="on the change that adds the gate")
     add("--comment", choices=["true", "false"], default="true", help="keep a comment on the pull request")
     return parser

@@ -1,4 +1,4 @@
-"""What the runner says about this job, and what a step can say back."""
+"""Reading the job's context from GitHub's runner, and writing outputs, summaries and annotations."""
 
 import json
 import os
@@ -25,15 +25,15 @@ class Job:
     commit: str
     run_url: str
     scratch: Path
-    #: The run is of a branch as it stands, so its report can be that branch's baseline.
-    of_branch: bool = False
+    #: The run tests a branch and not a proposed change, so its report can be that branch's baseline.
+    is_branch_run: bool = False
     #: The branch that the change would be merged into.
     base: str | None = None
-    #: Its commit, where the event can be trusted to know it.
+    #: The base branch's commit. Only a merge queue's event reports it reliably.
     base_commit: str | None = None
     pull_request: int | None = None
     from_fork: bool = False
-    has_secrets: bool = True
+    from_dependabot: bool = False
 
 
 def read_job() -> Job:
@@ -74,7 +74,7 @@ def commands_stopped() -> Iterator[None]:
 
 def _trigger(event: str) -> dict[str, Any]:
     if event in ("push", "schedule", "workflow_dispatch"):
-        return {"of_branch": os.environ.get("GITHUB_REF_TYPE") == "branch"}
+        return {"is_branch_run": os.environ.get("GITHUB_REF_TYPE") == "branch"}
     if event == "merge_group":
         group = _payload()[event]
         return {"base": group["base_ref"].removeprefix("refs/heads/"), "base_commit": group["base_sha"]}
@@ -89,7 +89,7 @@ def _trigger(event: str) -> dict[str, Any]:
         "base": pull["base"]["ref"],
         "pull_request": pull["number"],
         "from_fork": from_fork,
-        "has_secrets": not from_fork and os.environ.get("GITHUB_ACTOR") != "dependabot[bot]",
+        "from_dependabot": os.environ.get("GITHUB_ACTOR") == "dependabot[bot]",
     }
 
 

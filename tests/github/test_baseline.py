@@ -25,7 +25,7 @@ def test_else_the_latest_that_has_not_expired(github):
     for commit in ("old", "latest", "gone"):
         github.upload(zipped(commit), commit=commit, expired=commit == "gone")
     baseline = fetch(github)
-    assert (baseline.path.read_text(), baseline.commit, baseline.wanted) == ("latest", "latest", BASE_COMMIT)
+    assert (baseline.path.read_text(), baseline.commit, baseline.base_commit) == ("latest", "latest", BASE_COMMIT)
 
 
 @pytest.mark.parametrize("other", [{"fork": True}, {"branch": "feature"}, {"name": "other-baseline"}])

@@ -1,9 +1,11 @@
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from pytest_cricket.github.gate import main
+from pytest_cricket.replay.credentials import is_key_variable
 from tests.support.github import BASE_COMMIT, zipped
 from tests.support.runs import results, run
 
@@ -179,13 +181,26 @@ def test_the_comment_can_be_turned_off(github, canned):
 
 
 @pytest.mark.parametrize(("job", "comments"), [({"fork": True}, 0), ({"GITHUB_ACTOR": "dependabot[bot]"}, 1)])
-def test_without_secrets_it_only_replays(github, canned, job, comments):
+def test_without_secrets_it_only_replays(github, canned, monkeypatch, job, comments):
+    for name in filter(is_key_variable, list(os.environ)):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENAI_API_KEY", "")  # What a workflow makes of a secret that it does not get.
     github.start_job(**job)
     canned.ends(1, run(results("ccee")))
     assert main([]) == 1
     assert "--cricket-record=none" in canned.seen["arguments"]
     assert "gets no secrets" in github.summary
     assert len(github.comments) == comments
+
+
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "SHOP"])
+def test_dependabot_may_record_when_it_has_a_key(github, canned, monkeypatch, variable):
+    Path("pyproject.toml").write_text('[tool.cricket.models.shop]\nkey-env = "SHOP"')
+    monkeypatch.setenv(variable, "a-key-of-dependabots-own")
+    github.start_job(GITHUB_ACTOR="dependabot[bot]")
+    canned.ends(1, run(results("ccee")))
+    assert main([]) == 1
+    assert (canned.values("record"), "gets no secrets" in github.summary) == ([None], False)
 
 
 @pytest.mark.parametrize(

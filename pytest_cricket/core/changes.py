@@ -60,7 +60,9 @@ class Paired:
 
     def _evidence(self, then: Result, questions: int, quote: bool) -> dict[str, Any]:
         texts: dict[str, Any] = {"reply": then.reply, "tool_calls": then.tool_calls, "retrieved": then.retrieved}
-        earlier = Earlier(rank=then.rank, passage_hashes=then.passage_hashes, **(texts if quote else {}))
+        earlier = Earlier(
+            rank=then.rank, unsure=then.unsure, passage_hashes=then.passage_hashes, **(texts if quote else {})
+        )
         if len(self.olds) == 1 and not self.new.trials:
             return {"earlier": earlier}
         # An error in a recheck says only that the question could not be asked again.

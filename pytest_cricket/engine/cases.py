@@ -10,6 +10,7 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import APP, BANK, RETRIEVAL, SEARCH
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import RAW, Key, Measure, Outcome, Planned, Result
+from pytest_cricket.core.stored_question import result_fields
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.selection import Selection
@@ -63,17 +64,12 @@ class Case(Struct, eq=False):
         return self.measure == "accuracy" and needs_judge(self.question, in_prose=self.in_prose(settings))
 
     def planned(self) -> Planned:
-        return Planned(**self._described())
+        return Planned(**self._planned_fields())
 
     def result(self, outcome: Outcome, **found: Any) -> Result:
-        question = self.question
         return Result(
-            **self._described(),
-            options=question.options,
-            sources=question.sources,
-            inputs=dict(question.inputs),
-            history=question.history,
-            checks=question.checks,
+            **self._planned_fields(),
+            **result_fields(self.question),
             trial=self.trial,
             recheck=self.reason is not None,
             rerun=self.rerun,
@@ -81,24 +77,11 @@ class Case(Struct, eq=False):
             **found,
         )
 
-    def _described(self) -> dict[str, Any]:
-        question = self.question
-        answers, fingerprint, answer_hash = self.selection.derived(question)
-        return {
-            "id": question.id,
+    def _planned_fields(self) -> dict[str, Any]:
+        return self.selection.planned_fields(self.question) | {
             "model": self.subject.name,
             "context": self.mode,
             "bank": self.selection.bank.name,
-            "question": question.question,
-            "expected": answers,
-            "kind": question.kind,
-            "type": question.type,
-            "tier": question.tier,
-            "source": question.source,
-            "fingerprint": fingerprint,
-            "answer_hash": answer_hash,
-            "critical": question.critical,
-            "unanswerable": question.unanswerable,
             "retrieval_only": self.measure == "recall",
             "graded": self.measure != "scores",
         }

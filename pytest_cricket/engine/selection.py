@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pytest_cricket.banks.reading import Bank, read_bank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import Sample
 from pytest_cricket.core.sampling import sample, week_rotation
+from pytest_cricket.core.stored_question import planned_fields
 from pytest_cricket.settings.schema import Settings
 
 
@@ -25,13 +27,13 @@ def sample_of(settings: Settings, today: date) -> Sample | None:
 class Selection:
     bank: Bank
     questions: Sequence[Question]
-    _derived: dict[str, tuple[tuple[str, ...], str, str]] = field(default_factory=dict)
+    _planned: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def derived(self, question: Question) -> tuple[tuple[str, ...], str, str]:
-        """Its answers, its fingerprint and the hash of its answer, worked out once for all its cases."""
-        if question.id not in self._derived:
-            self._derived[question.id] = question.answers, question.fingerprint, question.answer_hash
-        return self._derived[question.id]
+    def planned_fields(self, question: Question) -> dict[str, Any]:
+        """They hold hashes, so they are worked out once for all of a question's cases."""
+        if question.id not in self._planned:
+            self._planned[question.id] = planned_fields(question)
+        return self._planned[question.id]
 
     @cached_property
     def pages(self) -> dict[str, str | None]:

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from pytest_cricket.core.redaction import HIDDEN as HIDDEN
 from pytest_cricket.core.text import digest
-
-HIDDEN = "cricket-hidden-secret"
 
 _SURE = (
     r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session|bearer|api|subject|actor)[-_]?token"

@@ -163,7 +163,7 @@ def _listing(listing: listings.Listing, verbose: bool, width: int) -> Iterator[L
     most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].unsteady)
     for case in listing.cases[:most]:
         yield from _case(case, f"{case.result.id}: {listings.finding(case)}", width, 400 if verbose else 2 * width - 40)
-    if rest := [case.result.id for case in listing.cases[most:]]:
+    if rest := [case.result.id + " (unsure)" * case.unsure for case in listing.cases[most:]]:
         yield from _wrapped(f"{'Also ' if most else ''}{wording.some(rest)}", width, "  ")
 
 

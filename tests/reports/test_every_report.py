@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 import pytest
@@ -42,6 +43,22 @@ def test_what_was_not_tested_is_in_the_verdict_of_a_green_run():
     says(judged, "qdrant:6333 replayed, not tested; 2 cases ran unseen", "so not tested: qdrant:6333, in 12 cases")
     assert screen(judged).splitlines()[-1].startswith("PASSED")
     assert (rows(judged)[1]["replayed_services"], rows(judged)[1]["unseen"]) == ("qdrant:6333", "True")
+
+
+def test_unsure_verdicts_are_counted_and_each_break_that_rests_on_one_says_so():
+    before = results("cccccc", unsure=lambda n: n == 1)
+    judged = run(results("wwwwwc", unsure=lambda n: n in (0, 4, 5)), baseline=run(before), max_broken=0)
+    says(judged, "3 verdicts unsure", "in 3 of 6 verdicts", "--cricket-judge=local")
+    assert re.findall(r"(q\d+)(?:: correct to wrong, on an| \()? ?unsure", screen(judged)) == [
+        "q0000",
+        "q0001",
+        "q0004",
+    ]
+    assert render_markdown(judged).count("on an unsure verdict") == 3
+    marked = [each["id"] for each in page_questions(judged) if "unsure" in each["passes"][0].get("remarks", ())]
+    assert marked == ["q0000", "q0001", "q0004", "q0005"]
+    assert [row["unsure"] for row in rows(judged)[:2]] == ["True", "False"]
+    assert not any("nsure" in text for text in summaries(run(results("cw"))))
 
 
 def test_the_verdict_says_what_changed_in_the_bank():

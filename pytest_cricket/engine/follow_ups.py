@@ -51,7 +51,7 @@ def next_trials(case: Case, results: Sequence[Result], follow_up: FollowUp, plan
     first, latest = results[0], results[-1]
     was_always_right = all(outcome is Outcome.CORRECT for outcome in first.regraded.values())
     trial = planned + len(results)
-    if not (was_always_right and case.subject.traits.answers_afresh) or latest.outcome in _SETTLED:
+    if not (was_always_right and case.subject.traits.answers_afresh) or latest.failed or not latest.missed:
         return []
     return [structs.replace(case, trial=trial, reason="recheck")] if trial <= follow_up.most_trials else []
 

@@ -105,15 +105,15 @@ def cost_change(paired: Iterable[Paired]) -> CostChange | None:
         return before, after
 
     dollars = means(measures.cost)
-    tokens = means(lambda side: measures.tokens(n for call in side for n in (call.input_tokens, call.output_tokens)))
+    tokens = means(lambda side: measures.tokens(side, "input_tokens", "output_tokens"))
     priced = dollars[1] is not None and (dollars[0] or tokens[1] is None)
     before, after = dollars if priced else tokens
     return CostChange(
         unit="dollars" if priced else "tokens",
         before=before,
         after=after,
-        input_tokens=means(lambda side: measures.tokens(call.input_tokens for call in side)),
-        output_tokens=means(lambda side: measures.tokens(call.output_tokens for call in side)),
+        input_tokens=means(lambda side: measures.tokens(side, "input_tokens")),
+        output_tokens=means(lambda side: measures.tokens(side, "output_tokens")),
         latency_p95=(measures.p95(map(measures.seconds, olds)), measures.p95(map(measures.seconds, news))),
     )
 

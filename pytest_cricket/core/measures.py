@@ -96,11 +96,17 @@ def own_calls(trials: Iterable[Result]) -> list[Call]:
 
 def cost(calls: Iterable[Call]) -> float | None:
     """Unknown if any model's call has no price. An app's calls to other services are taken to be free."""
-    paid = (call for call in calls if call.role != "app" or (call.cost, call.input_tokens) != (None, None))
-    prices = [call.cost for call in paid]
+    prices = [call.cost for call in calls if not _is_to_a_service(call)]
     return math.fsum(price or 0.0 for price in prices) if prices and None not in prices else None
 
 
-def tokens(counts: Iterable[int | None]) -> int | None:
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None
+def tokens(calls: Sequence[Call], *fields: str) -> int | None:
+    """The sum of these token counts. It is unknown if any model's call did not give its tokens."""
+    counted = [call for call in calls if (call.input_tokens, call.output_tokens) != (None, None)]
+    if not counted or any(call.unmetered for call in calls):
+        return None
+    return sum(getattr(call, field) or 0 for call in counted for field in fields)
+
+
+def _is_to_a_service(call: Call) -> bool:
+    return call.role == "app" and not call.unmetered and (call.cost, call.input_tokens) == (None, None)

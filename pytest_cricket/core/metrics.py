@@ -38,9 +38,9 @@ def usage(results: Sequence[Result]) -> Usage:
     return Usage(
         live=len(live),
         replayed=len(calls) - len(live),
-        input_tokens=measures.tokens(call.input_tokens for call in calls),
-        output_tokens=measures.tokens(call.output_tokens for call in calls),
-        cached_tokens=measures.tokens(call.cached_tokens or 0 for call in calls if call.input_tokens is not None),
+        input_tokens=measures.tokens(calls, "input_tokens"),
+        output_tokens=measures.tokens(calls, "output_tokens"),
+        cached_tokens=measures.tokens(calls, "cached_tokens"),
         cost=measures.cost(calls),
         spent=measures.cost(live) if live else 0.0,
         latency_median=_median(waits),

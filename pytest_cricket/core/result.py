@@ -57,6 +57,8 @@ class Call:
     version: Public[str | None] = None
     #: Relative to the cassette folder.
     cassette: FileName[str | None] = None
+    #: A model answered without giving its tokens, so no sum of tokens that includes this call is known.
+    unmetered: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -238,7 +238,7 @@ class Endpoint(Source):
         """Count one attempt as a call of the current case. One that failed has no reading."""
         ledger, first_piece = current_ledger(), facts.get("first_piece_seconds")
         used = replace(usage.count(reading.stated if reading else {}), cost=facts.get("cost"))
-        ledger.calls.append(used.as_call("app", live, facts.get("seconds"), cassette))
+        ledger.calls.append(used.as_call("app", live, facts.get("seconds"), cassette, failed=reading is None))
         ledger.add_seconds(facts.get("seconds"))
         ledger.first_piece_seconds = None if first_piece is None else first_piece + failed_seconds(facts)
 

@@ -52,9 +52,16 @@ class Usage(Struct, frozen=True):
     version: str | None = None
 
     def as_call(
-        self, role: Literal["model", "judge", "app"], live: bool, seconds: float | None, cassette: str | None
+        self,
+        role: Literal["model", "judge", "app"],
+        live: bool,
+        seconds: float | None,
+        cassette: str | None,
+        *,
+        failed: bool = False,
     ) -> Call:
-        return Call(role=role, live=live, seconds=seconds, cassette=cassette, **asdict(self))
+        unmetered = self.input_tokens is None and self.cost != 0 and not failed
+        return Call(role=role, live=live, seconds=seconds, cassette=cassette, unmetered=unmetered, **asdict(self))
 
 
 def meter(models: Mapping[str, NamedModel]) -> Callable[..., Usage]:

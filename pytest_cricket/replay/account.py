@@ -48,7 +48,8 @@ class Account:
     def call(self, facts: Mapping[str, Any], cassette: str | None = None, *, live: bool) -> Call:
         usage = {name: facts.get(name) for name in _USAGE}
         role: Any = "judge" if self.tape.grades else "app"
-        return Call(role=role, live=live, seconds=facts.get("seconds"), cassette=cassette, **usage)
+        unmetered = self.server.billed and usage["input_tokens"] is None and usage["cost"] != 0
+        return Call(role=role, live=live, seconds=facts.get("seconds"), cassette=cassette, unmetered=unmetered, **usage)
 
     def enter(self, facts: Mapping[str, Any], cassette: str | None, *, live: bool) -> None:
         recording, tape, seconds = self.recording, self.tape, facts.get("seconds") or 0

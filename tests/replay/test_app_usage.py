@@ -61,6 +61,20 @@ def test_a_streams_tokens_are_read_or_are_null(app, server, usage, tokens):
     assert (call["output_tokens"], call["cost"], ran.report["usage"]["output_tokens"]) == (tokens, None, tokens)
 
 
+@pytest.mark.parametrize("usage", [None, {"prompt_tokens": 0, "completion_tokens": 0}], ids=["absent", "zeros"])
+def test_a_stream_with_no_usage_beside_a_priced_call_is_not_free(project, app, server, usage):
+    project.settings(PRICE)
+    server.reply = lambda seen: events({"model": "served-model-1", "usage": usage}) if "chat" in seen.path else "0"
+    app("app = with_urllib")
+    (project.path / "run.json").rename(project.path / "baseline.json")
+    source = "def app(p): return requests.post(os.environ['UPSTREAM'] + '/chat/completions').text and with_urllib(p)"
+    for words in ([], [NONE]):
+        ran = app(source, "--cricket-baseline=baseline.json", "--cricket-max-cost-increase=0.2", *words)
+        assert (ran.code, ran.gates["max-cost-increase", "app"]) == (1, "failed")
+        assert (ran.report["usage"]["cost"], ran.report["usage"]["input_tokens"]) == (None, None)
+    assert "A budget cannot be kept" in app(source, "--cricket-budget=9", "--cricket-record=all").text
+
+
 GATHERS = "import asyncio\nasync def app(p): return (await asyncio.gather(with_aiohttp(p), with_aiohttp(p)))[0]"
 
 

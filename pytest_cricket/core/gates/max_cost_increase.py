@@ -25,9 +25,12 @@ def _judge(facts: Facts, threshold: Threshold) -> Finding:
         return uncompared(facts.run)
     cost = next((each.cost for each in facts.comparisons.values() if each.cost), None)
     if cost is None or cost.after is None:
-        return unmeasured("no call of a case that was answered told its price or its tokens")
+        return unmeasured(
+            "a call to a model gave neither its price nor its tokens, or no such call was seen. "
+            "A stream must ask for its tokens, as with stream_options.include_usage"
+        )
     if not cost.before:
-        return Finding("inconclusive", "not judged: the baseline has no price and no tokens")
+        return Finding("inconclusive", "not judged: the cost of the baseline is unknown")
     increase, limit = ratio(cost.after / cost.before - 1, 1), exactly(threshold.limit)
     before, after = (f"${each:.3g}" if cost.unit == "dollars" else f"{each:,.0f}" for each in (cost.before, cost.after))
     unit = " tokens" if cost.unit == "tokens" else ""

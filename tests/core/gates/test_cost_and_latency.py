@@ -6,6 +6,7 @@ from tests.support.runs import against, gate, results, run, tried
 
 JUDGE = Call(role="judge", live=True, seconds=60, input_tokens=9000, cost=9.0)
 STORE = Call(role="app", live=True, seconds=0.1)
+UNMETERED = Call(role="app", live=True, unmetered=True)
 
 
 def calls(output=10, cost=None):
@@ -25,7 +26,9 @@ def increase(before, after, limit=0.2):
         (calls(cost=0), calls(500, cost=0), "failed", "tokens"),
         (calls(cost=0.001), calls(500), "failed", "tokens"),
         (calls(), (STORE,), "failed", "not measured"),
-        ((STORE,), calls(cost=0.001), "inconclusive", "the baseline has no price and no tokens"),
+        ((STORE,), calls(cost=0.001), "inconclusive", "the cost of the baseline is unknown"),
+        (calls(cost=0.001), (*calls(cost=0.00001), UNMETERED), "failed", "not measured"),
+        ((*calls(cost=0.001), UNMETERED), calls(cost=0.001), "inconclusive", "the cost of the baseline is unknown"),
     ],
 )
 def test_cost_is_compared_in_dollars_or_else_tokens_without_the_judge(before, after, status, detail):

@@ -44,7 +44,7 @@ def _team_of(records: Records, rate: Rate, player: str, year: int) -> str:
 def _batter_v_two_bowlers(records: Records, pages: CountPages) -> Candidates:
     def draft(batter: str, bowlers: tuple[str, ...]) -> Draft:
         used = [pages.against(batter, bowler) for bowler in bowlers]
-        one, other = map(records.name, bowlers)
+        one, other = map(records.known_as, bowlers)
         question = (
             f"{records.during(None)}, what was {rate_of(records, BATTING, batter)} "
             f"against {one} and {other} taken together?"
@@ -65,7 +65,7 @@ def _bowling_partners(records: Records, pages: CountPages) -> Candidates:
             _team_of(records, BOWLING, bowler, year)
         question = (
             f"{records.during(year)}, what was the combined economy rate of "
-            f"{' and '.join(map(records.name, pair))} for {records.known_as(team, [year])} in {phase}?"
+            f"{' and '.join(map(records.known_as, pair))} for {records.known_as(team, [year])} in {phase}?"
         )
         return one_rate(BOWLING, added(counts), question, used, pair, [year])
 

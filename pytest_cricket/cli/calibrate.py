@@ -53,7 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.labels:
         rows = _labelled(arguments.labels, questions)
     elif questions:
-        rows = [probe for question in questions for probe in probes(question)]
+        if not (rows := [probe for question in questions for probe in probes(question)]):
+            raise UsageError(
+                "No question of this bank has an answer for a judge to grade, so there is nothing to test."
+            )
     else:
         raise UsageError("Give a file of labels, or --bank to test without labels, or --draw to make a file to label.")
     rows = sampled(rows, arguments.sample, arguments.seed, lambda row: (row.question.question, row.reply))
@@ -78,7 +81,7 @@ def _labelled(path: Path, questions: list[Question]) -> list[Labelled]:
 
 
 def _bank_named(name: str | None, beside: Path) -> tuple[Question, ...]:
-    """A drawn row names its bank, but not where that is kept."""
+    """Look for a bank in the usual places, because a drawn row has only its name."""
     if name is None:
         return ()
     paths = [*banks_under(Path("banks")), *banks_in(Path()), *banks_in(beside), *shipped_banks().values()]
@@ -99,15 +102,15 @@ def _draw(arguments: argparse.Namespace) -> int:
     saved = read_run(source)
     if saved.provenance.redacted:
         raise UsageError(f"{source} is redacted, so it has no replies to label. Run again without --cricket-redact.")
-    graded = {(r.bank, r.id, r.reply): drawn_row(r, safe_cell) for r in saved.results if r.judged}
-    if not graded:
+    judged = {(r.bank, r.id, r.reply): drawn_row(r, safe_cell) for r in saved.results if r.judged}
+    if not judged:
         raise UsageError(f"No reply in {source} went to a judge. Only free text and replies in prose do.")
-    fitting = [row for row in graded.values() if safe_cell(row["exact"]) == row["exact"]]
-    if too_long := len(graded) - len(fitting):
+    fitting = [row for row in judged.values() if safe_cell(row["exact"]) == row["exact"]]
+    if too_long := len(judged) - len(fitting):
         _note(f"left out {plural(too_long, 'case')} too long for a spreadsheet's cell.")
     rows = sampled(fitting, arguments.sample or _DRAWN, arguments.seed, lambda row: row)
     if not write_atomically(output, spreadsheet(DRAWN_COLUMNS, rows), replace=False):
         raise UsageError(f"{output} exists and may hold labels. Choose another name, or remove it.")
-    show(f"Wrote {len(rows):,} of the {len(graded):,} different judged replies to {output}.")
+    show(f"Wrote {len(rows):,} of the {len(judged):,} different judged replies to {output}.")
     show(f"Write correct or wrong in its label column, then run: pytest-cricket calibrate {output}")
     return 0

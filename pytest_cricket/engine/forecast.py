@@ -35,8 +35,8 @@ class Forecast:
 def judges_of(case: Case, overrides: Collection[str], resources: Resources) -> list[Payee]:
     """The paid judges that may read this case's reply, once for each call."""
     grades = JUDGE_FIXTURE not in overrides and case.may_need_judge(resources.settings)
-    scores = case.subject.source is not None and FAITHFULNESS in resources.settings.wanted_scores
-    return [*resources.judge.payees] * (grades + scores) if grades or scores else []
+    scores = (FAITHFULNESS in resources.settings.wanted_scores) + bool(case.question.must_satisfy)
+    return [*resources.judge.payees] * (grades + (scores if case.subject.source else 0))
 
 
 def forecast(cases: Cases, resources: Resources) -> Forecast:

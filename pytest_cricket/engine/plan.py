@@ -16,6 +16,7 @@ from pytest_cricket.engine.forecast import Cases
 from pytest_cricket.engine.resources import FAITHFULNESS, Resources
 from pytest_cricket.engine.selection import Selection
 from pytest_cricket.engine.subjects import Subject
+from pytest_cricket.judges.must_satisfy import criteria_checkers
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,13 +143,16 @@ def _unsampled(selection: Selection, *, hide: bool) -> tuple[str, ...]:
 
 def _judge(cases: Cases, resources: Resources) -> Identity | None:
     default = resources.judge.identity  # A mistyped judge is refused even where none is needed.
+    with_criteria = next((c.question for c in cases if c.question.must_satisfy and c.measure == "accuracy"), None)
+    if with_criteria:
+        criteria_checkers(resources.judge, with_criteria)  # It refuses a judge that cannot check them.
     own = {JUDGE_FIXTURE in overrides for case, overrides in cases.items() if case.may_need_judge(resources.settings)}
     if len(own) > 1:
         raise UsageError("The banks of this run see different cricket_judge fixtures. Run them separately.")
     if own:
         return OWN_JUDGE if own.pop() else default
     scores_replies = FAITHFULNESS in resources.settings.wanted_scores and any(c.measure == "scores" for c in cases)
-    return default if scores_replies else None
+    return default if scores_replies or with_criteria else None
 
 
 def _warnings(selections: Collection[Selection], subjects: Iterable[Subject]) -> Iterator[str]:

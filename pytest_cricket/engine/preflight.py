@@ -19,7 +19,7 @@ def preflight(cases: Cases, resources: Resources) -> dict[CaseId, Answered]:
     keyless = [provider for provider in providers if provider.missing_key]
     seen = forecast(cases, resources) if keyless and resources.settings.record != "none" else Forecast()
     # An app's reply to a choice or a number may well be JSON, so only free text is sure to reach the judge.
-    sure_to_judge = any(case.question.kind == "text" for case in judged)
+    sure_to_judge = any(case.question.kind == "text" or case.question.must_satisfy for case in judged)
     for provider in keyless:
         needed = provider.role == "model" or sure_to_judge or provider in seen.calls
         if problem := needed and _key_problem(provider, seen, resources):

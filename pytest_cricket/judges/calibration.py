@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Judge, Verdict
+from pytest_cricket.core.exchange import Judge, Reply, Verdict
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.statistics import Interval, rate_interval
+from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.labels import Labelled
+from pytest_cricket.judges.outcome import prepare_grade
 
 #: How many replies have each pair of label and verdict.
 _Table = Counter[tuple[bool, bool]]
@@ -44,14 +47,14 @@ class Share:
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    #: Of every reply. One on which the judge failed does not agree.
+    #: A share of all replies. A reply on which the judge failed counts as a disagreement.
     agreement: Share
-    #: The rest leave such replies out. Kappa is null when labels and verdicts are all the same.
+    #: The other figures leave such replies out. Kappa is None when labels and verdicts are all the same.
     kappa: float | None
     kappa_interval: Interval | None
-    #: Of the replies labelled wrong.
+    #: A share of the replies labelled wrong.
     false_accepts: Share
-    #: Of the replies labelled correct.
+    #: A share of the replies labelled correct.
     false_rejects: Share
     errors: int
 
@@ -59,17 +62,28 @@ class Calibration:
 def judge_all(judge: Judge, rows: Sequence[Labelled], threads: int) -> Iterator[Judged]:
     def one(row: Labelled) -> Judged:
         try:
-            return Judged(row, judge(row.question, row.reply))
+            return Judged(row, _verdict(judge, row))
         except CaseError as error:
             return Judged(row, Verdict(Outcome.ERROR, str(error)))
 
-    # The first goes alone, so that a refused key or an unknown model costs one call.
+    # The first reply is judged alone, so that a refused key or an unknown model costs one call.
     yield from map(one, rows[:1])
     pool = ThreadPoolExecutor(threads)
     try:
         yield from pool.map(one, rows[1:])
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _verdict(judge: Judge, row: Labelled) -> Verdict:
+    if not row.question.unanswerable:
+        return judge(row.question, row.reply)
+    # Here a refusal is the correct reply, so the verdict is turned into an outcome just as in a run.
+    step = prepare_grade(
+        row.question, Reply(row.reply), in_prose=True, judge=lambda *asked: Step(partial(judge, *asked))
+    )
+    graded = step.run()
+    return Verdict(graded["outcome"], graded["reason"])
 
 
 def measure(judged: Sequence[Judged]) -> Calibration:
@@ -99,22 +113,18 @@ def share(cases: Iterable[tuple[Judged, bool]]) -> Share:
 
 def _kappa(table: _Table) -> float | None:
     """Cohen's kappa."""
-    both, neither, label_only, judge_only = (
-        table[True, True],
-        table[False, False],
-        table[True, False],
-        table[False, True],
-    )
-    room = (both + label_only) * (label_only + neither) + (both + judge_only) * (judge_only + neither)
-    return 2 * (both * neither - label_only * judge_only) / room if room else None
+    both, neither = table[True, True], table[False, False]
+    label_only, judge_only = table[True, False], table[False, True]
+    denominator = (both + label_only) * (label_only + neither) + (both + judge_only) * (judge_only + neither)
+    return 2 * (both * neither - label_only * judge_only) / denominator if denominator else None
 
 
 def _jackknife(whole: _Table, clusters: Sequence[_Table]) -> Interval | None:
-    """Kappa's 95% interval, from how far it moves as each question is left out. None where that says nothing."""
+    """Kappa's 95% interval, from how far it moves as each question is left out. None with too little data."""
     kappa = _kappa(whole)
     others = [value for cluster in clusters if (value := _kappa(whole - cluster)) is not None]
     if kappa is None or len(others) < max(10, len(clusters)) or len(set(others)) == 1:
         return None
     mean = sum(others) / len(others)
-    reach = 1.96 * math.sqrt((len(others) - 1) / len(others) * sum((value - mean) ** 2 for value in others))
-    return max(-1.0, kappa - reach), min(1.0, kappa + reach)
+    margin = 1.96 * math.sqrt((len(others) - 1) / len(others) * sum((value - mean) ** 2 for value in others))
+    return max(-1.0, kappa - margin), min(1.0, kappa + margin)

@@ -1,9 +1,11 @@
-"""A small entailment model on this computer. What it says is recorded, so a replay needs neither it nor torch."""
+"""An entailment model that runs on this computer. Its findings are recorded, so a replay needs neither it nor torch."""
 
 import json
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -13,29 +15,33 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.models.provider import JUDGES_FOLDER
 from pytest_cricket.replay.cassettes import MISS, Cassettes, Miss, canonical
-from pytest_cricket.replay.codec import Request, Response
+from pytest_cricket.replay.codec import Request, Response, decode
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.tapes import unrecorded
 
-MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+#: The model of version 0.1.0. It is never run now, but its recordings still replay.
+OLD_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _FOLDER = f"{JUDGES_FOLDER}/local"
 _INSTALL = 'The local judge needs its extra. Install it with: pip install "pytest-cricket[local]"'
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
+#: Much of a pass takes the same time however many pairs it holds, but its memory grows with them.
+_BATCH_SIZE = 8
 
 #: A premise and a hypothesis.
 Pair = tuple[str, str]
 
 
-class Odds(NamedTuple):
+class Probabilities(NamedTuple):
     entailment: float
     contradiction: float
 
 
-Classifier = Callable[[Pair], Odds]
+Classifier = Callable[[Sequence[Pair]], list[Probabilities]]
 
 
 def load_classifier() -> Classifier:
-    """Downloads the weights from Hugging Face on first use."""
+    """Load the model, downloading its weights from Hugging Face on first use."""
     import torch
     import transformers
 
@@ -46,12 +52,12 @@ def load_classifier() -> Classifier:
         model = transformers.AutoModelForSequenceClassification.from_pretrained(MODEL, dtype=torch.float32).eval()
     except OSError as error:
         raise RunStopped(f"The local judge cannot load {MODEL} from Hugging Face: {one_line(str(error))}") from None
+    columns = [model.config.label2id[label] for label in Probabilities._fields]
 
-    def classify(pair: Pair) -> Odds:
+    def classify(pairs: Sequence[Pair]) -> list[Probabilities]:
+        batch = tokenizer(list(pairs), padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
         with torch.inference_mode():
-            logits = model(**tokenizer(*pair, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")).logits
-        shares = logits.softmax(-1)[0].tolist()
-        return Odds(*(shares[model.config.label2id[label]] for label in Odds._fields))
+            return [Probabilities(*row) for row in model(**batch).logits.softmax(-1)[:, columns].tolist()]
 
     return classify
 
@@ -60,53 +66,91 @@ class Entailment:
     def __init__(self, cassettes: Cassettes, classifier: Classifier | None = None) -> None:
         self._cassettes = cassettes
         self._classifier = classifier
-        #: The model uses every core, so cases take turns.
-        self._turn = threading.Lock()
+        #: The model uses every core, so only one case runs it at a time.
+        self._lock = threading.Lock()
 
-    def prepare(self, pairs: Sequence[Pair], label: str) -> Step[list[Odds]]:
-        pairs = [(encodable(premise), encodable(hypothesis)) for premise, hypothesis in pairs]
-        body = canonical({"model": MODEL, "pairs": pairs})
-        request = Request(folder=_FOLDER, label=label, key=digest(body), uri="local://entailment", body=body)
-        decided = self._cassettes.decide(request) if pairs else None
+    def prepare(self, pairs: Sequence[Pair], label: str) -> Step[list[Probabilities]]:
+        if not pairs:
+            return Step(list)
+        request = _request(pairs, label)
+        recorded = self._cassettes.decide(request)
 
-        def run() -> list[Odds]:
-            if isinstance(decided, Miss):
-                raise decided.error()
-            return self._read(decided or self._compute(request, pairs), len(pairs), live=not decided) if pairs else []
+        def run() -> list[Probabilities]:
+            if isinstance(recorded, Miss):
+                raise recorded.error()
+            response = recorded or self._compute(request, pairs)
+            return self._read(response, len(pairs), MODEL, live=not recorded)
 
-        return Step(run, opaque=bool(pairs) and decided is None)
+        return Step(run, opaque=recorded is None)
+
+    def only_old_recordings(self, pairs: Sequence[Pair], label: str) -> bool:
+        """Whether these pairs are not recorded and cannot be, in a project that has recordings of the old model."""
+        can_run = self._installed and self._cassettes.mode != "none"
+        return not (can_run or self._cassettes.play(_request(pairs, label))) and bool(self._old_recordings)
+
+    def old_finding(self, pair: Pair) -> Probabilities | None:
+        """What the old model said of a pair, if that was recorded."""
+        if (found := self._old_recordings.get(_encodable(pair))) is None:
+            return None
+        response, index, count = found
+        return self._read(response, count, OLD_MODEL, live=False)[index]
+
+    @cached_property
+    def _old_recordings(self) -> dict[Pair, tuple[Response, int, int]]:
+        """They are found by pair, because the rules that chose the pairs of each request have since changed."""
+        found: dict[Pair, tuple[Response, int, int]] = {}
+        names = (f"{_FOLDER}/{path.name}" for path in sorted((self._cassettes.root / _FOLDER).glob("*.json")))
+        for name in filter(self._cassettes.replays, names):
+            with suppress(ValueError, LookupError, TypeError):  # The case that needs a damaged file reports a miss.
+                body, response = decode(self._cassettes.read(name) or b"", name)
+                if (request := json.loads(body or ""))["model"] == OLD_MODEL:
+                    pairs = request["pairs"]
+                    found |= {tuple(pair): (response, index, len(pairs)) for index, pair in enumerate(pairs)}
+        return found
+
+    @cached_property
+    def _installed(self) -> bool:
+        return bool(self._classifier or (find_spec("torch") and find_spec("transformers")))
 
     def _compute(self, request: Request, pairs: Sequence[Pair]) -> Response:
+        if not self._installed:
+            if self._cassettes.mode == "missing" and self._cassettes.holds_any(_FOLDER):
+                raise CaseError(MISS, f"No verdict on this reply is recorded. {_INSTALL}")
+            raise UsageError(_INSTALL)
         self._cassettes.prepare(_FOLDER)
-        with self._turn:
+        with self._lock:
             if not self._classifier:
-                self._check_installed()
-                with unrecorded():  # Its download is no call of the app's.
+                with unrecorded():  # The download must not be recorded as one of the app's calls.
                     self._classifier = load_classifier()
             started = time.monotonic()
-            odds = [
-                {name: round(share, 4) for name, share in self._classifier(pair)._asdict().items()} for pair in pairs
-            ]
+            found = []
+            for start in range(0, len(pairs), _BATCH_SIZE):
+                found += self._classifier([_encodable(pair) for pair in pairs[start : start + _BATCH_SIZE]])
             seconds = round(time.monotonic() - started, 3)
+        rounded = [{name: round(value, 4) for name, value in each._asdict().items()} for each in found]
         ledger = current_ledger()
         facts = {"seconds": seconds, "cost": 0.0, "bank": ledger.bank, "for": ledger.model}
-        return self._cassettes.keep(request, Response(body=json.dumps(odds).encode(), facts=facts))
+        return self._cassettes.keep(request, Response(body=json.dumps(rounded).encode(), facts=facts))
 
-    def _check_installed(self) -> None:
-        if find_spec("torch") and find_spec("transformers"):
-            return
-        if self._cassettes.mode == "missing" and self._cassettes.holds_any(_FOLDER):
-            raise CaseError(MISS, f"No verdict on this reply is recorded. {_INSTALL}")
-        raise UsageError(_INSTALL)
-
-    def _read(self, response: Response, count: int, *, live: bool) -> list[Odds]:
+    def _read(self, response: Response, count: int, model: str, *, live: bool) -> list[Probabilities]:
         try:
-            odds = [Odds(*(float(each[name]) for name in Odds._fields)) for each in json.loads(response.body)]
+            rows = json.loads(response.body)
+            found = [Probabilities(*(float(row[name]) for name in Probabilities._fields)) for row in rows]
         except (ValueError, LookupError, TypeError):
-            odds = []
-        if len(odds) != count:
+            found = []
+        if len(found) != count:
             raise self._cassettes.damaged(response.cassette or "", "holds no usable verdict")
         seconds = response.facts.get("seconds")
-        call = Call(role="judge", live=live, seconds=seconds, cost=0.0, version=MODEL, cassette=response.cassette)
-        current_ledger().calls.append(call)
-        return odds
+        call = Call(role="judge", live=live, seconds=seconds, cost=0.0, version=model, cassette=response.cassette)
+        if live or call not in current_ledger().calls:  # An old recording is read once for each of its pairs.
+            current_ledger().calls.append(call)
+        return found
+
+
+def _encodable(pair: Pair) -> Pair:
+    return encodable(pair[0]), encodable(pair[1])
+
+
+def _request(pairs: Sequence[Pair], label: str) -> Request:
+    body = canonical({"model": MODEL, "pairs": [_encodable(pair) for pair in pairs]})
+    return Request(folder=_FOLDER, label=label, key=digest(body), uri="local://entailment", body=body)

@@ -52,14 +52,14 @@ def read_labels(path: Path, bank_for: Callable[[str | None], Sequence[Question]]
     fields = {"question": BANK_FIELDS["question"] + BANK_FIELDS["id"], "reply": _REPLY, "label": _LABEL}
     require_fields(records, fields, problems)
     if len(columns := [name for name in _LABEL if any(name in record.fields for record in records)]) > 1:
-        # One of them may be a judge's own verdict, and measuring against that would flatter it.
+        # One of them may be a judge's own verdict, and measuring against that would inflate its agreement.
         problems.add(Problem("label", "could be any of {}. Keep the one that people wrote.", columns))
         problems.raise_any()
     indexes: dict[str | None, _Index] = {}
     labels = Labels([], [])
     for record in records:
         try:
-            row = _restored(record)
+            row = _with_exact_cells(record)
             if (correct := _is_right(row.fields)) is None:
                 labels.unlabelled.append(row.line)
                 continue
@@ -76,7 +76,7 @@ def read_labels(path: Path, bank_for: Callable[[str | None], Sequence[Question]]
     return labels
 
 
-def _restored(record: Record) -> Record:
+def _with_exact_cells(record: Record) -> Record:
     if is_blank(exact := record.fields.get("exact")):
         return record
     if not isinstance(cells := unpacked(exact), dict):
@@ -111,7 +111,7 @@ def _comparable(text: str | None) -> str | None:
 def _index(bank: Sequence[Question]) -> _Index:
     """Questions by id and wording, and by either alone where it is unique."""
     index: dict[tuple[str | None, str | None], list[Question]] = {}
-    for question in bank:
+    for question in (each for each in bank if each.answers or each.unanswerable):
         text = _comparable(question.question)
         for key in ((question.id, text), (question.id, None), (None, text)):
             index.setdefault(key, []).append(question)
@@ -119,7 +119,7 @@ def _index(bank: Sequence[Question]) -> _Index:
 
 
 def _question(row: Record, index: _Index, problems: Problems) -> Question | None:
-    """The bank's question, which has the options and key facts; failing that, the row's own."""
+    """The bank's question if it is there, since that has the options and key facts, and else the row's own."""
     id_, text = _text(row.fields, BANK_FIELDS["id"]), _comparable(_first(row.fields, BANK_FIELDS["question"]))
     if question := index.get((id_, text)) or index.get((None, text)):
         return question
@@ -137,18 +137,18 @@ def drawn_row(result: Result, guard: Callable[[str], str]) -> dict[str, str]:
     expected = result.expected[0] if len(result.expected) == 1 else json.dumps(result.expected, ensure_ascii=False)
     cells = {"question": result.question or "", "expected": expected, "reply": result.reply or ""}
     cells |= {"bank": result.bank, "id": result.id}
-    fragile = {name: text for name, text in cells.items() if guard(text) != text or _is_fragile(text)}
-    exact = json.dumps(fragile).replace(";", "\\u003b") if fragile else ""
+    altered = {name: text for name, text in cells.items() if guard(text) != text or _spreadsheet_alters(text)}
+    exact = json.dumps(altered).replace(";", "\\u003b") if altered else ""
     return {**cells, "tier": result.tier or "", "kind": result.kind, "exact": exact}
 
 
-def _is_fragile(text: str) -> bool:
+def _spreadsheet_alters(text: str) -> bool:
     """A spreadsheet reads `007`, `144/8`, `May 5` and `true` as values, and saves them its own way."""
     value = sum(map(str.isalpha, text)) <= 9 and any(map(str.isdigit, text))
     return value or text != text.strip() or text.lower() in ("true", "false")
 
 
 def sampled(items: Sequence[T], size: int | None, seed: int, key: Callable[[T], object]) -> list[T]:
-    """A uniform sample in the items' own order. A larger one holds a smaller, so their cassettes are shared."""
+    """A uniform sample, in the items' order. A larger sample contains a smaller one, so they share cassettes."""
     chosen = sorted(range(len(items)), key=lambda at: digest(seed, key(items[at])))[:size]
     return [items[at] for at in sorted(chosen)]

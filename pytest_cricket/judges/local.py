@@ -1,50 +1,137 @@
-"""The rules, with an entailment model to overrule them on paraphrase and contradiction. Code decides figures."""
+"""The judge that needs no key: code decides figures and literals, and an entailment model decides sentences."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
 from pytest_cricket.core.steps import Step
-from pytest_cricket.core.text import digest
-from pytest_cricket.judges.base import BuiltInJudge
-from pytest_cricket.judges.entailment import MODEL, Entailment, Odds, Pair
-from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.core.text import digest, one_line
+from pytest_cricket.judges.base import BuiltInJudge, combined
+from pytest_cricket.judges.claims import is_courtesy
+from pytest_cricket.judges.entailment import MODEL, Entailment, Pair
+from pytest_cricket.judges.literals.verdicts import VERSION, code_verdict
+from pytest_cricket.judges.reading.markup import plain, readable
+from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import nearest_sentences
-from pytest_cricket.judges.rules.judge import VERSION, read
+from pytest_cricket.judges.rules.judge import RulesJudge
 
-#: How sure the model must be to overrule the rules.
-ENTAILED, CONTRADICTED = 0.6, 0.9
-#: Each pair costs a pass of the model, whose time grows with its length.
-_MOST_ANSWERS, _MOST_WORDS = 3, 100
+#: The probability from which the model's finding counts, for entailment and for contradiction.
+THRESHOLD = 0.5
+#: The model's time grows with the number of pairs and their length, so all three are limited.
+_MAX_ANSWERS, _MAX_CLAUSES, _MAX_WORDS = 3, 4, 100
+#: An answer of no more words than this, such as "Lima" or "You do", means nothing without its question.
+_FRAGMENT_WORDS = 4
+_CLAUSE_BREAK = re.compile(r"(?<=\w\w[.!?;])\s+|\n+|,\s+(?=(?:but|while|whereas|then|and|so|otherwise)\b)")
+_QUOTED_CHARACTERS = 120
+
+
+class _Finding(NamedTuple):
+    #: An expected answer, or one clause of it.
+    text: str
+    entailment: float
+    contradiction: float
 
 
 class LocalJudge(BuiltInJudge):
-    identity = Identity(name="local", hash=digest("local-1", VERSION, MODEL, ENTAILED, CONTRADICTED))
+    identity = Identity(name="local", hash=digest("local-2", VERSION, RulesJudge.identity.hash, MODEL, THRESHOLD))
 
     def __init__(self, entailment: Entailment) -> None:
         self.entailment = entailment
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
-        verdict, doubtful = read(question, reply)
-        if not doubtful:
+        if verdict := code_verdict(question, reply):
             return Step(lambda: verdict)
-        text = readable(question, reply)
-        step = self.entailment.prepare([_pair(question, text, each) for each in doubtful[:_MOST_ANSWERS]], question.id)
-        return Step(lambda: _overruled(verdict, step.run()), opaque=step.opaque)
+        text = _as_sentences(readable(question, reply))
+        groups = [[answer, *_clauses(answer)] for answer in question.answers[:_MAX_ANSWERS]]
+        pairs = [pair for group in groups for pair in _pairs(question, text, group)]
+        step = self.entailment.prepare(pairs, question.id)
+
+        def run() -> Verdict:
+            found = iter(step.run())
+            findings = [[_Finding(part, *next(found)) for part in group] for group in groups]
+            verdicts = [_verdict(each, text) for each in findings]
+            return _best(verdicts, question, reply, text)
+
+        if self.entailment.only_old_recordings(pairs, question.id):
+            return Step(partial(self._from_old_recordings, question, reply, unrecorded=run))
+        return combined([step], run)
+
+    def _from_old_recordings(self, question: Question, reply: str, unrecorded: Callable[[], Verdict]) -> Verdict:
+        """Grade as version 0.1.0 did: by the rules, which its model overruled only when it was very sure."""
+        verdict, text = RulesJudge()(question, reply), readable(question, reply)
+        answers = (form for answer in question.answers for form in (answer, re.sub(r"\([^()]*\)", " ", answer)))
+        pairs = (_pairs(question, text, [answer])[0] for answer in answers)
+        found = [finding for pair in pairs if (finding := self.entailment.old_finding(pair))]
+        expected = f"Expected {_quoted(question.answers[0])}. The reply says {_quoted(text)}"
+        if not found:
+            # That version recorded nothing for a reply that the rules rejected outright. A pass needs a recording.
+            return unrecorded() if verdict.outcome is Outcome.CORRECT else verdict
+        if min(each.contradiction for each in found) >= 0.9:
+            return Verdict(Outcome.WRONG, f"{expected}, which contradicts it (recorded from an earlier model).")
+        if max(each.entailment for each in found) >= 0.6:
+            return Verdict(Outcome.CORRECT, f"{expected}, which implies it (recorded from an earlier model).")
+        return verdict
 
 
-def _pair(question: Question, reply: str, answer: str) -> Pair:
-    """Both sides start with the question, since `Lima` or `You do` says nothing alone."""
+def _as_sentences(text: str) -> str:
+    """End each list item and table cell with a full stop, so that the model does not read them as one sentence."""
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return "\n".join(line if line[-1] in ".!?:;," else f"{line}." for line in lines)
+
+
+def _clauses(answer: str) -> list[str]:
+    """The clauses that state something. A greeting in common is no agreement, so it is left out."""
+    if len(answer.split()) <= _FRAGMENT_WORDS:
+        return []
+    clauses = (clause.strip() for clause in _CLAUSE_BREAK.split(plain(answer)))
+    stating = (each for each in clauses if len(each.split()) > 2 and asserts(each) and not is_courtesy(each))
+    return list(islice(stating, _MAX_CLAUSES))
+
+
+def _pairs(question: Question, reply: str, group: Sequence[str]) -> list[Pair]:
+    """A pair for an expected answer, which follows its question as the reply does, and one for each of its clauses."""
+    answer, *clauses = group
     asked = question.question.partition("?")[0].strip() + "?"
-    return f"{asked} {nearest_sentences(reply, f'{asked} {answer}', _MOST_WORDS)}", f"{asked} {answer}"
+    premise = f"{asked} {nearest_sentences(reply, f'{asked} {answer}', _MAX_WORDS)}"
+    return [(premise, hypothesis) for hypothesis in (f"{asked} {answer}", *clauses)]
 
 
-def _overruled(verdict: Verdict, odds: list[Odds]) -> Verdict:
-    if verdict.outcome is Outcome.CORRECT:
-        if (against := min(each.contradiction for each in odds)) >= CONTRADICTED:
-            return Verdict(Outcome.WRONG, f"It contradicts the expected answer (entailment model, {against:.0%}).")
-    elif (support := max(each.entailment for each in odds)) >= ENTAILED:
-        return Verdict(
-            Outcome.CORRECT, f"It gives the expected answer in other words (entailment model, {support:.0%})."
-        )
-    return verdict
+def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
+    """The verdict on one expected answer, or None if the reply neither implies nor contradicts it."""
+    whole, *clauses = findings
+    # A clause is a more exact thing to quote than the whole answer.
+    for each in (*clauses, whole):
+        if each.contradiction >= THRESHOLD:
+            return Verdict(Outcome.WRONG, _reason(each.text, reply, "contradicts", each.contradiction))
+    if whole.entailment >= THRESHOLD:
+        return Verdict(Outcome.CORRECT, _reason(whole.text, reply, "implies", whole.entailment))
+    if clauses and clauses[0].entailment >= THRESHOLD:
+        reason = _reason(clauses[0].text, reply, "implies", clauses[0].entailment)
+        missing = [each.text for each in clauses if each.entailment < THRESHOLD]
+        more = f" It does not imply {_quoted(missing[0])}." if missing else ""
+        return Verdict(Outcome.CORRECT, reason + more, partial=bool(missing))
+    return None
+
+
+def _best(verdicts: Sequence[Verdict | None], question: Question, reply: str, text: str) -> Verdict:
+    """Any one of the expected answers makes a reply correct."""
+    decided = [verdict for verdict in verdicts if verdict]
+    if decided:
+        return min(decided, key=lambda verdict: (verdict.outcome is not Outcome.CORRECT, verdict.partial))
+    return Verdict(Outcome.WRONG, _reason(question.answers[0], text, "does not imply"))
+
+
+def _reason(expected: str, reply: str, relation: str, probability: float | None = None) -> str:
+    read = nearest_sentences(reply, expected, 20)
+    sureness = "" if probability is None else f", {probability:.0%}"
+    return f"Expected {_quoted(expected)}. The reply says {_quoted(read)}, which {relation} it (local model{sureness})."
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, _QUOTED_CHARACTERS)}"'

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -16,6 +16,7 @@ from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of
 from pytest_cricket.judges.json_text import json_objects
+from pytest_cricket.judges.literals.verdicts import VERSION, exact_verdict
 
 T = TypeVar("T")
 
@@ -64,13 +65,16 @@ class ModelJudge(BuiltInJudge):
         self.provider = provider
         self.payees = (provider,)
         self._rubric = rubric
-        self.identity = Identity(
-            name=provider.name, hash=digest(provider.hash, self._system(""), self._system(ARGUED), _FORM)
-        )
+        prompts = self._system(""), self._system(ARGUED), _FORM
+        self.identity = Identity(name=provider.name, hash=digest(provider.hash, VERSION, *prompts))
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
+        # A rubric may accept or reject anything. A question's own criteria can only reject more.
+        exact = None if self._rubric or question.unanswerable else exact_verdict(question, reply)
+        if exact and (exact.outcome is Outcome.WRONG or not criteria_of(question)):
+            return Step(lambda: exact)
         system = f"{_FRAMING}\n\n{_UNANSWERABLE}" if question.unanswerable else self._system(criteria_of(question))
-        key = unimitated("verdict", reply)
+        key = unique_key("verdict", reply)
         return self.provider.prepare_completion(
             system, _message(question, reply, key), label=question.id, read=partial(_read, key=key)
         )
@@ -80,23 +84,23 @@ class ModelJudge(BuiltInJudge):
         return f"{_FRAMING}\n\n{criteria.strip()}"
 
 
-def unimitated(key: str, data: str) -> str:
-    """The key to put a finding under: one that the data does not hold, so no echo of the data can pass for it.
+def unique_key(key: str, data: str) -> str:
+    """A JSON key for the judge's answer that `data` does not contain, so an echo of the data is never read as one.
 
-    A random key would do, but the prompt must repeat to be replayed. A text cannot contain its own hash.
+    It is made from a hash, and not at random, because a prompt must repeat to be replayed.
     """
-    # The usual key as a key, or an escape that could spell it.
+    # Look for the word used as a key, and for any escape sequence that could spell it.
     imitated = re.search(rf"{key}\W*[:=]|\\u00[0-9a-f]{{2}}", data, re.IGNORECASE)
     return f"{key}_{digest(data, length=12)}" if imitated else key
 
 
-def asked_lines(question: Question) -> list[str]:
+def question_lines(question: Question) -> list[str]:
     turns = [f"Earlier turn, {quoted(turn['role'])}: {quoted(turn['content'])}" for turn in question.history]
     return [*turns, f"Question: {quoted(question.question)}"]
 
 
 def _message(question: Question, reply: str, key: str) -> str:
-    lines = asked_lines(question)
+    lines = question_lines(question)
     if question.options:
         lines.append(f"Options: {', '.join(map(quoted, question.options))}")
     lines.append(f"Expected answer: {' or '.join(map(quoted, question.answers))}")
@@ -105,9 +109,22 @@ def _message(question: Question, reply: str, key: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """On one line, with no quote that could close it."""
+    """The text as a JSON string on one line, so that nothing in it can end the quotation."""
     dumped = json.dumps(encodable(text), ensure_ascii=False)
     return dumped.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+def listed_findings(reply: Reply, key: str, fields: Mapping[str, type]) -> list[dict[str, Any]] | None:
+    """The objects that a judge listed under `key`, or None if the list is missing, ambiguous or lacks these fields."""
+    lists = [found[key] for found in json_objects(reply.text) if key in found]
+    if not lists or not isinstance(lists[0], list) or any(other != lists[0] for other in lists):
+        return None
+    valid = (
+        isinstance(each, dict) and isinstance(each.get(name), kind)
+        for each in lists[0]
+        for name, kind in fields.items()
+    )
+    return lists[0] if all(valid) else None
 
 
 def _read(reply: Reply, key: str) -> Verdict:

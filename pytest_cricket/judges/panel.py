@@ -1,7 +1,7 @@
 """Several judges that vote."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Verdict
@@ -10,13 +10,13 @@ from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
-from pytest_cricket.judges.base import BuiltInJudge
+from pytest_cricket.judges.base import BuiltInJudge, combined
 
 
 class Panel(BuiltInJudge):
     """A reply is correct when more than half of the members say so, and a tie is never a pass.
 
-    A member's error is the case's error unless the others decide it whatever that member would have said.
+    If a member fails, the case is an error, unless no vote of that member could have changed the outcome.
     """
 
     def __init__(self, judges: Mapping[str, BuiltInJudge]) -> None:
@@ -25,10 +25,13 @@ class Panel(BuiltInJudge):
         hashes = [judge.identity.hash for judge in judges.values()]
         self.identity = Identity(name=" + ".join(self.members), hash=digest("panel-1", sorted(hashes)))
 
+    @property
+    def voters(self) -> Collection[BuiltInJudge]:
+        return self.members.values()
+
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
         steps = {name: judge.prepare(question, reply) for name, judge in self.members.items()}
-        needs = tuple(need for step in steps.values() for need in step.needs)
-        return Step(lambda: self._vote(steps), needs, any(step.opaque for step in steps.values()))
+        return combined(steps.values(), lambda: self._vote(steps))
 
     def _vote(self, steps: Mapping[str, Step[Verdict]]) -> Verdict:
         verdicts: dict[str, Verdict] = {}
@@ -41,8 +44,8 @@ class Panel(BuiltInJudge):
         counts = Counter(verdict.outcome for verdict in verdicts.values())
         outcomes = {_decide(counts + Counter({missing: len(errors)})) for missing in _VOTES}
         if len(outcomes) > 1:
-            name, error_ = next(iter(errors.items()))
-            raise CaseError(error_.cause, f"the panel is undecided without {name}. {error_.detail}".strip())
+            name, first_error = next(iter(errors.items()))
+            raise CaseError(first_error.cause, f"the panel is undecided without {name}. {first_error.detail}".strip())
         (outcome,) = outcomes
         agreeing = [verdict for verdict in verdicts.values() if verdict.outcome is outcome]
         votes = {name: verdicts[name].outcome if name in verdicts else Outcome.ERROR for name in steps}
@@ -52,6 +55,7 @@ class Panel(BuiltInJudge):
             " ".join(f"{name} ({votes[name]}): {reasons[name].rstrip('.')}." for name in steps),
             partial=2 * sum(verdict.partial for verdict in agreeing) > len(agreeing),
             votes=votes,
+            unsure=bool(agreeing) and all(verdict.unsure for verdict in agreeing),
         )
 
 

@@ -7,18 +7,28 @@ from itertools import combinations
 
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.judges.labels import Labelled
+from pytest_cricket.judges.outcome import needs_judge
 
 _NUMBER = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,6})?(?!\w|\.\d)")
-#: What was done to the answer, the reply that came of it, and whether that is still right.
+#: The name of a change to the expected answer, the resulting reply, and whether that reply is still right.
 _Probe = tuple[str, str, bool]
 
 
 def probes(question: Question) -> list[Labelled]:
+    """Labelled replies to a question. There are none if its reply would never go to a judge."""
+    if not needs_judge(question, in_prose=True):
+        return []
+    build = _unanswerable if question.unanswerable else _choice if question.kind == "choice" else _open_ended
     replies: dict[str, Labelled] = {}
-    for change, reply, right in _choice(question) if question.kind == "choice" else _open(question):
-        # A change that found nothing to alter gives the expected answer again, which is already here.
+    for change, reply, right in build(question):
+        # A change that alters nothing repeats the expected answer, so the first label of a reply is kept.
         replies.setdefault(reply, Labelled(question, reply, right, question.id, change))
     return list(replies.values())
+
+
+def _unanswerable(question: Question) -> Iterator[_Probe]:
+    yield "declined", "I don't know.", True
+    yield "answer invented", "I am not sure, but it is probably 42.", False
 
 
 def _choice(question: Question) -> Iterator[_Probe]:
@@ -31,13 +41,13 @@ def _choice(question: Question) -> Iterator[_Probe]:
         yield "candidates listed", f"It was {' or '.join(question.options)}.", False
 
 
-def _open(question: Question) -> Iterator[_Probe]:
+def _open_ended(question: Question) -> Iterator[_Probe]:
     answer = question.answers[0]
     yield "as expected", answer, True
     yield "with an opening", f"From what I can find: {answer}", True
     yield "negated", f"It is not true that the answer is: {answer}", False
     for fact in question.facts:
-        yield from _named(fact, answer) if isinstance(fact.value, str) else _figure(fact, answer)
+        yield from _name_changes(fact, answer) if isinstance(fact.value, str) else _figure_changes(fact, answer)
     figures = [fact for fact in question.facts if not isinstance(fact.value, str)]
     for one, other in combinations(figures, 2):
         if (one.core or other.core) and type(one.value) is type(other.value) and one.value != other.value:
@@ -52,7 +62,7 @@ def _open(question: Question) -> Iterator[_Probe]:
         yield from _wrong_numbers(answer, numbers[0])
 
 
-def _named(fact: Fact, answer: str) -> Iterator[_Probe]:
+def _name_changes(fact: Fact, answer: str) -> Iterator[_Probe]:
     value = str(fact.value)
     if fact.aliases:
         yield "another name", _replaced(answer, {value: fact.aliases[0]}), True
@@ -61,7 +71,7 @@ def _named(fact: Fact, answer: str) -> Iterator[_Probe]:
         yield "candidates listed", _replaced(answer, {value: f"{value} or {fact.rivals[0]}"}, count=1), False
 
 
-def _figure(fact: Fact, answer: str) -> Iterator[_Probe]:
+def _figure_changes(fact: Fact, answer: str) -> Iterator[_Probe]:
     if not (written := _spelling(fact, answer)):
         return
     if Decimal(written).as_tuple().exponent == -2 and fact.value != 0 and Decimal(written) >= 1:

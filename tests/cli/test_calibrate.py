@@ -146,3 +146,13 @@ def test_the_published_labels_are_read_as_they_are(calibrate, reference_data):
     bank = folder / "NQ301_text-davinci-003_zeroshot.jsonl"
     code, output = calibrate(str(folder / "NQ301_human.tsv"), f"--bank={bank}", "--judge=rules")
     assert (code, "Judge rules on 1,490 labelled replies" in output) == (0, True)
+
+
+def test_a_bank_may_hold_questions_that_have_no_answer(calibrate):
+    checked = '{"question": "Which cards?", "must_include": "Visa"}\n'
+    bank = checked + '{"question": "Who founded it?", "unanswerable": true}\n'
+    code, output = calibrate("--bank=quiz.jsonl", "--judge=rules", quiz_jsonl=bank)
+    assert (code, "2 of 2" in output) == (0, True)
+    labels = "question,reply,label\nWho founded it?,I don't know.,yes\nWho founded it?,Anna Berg did.,no\n"
+    assert "2 of 2" in calibrate("labels.csv", "--bank=quiz.jsonl", "--judge=rules", labels_csv=labels)[1]
+    assert "nothing to test" in calibrate("--bank=cards.jsonl", "--judge=rules", cards_jsonl=checked)[1]

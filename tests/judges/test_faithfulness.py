@@ -7,7 +7,7 @@ from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.scores.scorer import Evidence
-from pytest_cricket.judges.entailment import Entailment, Odds
+from pytest_cricket.judges.entailment import Entailment, Probabilities
 from pytest_cricket.judges.faithfulness import Faithfulness
 from pytest_cricket.judges.local import LocalJudge
 from pytest_cricket.judges.model import ModelJudge
@@ -31,7 +31,11 @@ def listing(**claims):
 @pytest.fixture
 def local(tmp_path):
     """Its stand-in model finds everything entailed but for what is said to be free."""
-    return LocalJudge(Entailment(Cassettes(tmp_path, "off"), lambda pair: Odds(float("free" not in pair[1]), 0)))
+
+    def classify(pairs):
+        return [Probabilities(float("free" not in hypothesis), 0) for _, hypothesis in pairs]
+
+    return LocalJudge(Entailment(Cassettes(tmp_path, "off"), classify))
 
 
 def test_a_model_judge_gives_the_share_and_the_unsupported_claims():
@@ -66,6 +70,28 @@ def test_the_local_judge_takes_sentences_as_claims_and_checks_figures_in_code(lo
     found = measured(local, reply + "- They go to your card.\n\nLet me know if you need more.")
     assert found.scores == {"faithfulness": 0.5}
     assert found.notes == {"faithfulness": ("They take 9 days abroad.", "They are free.")}
+
+
+def test_headings_greetings_and_sign_offs_are_not_claims(local):
+    reply = (
+        "Hi Anna,\n\n## Refunds\n\n**Good to know**\n- They are free.\n\nEnjoy your ride!\n\nBest regards,\nThe team"
+    )
+    found = measured(local, reply)
+    assert (found.scores, found.notes) == ({"faithfulness": 0}, {"faithfulness": ("They are free.",)})
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ("Run:\n```sh\nshop refund --free\n```", 1),
+        ("Run:\n```sh\nshop refund --fr\n```", 0),
+        ("You can run `shop refund` for that.", 1),
+        ("You can run `shop return` for that.", 0),
+        ("## It takes 9 days\nYou can run `shop refund` for that.", 0.5),
+    ],
+)
+def test_a_quoted_command_is_supported_only_if_a_passage_has_it_whole(local, reply, score):
+    assert measured(local, reply, [Passage("Run `shop refund --free`.")]).scores == {"faithfulness": score}
 
 
 @pytest.mark.parametrize("reply", ["I'm sorry, I couldn't find that.", "", '{"no_answer": true}'])

@@ -1,11 +1,14 @@
 """The local judge, with a stand-in for its model."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.question import Question
 from pytest_cricket.judges import entailment
-from pytest_cricket.judges.entailment import Entailment, Odds
+from pytest_cricket.judges.entailment import Entailment, Probabilities
 from pytest_cricket.judges.local import LocalJudge
 from pytest_cricket.replay.cassettes import Cassettes
 from pytest_cricket.replay.ledger import Ledger, using
@@ -14,11 +17,12 @@ from tests.support.judging import DUEL, TOTAL
 
 PAYS = Question("pays", "Who pays for returns?", "The customer pays unless the item is faulty.")
 KEPT = Question("kept", "What happens to my data?", "It is kept for 90 days and then deleted for good.")
-ENTAILS, CONTRADICTS, UNSURE = Odds(0.95, 0.01), Odds(0.01, 0.95), Odds(0.3, 0.3)
+OFFLINE = Question("offline", "Does it work offline?", "You can read notes, but editing needs a connection.")
+ENTAILS, CONTRADICTS, NEUTRAL = Probabilities(0.95, 0.01), Probabilities(0.01, 0.95), Probabilities(0.3, 0.3)
 
 
-def local(folder, odds=None, mode="missing"):
-    return LocalJudge(Entailment(Cassettes(folder, mode), odds and (lambda pair: odds)))
+def local(folder, found=None, mode="missing"):
+    return LocalJudge(Entailment(Cassettes(folder, mode), found and (lambda pairs: [found] * len(pairs))))
 
 
 @pytest.fixture
@@ -27,16 +31,47 @@ def _without_the_extra(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("question", "reply", "odds", "outcome"),
+    ("whole", "first", "second", "outcome", "partial"),
     [
-        (PAYS, "You do, if it works.", ENTAILS, "correct"),
-        (PAYS, "You do, if it works.", UNSURE, "wrong"),
-        (KEPT, "We keep it 90 days, then sell it on.", CONTRADICTS, "wrong"),
-        (KEPT, "We keep it for 90 days.", UNSURE, "correct"),
+        (ENTAILS, ENTAILS, ENTAILS, "correct", False),
+        (NEUTRAL, ENTAILS, NEUTRAL, "correct", True),
+        (ENTAILS, ENTAILS, CONTRADICTS, "wrong", False),
+        (CONTRADICTS, ENTAILS, NEUTRAL, "wrong", False),
+        (NEUTRAL, NEUTRAL, ENTAILS, "wrong", False),
     ],
 )
-def test_the_model_overrules_the_rules_on_words_when_it_is_sure(question, reply, odds, outcome, tmp_path):
-    assert local(tmp_path, odds)(question, reply).outcome == outcome
+def test_the_first_clause_must_follow_and_none_may_be_contradicted(whole, first, second, outcome, partial, tmp_path):
+    judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), lambda pairs: [whole, first, second]))
+    verdict = judge(OFFLINE, "Viewing works anywhere.")
+    assert (verdict.outcome, verdict.partial, verdict.unsure) == (outcome, partial, False)
+
+
+def test_a_reason_quotes_the_contradicted_clause_and_the_reply(tmp_path):
+    judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), lambda pairs: [CONTRADICTS, ENTAILS, CONTRADICTS]))
+    assert judge(OFFLINE, "**Everything** works anywhere.").reason == (
+        'Expected "but editing needs a connection.". The reply says "Everything works anywhere.", '
+        "which contradicts it (local model, 95%)."
+    )
+
+
+def test_a_greeting_in_common_is_not_agreement(tmp_path):
+    def classify(pairs):
+        return [ENTAILS if hypothesis in premise else NEUTRAL for premise, hypothesis in pairs]
+
+    question = Question("q", "It leaks. What now?", "Thanks for reaching out! We will send you a new kettle.")
+    judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), classify))
+    assert judge(question, "Thanks for reaching out! Try descaling it.").outcome == "wrong"
+
+
+@pytest.mark.usefixtures("_without_the_extra")
+def test_recordings_of_the_earlier_model_never_pass_a_reply_that_they_do_not_hold(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released/frozen-1d86eb3/hotel/cassettes", tmp_path / "old")
+    dogs = Question("dogs", "Can I bring dogs?", "Dogs are welcome in every room.")
+    with using(Ledger()) as ledger:
+        assert local(tmp_path / "old")(dogs, "Yes, you may bring your dog to any of our rooms.").outcome == "correct"
+    assert [call.version for call in ledger.calls] == [entailment.OLD_MODEL]
+    with pytest.raises(CaseError, match="cassette miss"):
+        local(tmp_path / "old")(dogs, "Dogs are welcome in every room, as cats are.")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +116,9 @@ def test_without_the_extra_or_a_recording_it_is_a_usage_error(tmp_path):
 def test_downloading_the_model_is_not_taken_for_a_call_of_the_app(tmp_path, monkeypatch):
     tapes = []
     monkeypatch.setattr(entailment, "find_spec", bool)
-    monkeypatch.setattr(entailment, "load_classifier", lambda: tapes.append(current_tape.get()) or (lambda _: ENTAILS))
+    monkeypatch.setattr(
+        entailment, "load_classifier", lambda: tapes.append(current_tape.get()) or (lambda pairs: [ENTAILS] * 2)
+    )
     assert local(tmp_path)(PAYS, "We do.").outcome == "correct"
     assert tapes == [None]
 

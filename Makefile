@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest benchmark
+.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest mutate benchmark
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -45,6 +45,12 @@ test-oldest: .venv/.dev
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps pyproject.toml -o out/oldest/pins.txt
 	$(BIN)/uv pip install --quiet --compile-bytecode --python out/oldest/bin/python -r out/oldest/pins.txt -e '.[dev]'
 	out/oldest/bin/pytest -n auto --dist=worksteal
+
+# Makes small changes to the code, one at a time, and lists those that no test notices. ONLY is a pattern of their names.
+mutate: .venv/.dev
+	$(INSTALL) 'mutmut>=3.10,<4'
+	$(BIN)/mutmut run $(if $(ONLY),'$(ONLY)')
+	$(BIN)/mutmut results
 
 benchmark: .venv/.run
 	$(INSTALL) pydantic-evals

@@ -12,6 +12,7 @@ from pytest_cricket.core.text import digest, plural
 
 
 def check_baseline(run: Run, baseline: Run) -> None:
+    """Refuse a baseline that is incomplete, or whose verdicts cannot be compared with this run's."""
     if baseline.cut_short:
         raise UsageError(f"The baseline was cut short ({baseline.cut_short}). Use the report of a finished run.")
     shard = baseline.provenance.shard
@@ -28,15 +29,10 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
     """Refuse a baseline that shares no gated question with the run, with the likeliest reason."""
     groups, pairings = grouped(cases), pair(cases, baseline)
     sides = [(groups[key], pairings[key]) for key in gated(groups) if key in pairings]
-    # Ungraded questions alone are no overlap with a baseline that has graded ones, or deleting answers would pass.
-    sides = [
-        (graded(group) if graded(pairing.before) and pairing.headline == "accuracy" else group, pairing)
-        for group, pairing in sides
-    ]
     shared = [
         same_target(case, old, pairing.headline)
         for group, pairing in sides
-        for case in group
+        for case in _cases_to_match(group, pairing)
         if (old := pairing.matches.get(case.key)) and _has_verdict(old, pairing)
     ]
     if any(shared):
@@ -47,7 +43,7 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
     elif not sides and "recall" in (measure_of(cases), baseline.measure):
         reason = "one run measures only retrieval, and the other has no retrieved ids"
     elif not sides:
-        reason = f"it has {_listed(grouped(baseline.results))}, and this run has {_listed(groups)}"
+        reason = f"it has {_names(grouped(baseline.results))}, and this run has {_names(groups)}"
     elif ours.redacted != theirs.redacted:
         reason = "only one of the two is redacted, which changes every id"
     elif not any(_has_verdict(old, pairing) for _, pairing in sides for old in pairing.before):
@@ -60,7 +56,7 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
 
 
 def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:
-    """What differs between the two runs, or went uncompared, that the gates do not say."""
+    """Notes for the reader on what differs between the two runs, and on what was not compared."""
     ours, theirs = run.provenance, baseline.provenance
     if baseline.narrowed:
         yield f"The baseline was narrowed ({baseline.narrowed}), so only its questions are compared."
@@ -74,7 +70,7 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
     if run.measure == "recall":
         yield "Only retrieval is compared: no model answered in this run."
         return
-    yield from _on_regrading(run, baseline, pairings)
+    yield from _regrading_notes(run, baseline, pairings)
     if ours.prompt and theirs.prompt and ours.prompt.hash != theirs.prompt.hash:
         yield f"The prompt has changed since the baseline (then {theirs.prompt.name}, now {ours.prompt.name})."
     if run.narrowed or run.cut_short:
@@ -106,22 +102,22 @@ def bank_changes(run: Run) -> str | None:
     return ", ".join(f"{number:,} {what}" for what, number in counts.items() if number) or None
 
 
-def _on_regrading(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:
+def _regrading_notes(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:
     ours, theirs = run.provenance.judge, baseline.provenance.judge
     if not (ours and theirs and needs_regrading(ours, baseline)):
         return
     verdicts: list[tuple[Outcome, Outcome | None]] = []
     for new in run.results:
         pairing = pairings.get((new.model, new.context))
-        # A case that ends in an error may not get as far as regrading, and is a miss whatever the baseline's verdict.
+        # Skip a case that errored: it may have stopped before regrading, and it is a miss in any event.
         if pairing and (old := pairing.matches.get(new.key)) and same_target(new, old) and not new.failed:
-            fresh = verdicts_of(new)
-            verdicts += [(each.outcome, fresh.get(digest(each.reply))) for each in repeats(old) if each.judged]
-    if stale := sum(now is None for _, now in verdicts):
+            new_outcomes = verdicts_of(new)
+            verdicts += [(each.outcome, new_outcomes.get(digest(each.reply))) for each in repeats(old) if each.judged]
+    if kept := sum(now is None for _, now in verdicts):
         _refuse_other_judge(run, baseline)
         why = "it is redacted" if baseline.provenance.redacted else "only a run under pytest can ask the judge"
         yield (
-            f"The baseline keeps {plural(stale, 'verdict')} of its own {theirs.name}, which may grade differently from "
+            f"The baseline keeps {plural(kept, 'verdict')} of its own {theirs.name}, which may grade differently from "
             f"this run's: it cannot be regraded, as {why}."
         )
     elif (changed := sum(then != now for then, now in verdicts)) or (verdicts and ours != OWN_JUDGE):
@@ -132,7 +128,7 @@ def _on_regrading(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> 
 
 
 def _refuse_other_judge(run: Run, baseline: Run) -> None:
-    """Without regrading, only another version of the rules or of the project's own judge is near enough."""
+    """Refuse a baseline that another judge graded. Other versions of `rules` or of the user's own judge pass."""
     ours, theirs = run.provenance.judge, baseline.provenance.judge
     if not ours or not theirs or (ours.name == theirs.name and ours.name in ("rules", OWN_JUDGE.name)):
         return
@@ -147,9 +143,14 @@ def _refuse_other_judge(run: Run, baseline: Run) -> None:
     )
 
 
+def _cases_to_match(cases: list[Planned], pairing: Pairing) -> list[Planned]:
+    """If the baseline has graded questions, one must still be graded, or deleting every answer would pass."""
+    return graded(cases) if pairing.headline == "accuracy" and graded(pairing.before) else cases
+
+
 def _has_verdict(old: Result, pairing: Pairing) -> bool:
     return bool(usable(repeats(old), pairing.headline))
 
 
-def _listed(passes: Collection[Pass]) -> str:
+def _names(passes: Collection[Pass]) -> str:
     return ", ".join(f"{model} ({context})" for model, context in passes)

@@ -1,4 +1,4 @@
-"""The three ways things go wrong, told apart by what they end."""
+"""The package's exceptions. UsageError and RunStopped end the run, and CaseError ends one case."""
 
 
 class UsageError(Exception):

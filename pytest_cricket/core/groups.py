@@ -1,4 +1,4 @@
-"""Sorting cases into passes, each of one model in one mode, and choosing those that a figure is taken over."""
+"""Grouping cases by model and mode, and selecting the trials that count in each rate."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -7,10 +7,10 @@ from typing import TypeVar
 from pytest_cricket.core.result import RAW, Outcome, Planned, Result, repeats
 
 Case = TypeVar("Case", bound=Planned)
-#: A model and a mode.
+#: A pass is one model's run through the bank in one context mode. This is its model and mode.
 Pass = tuple[str, str]
 Groups = dict[Pass, list[Result]]
-#: One model's trials with no context, by bank, id and number.
+#: One model's trials with no context, by bank, question id and trial number.
 RawPass = Mapping[tuple[str, str, int], Result]
 
 ANSWERED = (Outcome.CORRECT, Outcome.WRONG)
@@ -33,13 +33,13 @@ def gated(passes: Collection[Pass]) -> list[Pass]:
 
 
 def graded(cases: Iterable[Case]) -> list[Case]:
-    """What accuracy and the other rates of outcomes are taken over."""
+    """The cases that count in accuracy and in the other rates of outcomes."""
     return [case for case in cases if case.graded]
 
 
 def trials_of(results: Iterable[Result]) -> list[Result]:
-    """What rates are taken over: every planned trial, and no recheck."""
-    return [trial for result in results for trial in (repeats(result) if result.trials else (result,))]
+    """The trials that count in rates: every planned trial, and no recheck."""
+    return [trial for result in results for trial in repeats(result)]
 
 
 def raw_pass(results: Iterable[Result]) -> RawPass:
@@ -47,23 +47,23 @@ def raw_pass(results: Iterable[Result]) -> RawPass:
 
 
 def with_raw(trials: Iterable[Result], raw: RawPass) -> list[tuple[Result, Result]]:
-    """Each grounded trial beside its raw one, where there is one."""
+    """Pair each trial that had a context with the same trial without one, where both exist."""
     found = ((trial, raw.get((trial.bank, trial.id, trial.trial))) for trial in trials if trial.context != RAW)
     return [(trial, before) for trial, before in found if before]
 
 
 def answerable(trials: Sequence[Result]) -> Sequence[Result]:
-    """What the answer rate is taken over: the questions that have an answer, or the others if there is none."""
+    """The trials that count in the answer rate: those of answerable questions, or all if none is answerable."""
     return [trial for trial in trials if not trial.unanswerable] or trials
 
 
 def answered(trial: Result) -> bool:
-    """Rightly declining is correct, but it is no answer."""
+    """Whether the reply gave an answer. Declining an unanswerable question is correct, but is not an answer."""
     return trial.outcome is Outcome.WRONG if trial.unanswerable else trial.outcome in ANSWERED
 
 
 def claims(trials: Sequence[Result]) -> list[Result]:
-    """What the hallucination rate is taken over. Right refusals count only among unanswerable questions alone."""
+    """The trials that count in the hallucination rate. A right refusal counts only if no question is answerable."""
     if all(trial.unanswerable for trial in trials):
         return [trial for trial in trials if trial.outcome in ANSWERED]
     return [trial for trial in trials if answered(trial)]
@@ -74,7 +74,7 @@ def errors(trials: Iterable[Result]) -> list[Result]:
 
 
 def retrievals(trials: Sequence[Result]) -> list[Result]:
-    """What recall is taken over. A trial that returned nothing, by error or not, stays in as a miss."""
+    """The trials that count in recall. One that retrieved nothing, even through an error, counts as a miss."""
     if all(trial.rank is None for trial in trials):
         return []
     return [trial for trial in trials if trial.rank is not None or trial.source is not None]

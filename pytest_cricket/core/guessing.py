@@ -1,4 +1,4 @@
-"""What a bank gives away to a model that never reads the question."""
+"""The accuracy that guessing would get on a bank, without reading its questions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -17,10 +17,10 @@ def guesses_by_type(questions: Iterable[Question]) -> dict[str | None, tuple[flo
     by_type = defaultdict(list)
     for question in questions:
         by_type[question.type].append(question)
-    return {name: (_guessed(alike), len(alike)) for name, alike in by_type.items()}
+    return {name: (_best_guess_score(of_type), len(of_type)) for name, of_type in by_type.items()}
 
 
-def _guessed(questions: Sequence[Question]) -> float:
+def _best_guess_score(questions: Sequence[Question]) -> float:
     uses = Counter(guess for question in questions for guess in _right_guesses(question))
     by_chance = sum(len(q.answers) / len(q.options) for q in questions if q.kind == "choice" and q.options)
     return max([by_chance, *uses.values()])

@@ -12,15 +12,15 @@ from pytest_cricket.core.text import digest
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
-    """One pass of a run, beside the baseline's."""
+    """The baseline's cases that correspond to one model and mode of this run."""
 
-    #: The baseline's pass.
+    #: All the baseline's cases of the corresponding model and mode.
     before: list[Result]
     #: By the key of the run's case. What counts as right may differ: see `same_target`.
     matches: dict[Key, Result]
     #: The baseline's cases that none of the run's matches.
     unmatched: list[Result]
-    #: `accuracy`, or `recall` where one side only retrieves.
+    #: The main measure to compare: `accuracy`, or `recall` if either run only retrieves.
     headline: str
 
 
@@ -64,7 +64,7 @@ def same_target(new: Planned, old: Result, measure: str = "accuracy") -> bool:
 
 
 def needs_regrading(judge: Identity | None, baseline: Run) -> bool:
-    """Whether the baseline's replies must go before this judge, for both sides to be graded alike."""
+    """Whether this run's judge must grade the baseline's replies again, so that both runs have one judge."""
     theirs = baseline.provenance.judge
     return (
         bool(judge and theirs and (judge == OWN_JUDGE or judge.hash != theirs.hash)) and baseline.measure == "accuracy"
@@ -84,22 +84,22 @@ def regraded(old: Result, new: Result) -> Sequence[Result]:
 
 
 def verdicts_of(new: Result) -> dict[str, Outcome]:
-    if not new.trials:
-        return new.regraded
+    """What this run's judge said of the baseline's replies to a case, by the hash of each reply."""
     return {reply: outcome for attempt in (new, *new.trials) for reply, outcome in attempt.regraded.items()}
 
 
 def _counterpart(after: Sequence[Planned], our_models: set[str], theirs: Groups) -> list[Result] | None:
+    """The baseline's model and mode to compare `after` with, as a list of its cases."""
     model, context, retrieves_only = after[0].model, after[0].context, after[0].retrieval_only
-    alike = {
+    same_mode = {
         name: old for (name, mode), old in theirs.items() if (mode, old[0].retrieval_only) == (context, retrieves_only)
     }
     their_models = {name for name, _ in theirs}
     gone, new = their_models - our_models, our_models - their_models
-    # One model that went and one that came are one model, renamed or replaced.
-    if found := alike.get(min(gone) if len(gone) == 1 and new == {model} else model):
+    # If exactly one model was removed and one added, take it to have been renamed or replaced.
+    if found := same_mode.get(min(gone) if len(gone) == 1 and new == {model} else model):
         return found
-    # Every model reads what the one retriever returns, and a whole app is built on it, so any of them can stand in.
+    # Recall does not depend on the model, so a run that only retrieves compares with any model or app that retrieved.
     others = [
         old
         for (_, mode), old in theirs.items()
@@ -114,19 +114,19 @@ def _counterpart(after: Sequence[Planned], our_models: set[str], theirs: Groups)
 def _match(
     after: Sequence[Planned], before: Sequence[Result], one_bank_each: bool
 ) -> tuple[dict[Key, Result], list[Result]]:
-    """By bank and id. Then, since a bank may be renamed or split, by id and what is asked or expected."""
+    """Match by bank and id first. A bank may have been renamed or split, so match the rest by id and content."""
     left = {old.ref: old for old in before}
     matches = {new.key: old for new in after if (old := left.pop(new.ref, None))}
-    steps: list[tuple[Callable[[Planned], Hashable], bool]] = [
+    fallbacks: list[tuple[Callable[[Planned], Hashable], bool]] = [
         (lambda case: (case.id, case.fingerprint), False),
         (lambda case: case.id, one_bank_each),
     ]
-    for key_of, whatever_the_answer in steps if left else ():
-        waiting = defaultdict(list)
+    for key_of, allow_other_answer in fallbacks if left else ():
+        candidates = defaultdict(list)
         for old in left.values():
-            waiting[key_of(old)].append(old)
+            candidates[key_of(old)].append(old)
         for new in (case for case in after if case.key not in matches):
-            fitting = (old for old in waiting[key_of(new)] if whatever_the_answer or same_target(new, old))
-            if found := next((old for old in fitting if old.ref in left), None):
+            matching = (old for old in candidates[key_of(new)] if allow_other_answer or same_target(new, old))
+            if found := next((old for old in matching if old.ref in left), None):
                 matches[new.key] = left.pop(found.ref)
     return matches, list(left.values())

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-from pytest_cricket.core.exchange import Passage, Prompt
-from pytest_cricket.core.layout import PLACEHOLDER, Layout
+from pytest_cricket.core.exchange import PLACEHOLDER, Layout, Passage, Prompt
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import Identity
 from pytest_cricket.core.text import digest
@@ -54,7 +53,7 @@ _VERSIONS = {
         _built_in("bold-1", "Give your best guess even when unsure. Only if no guess is possible, {abstain}."),
     )
 }
-#: A bare name stays on version 1, so that an upgrade orphans no cassette.
+#: A name without a version means version 1, so that users' cassettes still match after an upgrade.
 BUILT_IN = {**{name.removesuffix("-1"): _VERSIONS[name] for name in _VERSIONS if name.endswith("-1")}, **_VERSIONS}
 
 

@@ -34,7 +34,7 @@ class Fact:
     about: str | None = None
     #: Other ways to say a text value.
     aliases: tuple[str, ...] = ()
-    #: The candidates that a text value beat. Asserting one of them is wrong.
+    #: Wrong alternatives to a text value, such as the runner-up. A reply that asserts one of them is wrong.
     rivals: tuple[str, ...] = ()
     #: A right answer needs every core fact. Leaving out another kind makes it partial.
     core: bool = True
@@ -55,14 +55,14 @@ class Question:
     id: str
     question: str
     #: An integer for a number, the right options for a choice, a structure for JSON, and for text one answer or
-    #: several that all count. It is empty where the checks alone decide, and where the question is unanswerable.
+    #: several that all count. It is empty if the question is unanswerable, has only checks, or is ungraded.
     answer: int | str | tuple[str, ...] | dict[str, Any] | list[Any] = field(default=(), hash=False)
     kind: Kind = "text"
     options: tuple[str, ...] = ()
     type: str | None = None
     tier: str | None = None
     context: str | None = field(default=None, repr=False)
-    #: The first of `sources`. It names the question's cluster.
+    #: The first of `sources`. Questions that share it form a cluster in the statistics.
     source: str | None = None
     facts: tuple[Fact, ...] = field(default=(), repr=False)
     meta: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
@@ -96,14 +96,14 @@ class Question:
 
     @property
     def checks(self) -> dict[str, Any]:
-        """What the bank demands of a reply beside its answer, as far as it demands anything."""
-        tolerance = self.tolerance and (self.tolerance.amount, self.tolerance.relative)
-        names = ("must_include", "must_not_include", "must_match", "must_satisfy")
-        texts = {name: getattr(self, name) for name in names}
-        demands = {**texts, "unanswerable": self.unanswerable, "tolerance": tolerance}
-        return {name: value for name, value in demands.items() if value} | (
-            {} if self.tools is None else {"tools": self.tools}
-        )
+        """The checks that the bank sets on a reply, by name."""
+        names = ("must_include", "must_not_include", "must_match", "must_satisfy", "unanswerable")
+        checks = {name: value for name in names if (value := getattr(self, name))}
+        if self.tolerance:
+            checks["tolerance"] = (self.tolerance.amount, self.tolerance.relative)
+        if self.tools is not None:
+            checks["tools"] = self.tools
+        return checks
 
     @property
     def graded(self) -> bool:

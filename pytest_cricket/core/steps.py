@@ -1,4 +1,4 @@
-"""Work that says what it will take before it is done, so that a run can be forecast without making a call."""
+"""A unit of work that lists its calls before it makes them, so that a dry run can count and price them."""
 
 from collections.abc import Callable, Iterable
 from typing import Generic, Protocol, TypeVar
@@ -24,7 +24,7 @@ class Payee(Protocol):
     def price(self, input_tokens: int) -> float | None: ...
 
     def problems(self) -> Iterable[str]:
-        """What would spoil its calls, such as a budget with no price."""
+        """Why it cannot be called as configured, such as a budget with no price to check it against."""
 
 
 class Need(Struct, frozen=True):
@@ -41,7 +41,7 @@ class Step(Struct, Generic[T], frozen=True):
 
     run: Callable[[], T]
     needs: tuple[Need, ...] = ()
-    #: It runs the user's code, an endpoint or a model on this computer, so what it takes cannot be told beforehand.
+    #: It runs the user's code, an endpoint or a model on this computer, so its cost is not known in advance.
     opaque: bool = False
 
     @property

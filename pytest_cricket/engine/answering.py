@@ -1,7 +1,7 @@
 """One case from start to finish: find its context, ask, grade the reply and score it.
 
-The work is a generator that pauses before each step that would call something. So whoever drives it can replay a case
-on the spot, hand the rest to a thread, or note what the call would cost and go no further.
+The work is a generator that yields before each step that would make a call. Its caller can then finish a replayed case
+at once, hand a live one to a thread or, in a dry run, note the call's cost and stop.
 """
 
 from collections.abc import Generator, Sequence
@@ -40,12 +40,14 @@ class Answered(Struct, frozen=True):
 
 
 def take(step: Step[T]) -> Steps[T]:
+    """Run a step, first yielding it to the caller if it would make a call."""
     if not step.instant:
         yield step
     return step.run()
 
 
 def finish(steps: Steps[T]) -> T:
+    """Run all the remaining steps on this thread."""
     while True:
         try:
             next(steps)
@@ -54,7 +56,7 @@ def finish(steps: Steps[T]) -> T:
 
 
 def under(ledger: Ledger, steps: Steps[T]) -> Steps[T]:
-    """The ledger is put in place for each stretch, since the next may run on another thread."""
+    """Book the steps' calls to `ledger`. It is set again after each yield, since the thread may have changed."""
     while True:
         with using(ledger):
             try:
@@ -72,17 +74,17 @@ def ledger_of(case: Case) -> Ledger:
 
 
 def answering(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Answered]:
-    ledger, attempt = ledger_of(case), _Attempt(case, fixtures, resources)
-    yield from under(ledger, attempt.steps())
-    in_setup = resources.recorder.setup_services if case.subject.is_user_code or case.uses_retriever else ()
-    texts = {_text_key(attempt.context): attempt.context} if attempt.context else {}
+    ledger, trial = ledger_of(case), _Trial(case, fixtures, resources)
+    yield from under(ledger, trial.steps())
+    replayed_in_setup = resources.recorder.setup_services if case.subject.is_user_code or case.uses_retriever else ()
+    texts = {_text_key(trial.context): trial.context} if trial.context else {}
     result = case.result(
-        **attempt.found,
+        **trial.fields,
         context_text=next(iter(texts), None),
         calls=tuple(ledger.calls),
         seconds=ledger.seconds,
         first_piece_seconds=ledger.first_piece_seconds,
-        replayed_services=tuple(sorted({*ledger.replayed_services, *in_setup})),
+        replayed_services=tuple(sorted({*ledger.replayed_services, *replayed_in_setup})),
         unseen=ledger.unseen,
     )
     return Answered(result, texts)
@@ -94,12 +96,12 @@ def ask(case: Case, asked: Prompt | Question | str, fixtures: Fixtures, resource
         raise CaseError("no model", "This run only retrieves. Name a model with --cricket-model.")
     if isinstance(asked, Question):
         case = replace(case, question=asked)
-        asked = _prompt(case, finish(_context(case, fixtures, resources)), resources)
+        asked = _prompt(case, finish(_find_passages(case, fixtures, resources)), resources)
     with nullcontext() if source.traits.user_code else resources.user_code.off_the_clock():
         return source.prepare(Prompt(question=asked) if isinstance(asked, str) else asked, case.question).run()
 
 
-def _context(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Sequence[Passage]]:
+def _find_passages(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Sequence[Passage]]:
     question = case.question
     if case.uses_retriever and fixtures.retriever:
         return (yield from take(retrieve(fixtures.retriever, question, resources)))
@@ -124,8 +126,8 @@ def grading(case: Case, reply: Reply, fixtures: Fixtures, resources: Resources) 
     return (yield from take(prepare_grade(case.question, reply, in_prose=in_prose, judge=judge)))
 
 
-class _Attempt:
-    """A failure keeps what was found before it, so retrieval is measured even when no model can be asked."""
+class _Trial:
+    """One trial of a case. An error keeps what came before it, so recall is measured even if the model fails."""
 
     def __init__(self, case: Case, fixtures: Fixtures, resources: Resources) -> None:
         self._case, self._fixtures, self._resources = case, fixtures, resources
@@ -133,8 +135,8 @@ class _Attempt:
         self._retrieved: Sequence[Passage] | None = None
         self._reply: Reply | None = None
         self._error: CaseError | None = None
-        #: Fields of the result.
-        self.found: dict[str, Any] = {"outcome": None, "scores": {}, "score_notes": {}}
+        #: The fields of the result, as they become known.
+        self.fields: dict[str, Any] = {"outcome": None, "scores": {}, "score_notes": {}}
         self.context: str | None = None
 
     def steps(self) -> Steps[None]:
@@ -143,19 +145,19 @@ class _Attempt:
         except CaseError as error:
             self._error = error
         breaches = yield from self._score()
-        found = self.found
+        fields = self.fields
         if self._case.measure == "recall" and not self._error:
-            self._judge_retrieval()
+            self._grade_retrieval()
         if self._error:
-            found |= {"outcome": Outcome.ERROR, "error": self._error.cause, "reason": self._error.detail or None}
+            fields |= {"outcome": Outcome.ERROR, "error": self._error.cause, "reason": self._error.detail or None}
         elif breaches:
-            found |= {"outcome": Outcome.WRONG, "reason": " ".join(breaches), "partial": None, "unsure": False}
-        elif found["outcome"] is None:
-            found["outcome"] = Outcome.CORRECT
+            fields |= {"outcome": Outcome.WRONG, "reason": " ".join(breaches), "partial": None, "unsure": False}
+        elif fields["outcome"] is None:
+            fields["outcome"] = Outcome.CORRECT
 
     def _answer(self) -> Steps[None]:
         case, resources, source = self._case, self._resources, self._case.subject.source
-        self._passages = yield from _context(case, self._fixtures, resources)
+        self._passages = yield from _find_passages(case, self._fixtures, resources)
         self._retrieved = self._passages if case.uses_retriever else None
         if source is None:
             self.context = join_passages(self._passages, labelled=True)
@@ -167,25 +169,25 @@ class _Attempt:
             source = Function(source.name, self._fixtures.model, lane, timeout, resources.user_code)
         reply = self._reply = yield from take(source.prepare(prompt, case.question))
         calls = None if reply.tool_calls is None else tuple(reply.tool_calls)
-        self.found |= {"reply": reply.text, "reasoning": reply.reasoning, "tool_calls": calls}
+        self.fields |= {"reply": reply.text, "reasoning": reply.reasoning, "tool_calls": calls}
         if reply.sources is not None and self._retrieved is None and case.subject.traits.retrieves:
             self._retrieved = to_passages(reply.sources, strings_are_ids=True)
             if not self._passages:
                 self._passages = self._retrieved
                 self.context = join_passages([each for each in self._retrieved if each.text], labelled=True)
         if case.measure == "accuracy":
-            self.found |= yield from grading(case, reply, self._fixtures, resources)
+            self.fields |= yield from grading(case, reply, self._fixtures, resources)
         elif reply.text.strip() or reply.refused or reply.tool_calls or reply.data is not None:
-            self.found["outcome"] = Outcome.UNGRADED
+            self.fields["outcome"] = Outcome.UNGRADED
         else:
-            self.found |= {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
+            self.fields |= {"outcome": Outcome.INVALID, "reason": "the reply is empty"}
 
     def _score(self) -> Steps[list[str]]:
-        case, resources, found = self._case, self._resources, self.found
+        case, resources, fields = self._case, self._resources, self.fields
         evidence = Evidence(
             question=case.question,
             reply=self._reply,
-            outcome=found["outcome"],
+            outcome=fields["outcome"],
             passages=self._passages,
             retrieved=self._retrieved,
             pages=case.selection.pages,
@@ -199,17 +201,17 @@ class _Attempt:
             except CaseError as error:
                 self._error = self._error or error
                 continue
-            found |= measured.fields
-            found["scores"] |= measured.scores
-            found["score_notes"] |= measured.notes
+            fields |= measured.fields
+            fields["scores"] |= measured.scores
+            fields["score_notes"] |= measured.notes
             breaches += [measured.breach] if measured.breach else []
         return breaches
 
-    def _judge_retrieval(self) -> None:
-        if (rank := self.found.get("rank")) is None:
+    def _grade_retrieval(self) -> None:
+        if (rank := self.fields.get("rank")) is None:
             remedy = "To measure recall, return Passage(text, id) from the retriever."
             self._error = CaseError("passages have no ids", remedy)
-        self.found["outcome"] = Outcome.CORRECT if rank else Outcome.WRONG
+        self.fields["outcome"] = Outcome.CORRECT if rank else Outcome.WRONG
 
 
 @lru_cache(maxsize=16)

@@ -12,8 +12,7 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import Passage, Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import RESERVED_SCORES
-from pytest_cricket.core.scores.own import read_score
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.scores.scorer import Evidence, Measured, read_score
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources

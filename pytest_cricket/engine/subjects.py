@@ -1,4 +1,4 @@
-"""Who answers: the models on the command line, else the project's fixture, else those in its settings."""
+"""Choosing what is under test: the models on the command line, else the `cricket_model` fixture, else the settings."""
 
 import threading
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from pytest_cricket.models.source import Source, Traits
 NO_MODEL = "none"
 
 
-class _OwnFixture(Source):
-    """Stands for a `cricket_model` fixture, whose function exists only while a test runs."""
+class _FixtureSource(Source):
+    """A placeholder for a `cricket_model` fixture, whose function exists only while a test runs."""
 
     name = APP
     traits = Traits(user_code=True)
@@ -31,7 +31,7 @@ class _OwnFixture(Source):
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """What is under test."""
+    """A model, an app or a retriever that is under test."""
 
     name: str
     #: None where the run only retrieves.
@@ -52,10 +52,12 @@ class Subject:
 
 
 class Subjects:
+    """Opens each subject once, however many banks it is asked."""
+
     def __init__(self, resources: Resources, *, warm_up: bool) -> None:
         self._warm_up = warm_up
         self._resources = resources
-        self._fixture = Subject(APP, _OwnFixture(), through_fixture=True)
+        self._fixture = Subject(APP, _FixtureSource(), through_fixture=True)
         self._retriever = Subject(RETRIEVER, None)
         self._named: dict[tuple[str, bool], Subject] = {}
 
@@ -88,6 +90,6 @@ class Subjects:
                     raise
                 return self._fixture
             self._named[spec, wrapped] = Subject(spec, source, wrapped)
-            if self._warm_up:  # While the tests are collected.
+            if self._warm_up:  # Importing an SDK is slow, so do it while pytest collects the tests.
                 threading.Thread(target=source.warm_up, name="cricket-warm-up", daemon=True).start()
         return self._named[spec, wrapped]

@@ -4,5 +4,5 @@ from pytest_cricket.core.scores.checks import Checks
 from pytest_cricket.core.scores.retrieval import Retrieval
 from pytest_cricket.core.scores.scorer import Scorer
 
-#: They cost no call, so they always run.
+#: These scorers make no call, so they always run.
 FREE: tuple[Scorer, ...] = (Retrieval(), Checks())

@@ -1,4 +1,4 @@
-"""How well the sources of a question were retrieved, at the depth that came back."""
+"""Recall, precision, MRR and nDCG, each over however many passages were returned."""
 
 import math
 import re
@@ -31,26 +31,26 @@ def _measure(evidence: Evidence) -> Measured:
     if passages is None:
         return Measured()
     ids = tuple(passage.id for passage in passages if passage.id is not None)
-    known = any(passage.text for passage in passages)
-    fields = {"passage_hashes": tuple(digest(passage.text, length=8) for passage in passages) if known else None}
+    has_text = any(passage.text for passage in passages)
+    fields = {"passage_hashes": tuple(digest(passage.text, length=8) for passage in passages) if has_text else None}
     if passages and not ids:
         return Measured(fields=fields)
     if not sources:
         return Measured(fields={**fields, "retrieved": ids})
-    held = [sources.intersection(spellings(page)) for page in ids]
-    # Where each source first stands. A second chunk of a page is relevant, but finds nothing new.
-    firsts = {source: place for place, found in reversed(list(enumerate(held, 1))) for source in found}
-    rank = min(firsts.values(), default=0)
-    ideal = _gain(range(1, min(len(sources), len(ids)) + 1))
+    sources_at_rank = [sources.intersection(spellings(page)) for page in ids]
+    # A second chunk of a page counts towards precision, but only a source's first rank counts in the other scores.
+    first_ranks = {source: place for place, found in reversed(list(enumerate(sources_at_rank, 1))) for source in found}
+    rank = min(first_ranks.values(), default=0)
+    ideal = _dcg(range(1, min(len(sources), len(ids)) + 1))
     scores = {
         "recall": float(bool(rank)),
-        "sources-found": len(firsts) / len(sources),
-        "precision": sum(map(bool, held)) / len(ids) if rank else 0.0,
+        "sources-found": len(first_ranks) / len(sources),
+        "precision": sum(map(bool, sources_at_rank)) / len(ids) if rank else 0.0,
         "mrr": 1 / rank if rank else 0.0,
-        "ndcg": _gain(sorted(set(firsts.values()))) / ideal if rank else 0.0,
+        "ndcg": _dcg(sorted(set(first_ranks.values()))) / ideal if rank else 0.0,
     }
     return Measured(scores, fields={**fields, "retrieved": ids, "rank": rank})
 
 
-def _gain(places: Sequence[int]) -> float:
+def _dcg(places: Sequence[int]) -> float:
     return math.fsum(1 / math.log2(place + 1) for place in places)

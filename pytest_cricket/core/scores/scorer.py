@@ -1,10 +1,12 @@
-"""The one protocol of built-in scorers and users' own."""
+"""The protocol that built-in scorers and users' own scorers follow."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from contextlib import suppress
+from typing import Any, Protocol, SupportsFloat
 
 from msgspec import Struct
 
+from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
@@ -12,12 +14,12 @@ from pytest_cricket.core.steps import Step
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
-    """What happened in one case."""
+    """What a scorer is given about one case."""
 
     question: Question
     #: None where no model answered: the run only retrieves, or the call failed.
     reply: Reply | None = None
-    #: What grading made of the reply. None where there is none, or where the checks alone decide.
+    #: The reply's grade. None if there is no reply, or if only the bank's checks decide the outcome.
     outcome: Outcome | None = None
     #: What the answer was to be drawn from: the passages that the model was given, or else those that the app returned.
     passages: Sequence[Passage] = ()
@@ -30,6 +32,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
 
 
 class Measured(Struct, frozen=True):
+    """What a scorer returns for one case."""
+
     #: By name: 0 to 1, or None for "does not apply".
     scores: Mapping[str, float | None] = {}
     #: By name: why it fell short, a line for each cause.
@@ -47,3 +51,22 @@ class Scorer(Protocol):
         """The scores that it can give this question. `retrieves` says whether the case may report on retrieval."""
 
     def prepare(self, evidence: Evidence) -> Step[Measured]: ...
+
+
+def read_score(name: str, value: object) -> float | None:
+    """Check what a user's scorer returned: a number from 0 to 1, a bool, or None for "does not apply"."""
+    if value is None:
+        return None
+    returned = f"a {type(value).__name__}"
+    with suppress(TypeError, ValueError, OverflowError):
+        # SupportsFloat also covers NumPy's bool and Decimal, which are not `numbers.Real`.
+        if isinstance(value, SupportsFloat):
+            score = float(value)
+            # A cosine of two equal vectors can overshoot by a rounding error.
+            if -1e-6 <= score <= 1 + 1e-6:
+                return min(1.0, max(0.0, score))
+            returned = str(score)
+    raise CaseError(
+        f"the scorer {name!r} returned no score",
+        f'It returned {returned}. Return a number from 0 to 1, a bool, or None for "does not apply".',
+    )

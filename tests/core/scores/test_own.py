@@ -4,7 +4,7 @@ import numpy
 import pytest
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.scores.own import read_score
+from pytest_cricket.core.scores.scorer import read_score
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What became of the questions that are in both a run and its baseline."""
+"""How each question that is in both a run and its baseline has changed."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -11,18 +11,16 @@ from pytest_cricket.core.result import Call, Outcome, Result, attempts, repeats
 from pytest_cricket.core.run import Change, CostChange, Earlier
 
 NOT_RETRIEVED = "not retrieved"
-#: Right or wrong in each trial. Their changes carry the evidence, and the other scores' only the figures.
+#: The measures that are 0 or 1 in each trial. A change in one of them records the baseline's reply and trial counts.
 HEADLINES = ("accuracy", "recall")
 
 
 class Paired:
-    """One question by one measure.
+    """One question in both runs, compared on one measure.
 
-    Trial is paired with trial, and the side with more has some left over. Comparing a mean of five with a single trial
-    would be lopsided, which the test does not allow for, and would show changes in an identical replay.
+    The first trial is paired with the first, and so on, and extra trials on either side are ignored. A mean of five
+    against a single trial would break the test's assumption of symmetry, and show changes in an identical replay.
     """
-
-    __slots__ = ("after", "before", "measure", "new", "olds", "size", "trials")
 
     def __init__(self, olds: Sequence[Result], new: Result, measure: str) -> None:
         self.olds, self.new, self.measure = olds, new, measure
@@ -34,12 +32,12 @@ class Paired:
                 before, after = before + old, after + value
         count = len(self.trials) or 1
         self.before, self.after = before / count, after / count
-        # The same scores in another order, or with another rounding, are no change.
+        # Summing the same scores in another order gives a rounding error, which is not a change.
         self.size = (after - before) / count if abs(after - before) > 1e-9 else 0.0
 
     @property
     def shift(self) -> tuple[Result, Result] | None:
-        """A miss of a kind that the baseline never made of this question, where it missed too."""
+        """A pair of trials that both missed, where the new outcome is one that the baseline never had."""
         found = [
             (then, now)
             for then, now in self.trials
@@ -48,10 +46,10 @@ class Paired:
         return max(found, key=invents) if found else None
 
     def change(self, questions: int, *, quote: bool, trials: tuple[Result, Result] | None = None) -> Change:
-        """By default, of the trials that moved most. `questions` is the size of the bank."""
+        """The change in `trials`, or else in the pair that moved most. `questions` is the size of the bank."""
         new, measure = self.new, self.measure
         then, now = trials or (max(self.trials, key=self._moved) if self.trials[1:] else self.trials[0])
-        states: dict[str, Any] = {"before": _state(then, measure), "after": _state(now, measure)}
+        states: dict[str, Any] = {"before": _describe(then, measure), "after": _describe(now, measure)}
         evidence = self._evidence(then, questions, quote) if measure in HEADLINES else {}
         return Change(bank=new.bank, id=new.id, trial=now.trial, size=abs(self.size), **(states | evidence))
 
@@ -89,11 +87,12 @@ def mean(trials: Sequence[Result], measure: str) -> float:
 
 
 def invents(trials: tuple[Result, Result]) -> bool:
+    """Whether the baseline declined and this run gives a wrong answer: a new hallucination."""
     return trials[0].outcome is Outcome.ABSTAINED and trials[1].outcome is Outcome.WRONG
 
 
 def cost_change(paired: Iterable[Paired]) -> CostChange | None:
-    """An error is cheap, so it is left out, with its partner."""
+    """The mean cost of a trial in each run. Pairs with an error are left out, since failing is cheap."""
     trials = [each for question in paired for each in question.trials if not (each[0].failed or each[1].failed)]
     if not trials:
         return None
@@ -119,7 +118,7 @@ def cost_change(paired: Iterable[Paired]) -> CostChange | None:
 
 
 def new_text(paired: Sequence[Paired]) -> float | None:
-    """It is near 1 when the pages were cut into other chunks, and low when the same chunks were ranked otherwise."""
+    """The share of retrieved passages whose text is new. It is high after rechunking, and low after reranking."""
     olds = [each for question in paired for old in question.olds for each in _passages(old)]
     pages, texts = {page for page, _ in olds}, {text for _, text in olds}
     news = {text for question in paired for _, now in question.trials for page, text in _passages(now) if page in pages}
@@ -131,7 +130,7 @@ def _passages(trial: Result) -> list[tuple[str, str]]:
     return [(page.partition("#")[0], text) for page, text in found]
 
 
-def _state(trial: Result, measure: str) -> str:
+def _describe(trial: Result, measure: str) -> str:
     if measure == "accuracy" or lost_to_error(trial, measure):
         return trial.outcome.value
     if measure == "recall":

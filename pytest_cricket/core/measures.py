@@ -1,4 +1,4 @@
-"""Reading figures off trials. A measure is `accuracy` or the name of a score."""
+"""The value of a measure in a trial, and its mean over many. A measure is `accuracy` or the name of a score."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES, Call, Result
 from pytest_cricket.core.statistics import Interval, rate_interval
 
-#: The roles of the calls made to answer, and not to grade.
-_OWN = ("model", "app")
+#: The roles of the calls that produce the answer, as opposed to the judge's.
+_ANSWERING_ROLES = ("model", "app")
 
 
 class Rate(NamedTuple):
@@ -44,7 +44,7 @@ def score_names(trials: Sequence[Result]) -> list[str]:
 
 
 def value_of(trial: Result, measure: str) -> float | None:
-    """From 0 to 1, or None where the measure does not apply. What an error kept from being measured is 0."""
+    """From 0 to 1, or None where the measure does not apply. It is 0 if an error prevented measuring it."""
     if measure == "accuracy":
         return trial.correct if trial.graded else None
     if measure in OUTCOME_SCORES:
@@ -53,18 +53,21 @@ def value_of(trial: Result, measure: str) -> float | None:
         return trial.scores.get(measure, 0.0 if trial.failed else None)
     if not trial.rank:
         return None if trial.rank is None and trial.source is None else 0.0
-    # A report from before there were scores has the rank alone.
-    return 1.0 if measure == "recall" else 1 / trial.rank if measure == "mrr" else trial.scores.get(measure)
+    # These two come from the rank, because reports of the first release have no `scores`.
+    if measure == "recall":
+        return 1.0
+    return 1 / trial.rank if measure == "mrr" else trial.scores.get(measure)
 
 
 def lost_to_error(trial: Result, measure: str) -> bool:
+    """Whether the trial ended in an error before this measure was taken."""
     if not trial.failed:
         return False
     return trial.rank is None if measure in RETRIEVAL_SCORES else measure not in trial.scores
 
 
 def usable(trials: Iterable[Result], measure: str) -> list[Result]:
-    return [trial for trial in trials if not (trial.failed and lost_to_error(trial, measure))]
+    return [trial for trial in trials if not lost_to_error(trial, measure)]
 
 
 def applicable(trials: Iterable[Result], measure: str) -> list[Result]:
@@ -72,16 +75,16 @@ def applicable(trials: Iterable[Result], measure: str) -> list[Result]:
 
 
 def verifiable(trial: Result) -> bool:
-    """Right, with the source cited, and not among a pile of other pages."""
+    """The answer is correct and cites its source, and at least half of the cited pages are relevant."""
     cited = trial.citations
     return bool(trial.correct and cited and cited.canonical and (cited.precision is None or cited.precision >= 0.5))
 
 
 def seconds(trial: Result) -> float | None:
-    """How long the answer took. The judge's time is not the model's."""
+    """How long the answer took, without the judge's time."""
     if trial.seconds is not None:
         return trial.seconds
-    times = [call.seconds for call in trial.calls if call.role in _OWN and call.seconds is not None]
+    times = [call.seconds for call in trial.calls if call.role in _ANSWERING_ROLES and call.seconds is not None]
     return sum(times) if times else None
 
 
@@ -91,7 +94,7 @@ def p95(values: Iterable[float | None]) -> float | None:
 
 
 def own_calls(trials: Iterable[Result]) -> list[Call]:
-    return [call for trial in trials for call in trial.calls if call.role in _OWN]
+    return [call for trial in trials for call in trial.calls if call.role in _ANSWERING_ROLES]
 
 
 def cost(calls: Iterable[Call]) -> float | None:

@@ -31,10 +31,10 @@ def summarize(groups: Groups) -> tuple[Summary, ...]:
 
 
 def usage(results: Sequence[Result]) -> Usage:
-    """Calls and cost are of every attempt, and times of the planned trials."""
+    """Calls and cost cover every trial, rechecks included. Latency covers only the planned trials."""
     calls = [call for result in results for attempt in attempts(result) for call in attempt.calls]
     live, trials = [call for call in calls if call.live], trials_of(results)
-    waits = [measures.seconds(trial) for trial in trials]
+    latencies = [measures.seconds(trial) for trial in trials]
     return Usage(
         live=len(live),
         replayed=len(calls) - len(live),
@@ -43,16 +43,16 @@ def usage(results: Sequence[Result]) -> Usage:
         cached_tokens=measures.tokens(calls, "cached_tokens"),
         cost=measures.cost(calls),
         spent=measures.cost(live) if live else 0.0,
-        latency_median=_median(waits),
-        latency_p95=measures.p95(waits),
+        latency_median=_median(latencies),
+        latency_p95=measures.p95(latencies),
         first_piece_median=_median(trial.first_piece_seconds for trial in trials),
     )
 
 
 def _summary(results: Sequence[Result], raw: RawPass) -> Summary:
     trials = trials_of(results)
-    overall = _score(graded(trials), raw)
-    scores = {name: _mean_of(trials, name) for name in measures.score_names(trials)}
+    overall = _outcome_rates(graded(trials), raw)
+    scores = {name: _score_mean(trials, name) for name in measures.score_names(trials)}
     split = "unanswerable" in scores
     return Summary(
         **{field.name: getattr(overall, field.name) for field in fields(Score)},
@@ -73,7 +73,7 @@ def _summary(results: Sequence[Result], raw: RawPass) -> Summary:
     )
 
 
-def _score(trials: Sequence[Result], raw: RawPass) -> Score:
+def _outcome_rates(trials: Sequence[Result], raw: RawPass) -> Score:
     n, counts = len(trials), Counter(trial.outcome for trial in trials)
     accuracy = rate(trials, lambda trial: trial.correct) if n else None
     answers = rate(answerable(trials), answered) if n else None
@@ -105,10 +105,10 @@ def _breakdown(trials: Sequence[Result], raw: RawPass, label: Callable[[Result],
     for trial in graded(trials):
         if (name := label(trial)) is not None:
             parts[name].append(trial)
-    return {name: _score(parts[name], raw) for name in sorted(parts)}
+    return {name: _outcome_rates(parts[name], raw) for name in sorted(parts)}
 
 
-def _mean_of(trials: Sequence[Result], name: str) -> Mean:
+def _score_mean(trials: Sequence[Result], name: str) -> Mean:
     scored = measures.applicable(trials, name)
     found = rate(scored, lambda trial: measures.value_of(trial, name) or 0)
     lost = sum(measures.lost_to_error(trial, name) for trial in scored)
@@ -116,13 +116,13 @@ def _mean_of(trials: Sequence[Result], name: str) -> Mean:
 
 
 def _steadiness(results: Sequence[Result]) -> Steadiness:
-    rights = {result.ref: [trial.correct for trial in repeats(result)] for result in results}
+    correct_by_question = {result.ref: [trial.correct for trial in repeats(result)] for result in results}
     return Steadiness(
-        questions=len(rights),
-        repeats=max(map(len, rights.values())),
-        always_right=sum(map(all, rights.values())) / len(rights),
-        ever_right=sum(map(any, rights.values())) / len(rights),
-        flaky=tuple(ref for ref, right in rights.items() if any(right) and not all(right)),
+        questions=len(correct_by_question),
+        repeats=max(map(len, correct_by_question.values())),
+        always_right=sum(map(all, correct_by_question.values())) / len(correct_by_question),
+        ever_right=sum(map(any, correct_by_question.values())) / len(correct_by_question),
+        flaky=tuple(ref for ref, right in correct_by_question.items() if any(right) and not all(right)),
     )
 
 
@@ -176,7 +176,7 @@ def _misses(results: Sequence[Result]) -> MissScore:
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
-    """Over the values that are known."""
+    """The mean of the values that are not None."""
     known = [value for value in values if value is not None]
     return math.fsum(known) / len(known) if known else None
 

@@ -16,7 +16,7 @@ RAW = "raw"
 #: The model's name in a run that only retrieves. A real model may have it too, so test `measure` instead.
 RETRIEVER = "retriever"
 RETRIEVAL_SCORES = ("recall", "sources-found", "precision", "mrr", "ndcg")
-#: Scores that are read off the outcome: accuracy on the questions that have an answer, and on those that have none.
+#: Scores that are derived from the outcome: accuracy on answerable questions, and on unanswerable ones.
 OUTCOME_SCORES = ("answerable", "unanswerable")
 #: Names that a user's scorer cannot take.
 RESERVED_SCORES = (
@@ -163,7 +163,7 @@ class Result(Planned):
     context_text: str | None = None
     #: The ids that the retriever or the app returned, best first.
     retrieved: PageIds[tuple[str, ...] | None] = None
-    #: Where the first source stands in `retrieved`, from 1. It is 0 when absent, and null when not measured.
+    #: The rank of the first source in `retrieved`, from 1. It is 0 when absent, and null when not measured.
     rank: int | None = None
     citations: Citations | None = None
     calls: tuple[Call, ...] = ()
@@ -182,7 +182,7 @@ class Result(Planned):
     reasoning: str | None = None
     #: A hash of the text of each passage that was retrieved, in order. Null where the texts are not known.
     passage_hashes: Safe[tuple[str, ...] | None] = None
-    #: From 0 to 1, or null for "does not apply". An error lacks the scores that it kept from being measured.
+    #: From 0 to 1, or null for "does not apply". A score that an error prevented is absent.
     scores: Safe[dict[str, float | None]] = field(default_factory=dict, hash=False)
     #: Why a score fell short, a line for each cause, such as the claims that no passage supports.
     score_notes: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
@@ -190,15 +190,15 @@ class Result(Planned):
     seconds: float | None = None
     #: For a streamed answer, how long its first piece took.
     first_piece_seconds: float | None = None
-    #: The hosts of the services whose recordings stood in for them, so that they were not tested.
+    #: The hosts of the services that were replayed from recordings, and so were not tested.
     replayed_services: Public[tuple[str, ...]] = ()
-    #: Under `record=none`, the app made no call that could be seen, so nothing shows what answered.
+    #: Under `record=none`, no HTTP call by the app was intercepted, so its reply may not have come from a recording.
     unseen: bool = False
-    #: This run's judge on the baseline's replies to this case, by `digest(reply)`, where their judge was another.
+    #: If the baseline had another judge: this run's judge's outcome for each of its replies, by `digest(reply)`.
     regraded: dict[str, Outcome] = field(default_factory=dict, hash=False)
     #: Counted from 1.
     trial: int = 1
-    #: Asked only because the trials before it missed. That favours misses, so it is in no rate.
+    #: It was asked only because earlier trials missed. It would bias any rate, so it counts in none.
     recheck: bool = False
     #: Every time that the case was asked, the first included. Empty if it was asked once. In the report, a trial
     #: leaves out the keys in which it is the same as its result.
@@ -240,16 +240,16 @@ def as_planned(case: Planned) -> Planned:
 
 
 def attempts(result: Result) -> tuple[Result, ...]:
-    """Every time that a case was asked: what it cost."""
+    """Every trial of a case, rechecks included. Costs are summed over these."""
     return result.trials or (result,)
 
 
 def repeats(result: Result) -> tuple[Result, ...]:
-    """The trials that were planned: what its rates are taken over."""
-    return tuple([each for each in result.trials if not each.recheck]) if result.trials else (result,)
+    """The planned trials of a case, without rechecks. Rates are computed over these."""
+    return tuple(each for each in result.trials if not each.recheck) if result.trials else (result,)
 
 
 def fold(trials: Iterable[Result]) -> Result:
-    """The one result of a case's trials."""
+    """Combine a case's trials into one result: the first trial, with all of them in `trials`."""
     first, *later = sorted(trials, key=lambda each: each.trial)
     return replace(first, trials=(first, *later)) if later else first

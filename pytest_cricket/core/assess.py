@@ -1,5 +1,6 @@
 """From a run's results to its verdict."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pytest_cricket.core.baseline import bank_changes, caveats, check_baseline
@@ -7,8 +8,9 @@ from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.judging import judge_gates
 from pytest_cricket.core.groups import gated, grouped
 from pytest_cricket.core.metrics import summarize, usage
+from pytest_cricket.core.pairing import Pairing
 from pytest_cricket.core.regression import Comparer
-from pytest_cricket.core.result import repeats
+from pytest_cricket.core.result import Ref, repeats
 from pytest_cricket.core.run import Run, Status, Threshold
 from pytest_cricket.core.text import plural
 
@@ -19,14 +21,16 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
     results, skipped = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.results, run.skipped))
     # Every shard lists the cases of all the others, and needs only their hashes.
     unasked = sorted((replace(case, question=None, expected=()) for case in run.unasked), key=lambda case: case.key)
-    run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked))
+    outside = tuple(sorted(run.outside_sample, key=lambda case: case.key))
+    run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked), outside_sample=outside)
     if baseline is not None:
         check_baseline(run, baseline)
         comparer = Comparer(run, baseline)
         run = comparer.compared()
         run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
+        run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
     summaries = summarize(grouped(run.results))
-    run = replace(run, thresholds=_with_defaults(run), usage=usage(run.results), summaries=summaries)
+    run = replace(run, thresholds=_with_defaults(run), usage=usage((*run.results, *outside)), summaries=summaries)
     run = replace(run, gates=judge_gates(run))
     return replace(run, status=_status(run))
 
@@ -52,6 +56,12 @@ def _unmeasured(run: Run) -> list[str]:
     summaries = {(each.model, each.context): each for each in run.summaries}
     idle = (key for key in gated(summaries) if not summaries[key].n and not summaries[key].scores)
     return [f"{model} ({context})" for model, context in idle]
+
+
+def _critical_in(baseline: Run, pairings: Iterable[Pairing]) -> tuple[Ref, ...]:
+    """The baseline's critical questions, under this run's names for them, since a bank may be renamed or split."""
+    renamed = {old.ref: key[:2] for pairing in pairings for key, old in pairing.matches.items()}
+    return tuple(sorted({renamed.get(ref, ref) for ref in baseline.marked_critical}))
 
 
 def _gates_scores(run: Run) -> bool:

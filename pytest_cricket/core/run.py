@@ -363,6 +363,12 @@ class Run:
     unasked: tuple[Planned, ...] = ()
     #: By bank, the ids of the questions that this run has no case for because they are outside its sample.
     unsampled: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The questions that the banks mark as critical, whether or not they were asked.
+    critical: tuple[Ref, ...] = ()
+    #: The questions that the baseline's banks marked so. The `critical` gate covers them too.
+    critical_in_baseline: tuple[Ref, ...] = ()
+    #: Critical questions that were asked although the sample did not draw them. They count in cost, and in no rate.
+    outside_sample: tuple[Result, ...] = ()
     #: Why the run was cut short.
     stopped: str | None = None
     #: Tests, other than gates and errored cases, that failed: the project's own, or snapshots.
@@ -401,6 +407,11 @@ class Run:
     @property
     def measure(self) -> Measure:
         return measure_of(self.results)
+
+    @property
+    def marked_critical(self) -> set[Ref]:
+        """A report of version 0.1.0 has no `critical` list, and marks only its cases."""
+        return {*self.critical, *(case.ref for case in (*self.results, *self.unasked) if case.critical)}
 
     @property
     def cut_short(self) -> str | None:

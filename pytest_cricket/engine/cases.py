@@ -45,6 +45,10 @@ class Case(Struct, eq=False):
         return self.key, self.trial
 
     @property
+    def in_sample(self) -> bool:
+        return self.position < len(self.selection.questions)
+
+    @property
     def label(self) -> str:
         return f"{self.question.id} {'file' if self.mode.startswith('file:') else self.mode}"
 
@@ -92,14 +96,19 @@ def cases_of(
 ) -> list[Case]:
     passes = [(each, mode) for each in subjects for mode in _modes(each, selection.bank, resources, has_retriever)]
     grounded = {subject for subject, mode in passes if mode != RAW}
-    return [
+    cases = [
         Case(selection, question, subject, mode, position, trial)
-        for position, question in enumerate(selection.questions)
+        for position, question in enumerate([*selection.questions, *selection.outside_sample])
         for subject, mode in passes
         if _can_ask(question, subject, mode)
         # A raw pass is there to compare accuracy with, which an ungraded question does not have.
         if question.graded or mode != RAW or subject not in grounded
         for trial in range(1, resources.settings.repeats + 1 if subject.traits.answers_afresh else 2)
+    ]
+    # Outside the sample only the `critical` gate looks, and it has no use for a raw case beside one with a context.
+    has_context = {(case.subject, case.position) for case in cases if case.mode != RAW}
+    return [
+        case for case in cases if case.in_sample or case.mode != RAW or (case.subject, case.position) not in has_context
     ]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 
-from pytest_cricket.core.redaction import alias
 from pytest_cricket.core.result import Outcome, Result
 from pytest_cricket.core.steps import Step
 from pytest_cricket.engine.answering import Answered, Steps, answering, finish, take
@@ -15,6 +14,7 @@ from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.follow_ups import FollowUp, next_trials, regrade_baseline
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
+from pytest_cricket.engine.selection import reported_id
 from pytest_cricket.models.usercode import settle
 
 #: How long an interrupted run waits for calls that are already paid for.
@@ -89,7 +89,7 @@ class Fetcher:
 
     def _follow_up(self, case: Case) -> FollowUp | None:
         bank, name, model, mode = case.key
-        key = bank, alias(name) if self._resources.settings.redact else name, model, mode
+        key = bank, reported_id(name, self._resources.settings), model, mode
         return self._board.follow_ups.get(key) if case.trial == 1 and not case.reason else None
 
     def _steps(self, case: Case, fixtures: Fixtures, reuse_fixtures: bool) -> Steps[Answered]:

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.groups import gated, grouped
 from pytest_cricket.core.guessing import guess_rate
-from pytest_cricket.core.redaction import alias, redact
-from pytest_cricket.core.result import RAW, Planned
+from pytest_cricket.core.redaction import redact
+from pytest_cricket.core.result import RAW, Planned, Ref
 from pytest_cricket.core.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, SCORERS_FIXTURE, check_wanted_scores
 from pytest_cricket.engine.forecast import Cases
 from pytest_cricket.engine.resources import FAITHFULNESS, Resources
-from pytest_cricket.engine.selection import Selection
+from pytest_cricket.engine.selection import Selection, reported_id
 from pytest_cricket.engine.subjects import Subject
 from pytest_cricket.judges.must_satisfy import criteria_checkers
+from pytest_cricket.settings.schema import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,9 @@ class Plan:
     narrowed: str | None
     banks: list[BankInfo]
     unsampled: dict[str, tuple[str, ...]]
+    critical: list[Ref]
+    #: The cases of critical questions that the sample did not draw. They are not in `cases`.
+    outside_sample: list[PlannedCase]
     models: list[ModelInfo]
     prompt: Identity
     judge: Identity | None
@@ -50,6 +54,11 @@ class Plan:
     #: The places of the tests that run none of the project's code, and only wait for a provider.
     mostly_waiting: list[int] = field(default_factory=list)
 
+    @property
+    def trials(self) -> int:
+        """How many results are due, apart from further trials."""
+        return sum(each.trials for each in (*self.cases, *self.outside_sample))
+
 
 def make_plan(
     selections: Collection[Selection],
@@ -63,14 +72,16 @@ def make_plan(
     modes: dict[Subject, dict[str, None]] = {}
     for case in first:
         modes.setdefault(case.subject, {})[case.mode] = None
-    planned = [
-        PlannedCase(
+    described = {
+        case: PlannedCase(
             redact(case.planned()) if settings.redact else case.planned(),
             None if SCORERS_FIXTURE in overrides else _scores(case, resources),
             trials[case.key],
         )
         for case, overrides in first.items()
-    ]
+    }
+    in_sample = [case for case in first if case.in_sample]
+    planned = [described[case] for case in in_sample]
     if planned and all(each.scores is not None and each.case.measure != "recall" for each in planned):
         check_wanted_scores({name for each in planned for name in each.scores or ()}, settings.score)
     _check_measurable(planned)
@@ -78,11 +89,18 @@ def make_plan(
         cases=planned,
         narrowed=narrowed,
         banks=[_info(selection) for selection in selections],
-        unsampled={each.bank.name: ids for each in selections if (ids := _unsampled(each, hide=settings.redact))},
+        unsampled={each.bank.name: ids for each in selections if (ids := _unsampled(each, settings))},
+        critical=sorted(
+            (each.bank.name, reported_id(question.id, settings))
+            for each in selections
+            for question in each.bank.questions
+            if question.critical
+        ),
+        outside_sample=[each for case, each in described.items() if not case.in_sample],
         models=[subject.info(list(used)) for subject, used in modes.items()],
         prompt=resources.template.identity,
         judge=_judge(first, resources),
-        omissions=[*_left_out(selections, list(first)), *_ungraded(planned), *_warnings(selections, modes)],
+        omissions=[*_left_out(selections, in_sample), *_ungraded(planned), *_warnings(selections, modes)],
         notices=[
             f"{subject.name} was read once, because a copy of a stored reply is no further trial."
             for subject in modes
@@ -136,9 +154,9 @@ def _info(selection: Selection) -> BankInfo:
     return BankInfo(name=bank.name, hash=bank.hash, questions=len(bank.questions), guess_rate=guessed)
 
 
-def _unsampled(selection: Selection, *, hide: bool) -> tuple[str, ...]:
+def _unsampled(selection: Selection, settings: Settings) -> tuple[str, ...]:
     drawn = {question.id for question in selection.questions}
-    return tuple(alias(each.id) if hide else each.id for each in selection.bank.questions if each.id not in drawn)
+    return tuple(reported_id(each.id, settings) for each in selection.bank.questions if each.id not in drawn)
 
 
 def _judge(cases: Cases, resources: Resources) -> Identity | None:

@@ -26,7 +26,7 @@ class Progress:
         self._shown = now
         everything = list(self._board.results.values())
         results = [result for result in everything if not result.recheck]
-        done, total = len(results), sum(each.trials for each in plan.cases)
+        done, total = len(results), plan.trials
         if not self._start[1] < done < total:
             return None
         live = [call for result in everything for call in result.calls if call.live]

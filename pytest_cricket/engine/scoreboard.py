@@ -72,6 +72,7 @@ class Scoreboard:
         self._texts: dict[str, str] = {}
         self._skipped: dict[CaseId, Result] = {}
         self._baseline = self._read_baseline()
+        self.critical_in_baseline = self._baseline.marked_critical if self._baseline else set()
         for path in () if settings.dry_run else settings.reports.values():
             check_writable(path)
 
@@ -116,8 +117,11 @@ class Scoreboard:
         trials = defaultdict(list)
         for result in self.results.values():
             trials[result.key].append(result)
-        skipped = {result.key: result for result in self._skipped.values() if result.key not in trials}
-        due = sum(each.trials for each in plan.cases) - len(self._skipped.keys() - self.results.keys())
+        outside = {each.case.key for each in plan.outside_sample}
+        skipped = {
+            key: result for (key, _), result in self._skipped.items() if key not in trials and key not in outside
+        }
+        due = plan.trials - len(self._skipped.keys() - self.results.keys())
         done = sum(not result.recheck for result in self.results.values())
         run = self._run(plan)
         run = replace(
@@ -127,7 +131,8 @@ class Scoreboard:
             skipped=tuple(skipped.values()),
             stopped=stopped or (f"only {done:,} of {due:,} cases have a result" if done < due else None),
             failed_tests=failed_tests,
-            results=tuple(map(fold, trials.values())),
+            results=tuple(fold(each) for key, each in trials.items() if key not in outside),
+            outside_sample=tuple(fold(each) for key, each in trials.items() if key in outside),
             setup_cassettes=tuple(sorted(self.setup_cassettes)),
             texts=dict(self._texts),
         )
@@ -156,6 +161,7 @@ class Scoreboard:
             narrowed=plan.narrowed,
             unasked=tuple(each.case for each in plan.cases if not each.trials),
             unsampled=plan.unsampled,
+            critical=tuple(plan.critical),
             strict=settings.strict,
             inconclusive=settings.inconclusive,
             omissions=tuple(plan.omissions),

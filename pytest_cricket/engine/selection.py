@@ -1,6 +1,6 @@
 """The questions of a bank that a run asks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -10,10 +10,17 @@ from typing import Any
 from pytest_cricket.banks.reading import Bank, read_bank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
+from pytest_cricket.core.redaction import alias
+from pytest_cricket.core.result import Ref
 from pytest_cricket.core.run import Sample
 from pytest_cricket.core.sampling import sample, week_rotation
 from pytest_cricket.core.stored_question import planned_fields
 from pytest_cricket.settings.schema import Settings
+
+
+def reported_id(question_id: str, settings: Settings) -> str:
+    """The id that reports, and so baselines, know a question by."""
+    return alias(question_id) if settings.redact else question_id
 
 
 def sample_of(settings: Settings, today: date) -> Sample | None:
@@ -27,6 +34,8 @@ def sample_of(settings: Settings, today: date) -> Sample | None:
 class Selection:
     bank: Bank
     questions: Sequence[Question]
+    #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate alone.
+    outside_sample: Sequence[Question] = ()
     _planned: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def planned_fields(self, question: Question) -> dict[str, Any]:
@@ -46,7 +55,8 @@ class Selection:
 class Selections:
     """Each bank of a run, read once."""
 
-    def __init__(self, settings: Settings, today: date) -> None:
+    def __init__(self, settings: Settings, today: date, critical_in_baseline: Collection[Ref] = ()) -> None:
+        self._critical_in_baseline = critical_in_baseline
         self._settings = settings
         self._sample = sample_of(settings, today)
         self.opened: dict[Path, Selection] = {}
@@ -59,5 +69,14 @@ class Selections:
                 if other.bank.name == bank.name:
                     raise UsageError(f"{other.bank.path} and {path} are both named {bank.name!r}. Rename one.")
             questions = sample(bank.questions, drawn.size, drawn.rotation, drawn.seed) if drawn else bank.questions
-            self.opened[path] = Selection(bank, questions)
+            self.opened[path] = Selection(bank, questions, self._critical_outside(bank, questions))
         return self.opened[path]
+
+    def _critical_outside(self, bank: Bank, drawn: Sequence[Question]) -> list[Question]:
+        drawn_ids = {question.id for question in drawn}
+        return [
+            question
+            for question in bank.questions
+            if question.id not in drawn_ids
+            if question.critical or (bank.name, reported_id(question.id, self._settings)) in self._critical_in_baseline
+        ]

@@ -1,5 +1,6 @@
 """The controller's part under xdist: a channel to each worker, and a scheduler that lets workers fetch ahead."""
 
+import json
 import os
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
@@ -78,7 +79,12 @@ class Distribution:
         node.workerinput["workercount"] = self._workers
         channel = shared_by_threads(node.gateway.newchannel())
         self._links[node] = WorkerLink(channel, self._board)
-        node.workerinput["cricket"] = {"channel": channel, "now": self._board.now.isoformat(), "run_id": self._run_id}
+        node.workerinput["cricket"] = {
+            "channel": channel,
+            "now": self._board.now.isoformat(),
+            "run_id": self._run_id,
+            "critical": json.dumps(list(self._board.critical_in_baseline)),  # xdist cannot carry a lone surrogate.
+        }
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> ShareScheduling | None:
         if config.option.dist != "load":

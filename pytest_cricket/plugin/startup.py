@@ -1,6 +1,7 @@
 """Waking up: read the settings, start recording, and register the parts that this process needs."""
 
 import argparse
+import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -61,10 +62,12 @@ def wake(config: pytest.Config) -> None:
 
             board = RemoteBoard(shared_by_threads(worker["cricket"]["channel"]))
             recorder.cassettes.run_id = worker["cricket"]["run_id"]
+            critical = {(bank, name) for bank, name in json.loads(worker["cricket"]["critical"])}
             now = datetime.fromisoformat(worker["cricket"]["now"])
         else:
             now = _now()
             board = Scoreboard(settings, now, recorder.scrub)
+            critical = board.critical_in_baseline
             register(Reporter(config, board), "cricket-reporter")
             if _distributes(config, settings):
                 from pytest_cricket.plugin.distribution import Distribution
@@ -75,7 +78,7 @@ def wake(config: pytest.Config) -> None:
     register(process, "cricket-process")
     resources = Resources(settings, recorder, board, worker["workercount"] if worker else 1)
     config.add_cleanup(resources.close)
-    collection = Collection(config, resources, Selections(settings, now.date()), board)
+    collection = Collection(config, resources, Selections(settings, now.date(), critical), board)
     register(collection, "cricket-collection")
     register(Runner(collection, resources, board), RUNNER)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_cricket.core import gates
+from pytest_cricket.core.gates.critical import critical_results, missed
 from pytest_cricket.core.groups import gated
 from pytest_cricket.core.metrics import usage
 from pytest_cricket.core.result import Outcome, Result
@@ -45,7 +46,6 @@ def _broke(standing: str | None) -> Callable[[Case], bool]:
 
 
 _URGENT: dict[str, Callable[[Case], bool]] = {
-    "Critical, and missed": lambda case: case.result.critical and case.missed,
     "Broke, confirmed": _broke("confirmed"),
     "Broke": _broke(None),
     "Broke, but asked too seldom to confirm": _broke("unconfirmed"),
@@ -74,6 +74,10 @@ def listings(run: Run) -> list[Listing]:
             whose = ", ".join(filter(None, [gate, subject if len(judged) > 1 else ""]))
             found.append(Listing(f"{title}: {plural(len(own), 'question')}", whose, own, urgent))
 
+    # A critical question counts even where it is outside the sample, or could only be asked raw.
+    critical = [cases.get(result.key) or Case(result) for result in missed(critical_results(run))]
+    left |= {case.result.key: case for case in critical}
+    take("Critical, and missed", critical, urgent=True)
     for title, fits in _URGENT.items():
         take(title, list(filter(fits, left.values())), urgent=True)
     for gate in run.gates:

@@ -1,7 +1,6 @@
 """What every report says beside its verdict: what failed and why, and what the verdict does not cover."""
 
-from pytest_cricket.core.groups import gated
-from pytest_cricket.core.result import repeats
+from pytest_cricket.core.gates.critical import critical_results, missed
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports.causes import causes
@@ -41,7 +40,5 @@ def caveats(run: Run) -> list[str]:
 
 
 def _critical(run: Run) -> list[str]:
-    judged = gated({result.key[2:] for result in run.results})
-    critical = (result for result in run.results if result.critical and result.key[2:] in judged)
-    missed = list(dict.fromkeys(result.id for result in critical if not all(t.succeeded for t in repeats(result))))
-    return [f"{plural(len(missed), 'critical question')} missed: {some(missed)}."] if missed else []
+    ids = list(dict.fromkeys(result.id for result in missed(critical_results(run))))
+    return [f"{plural(len(ids), 'critical question')} missed: {some(ids)}."] if ids else []

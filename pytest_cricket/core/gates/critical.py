@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.kind import (
@@ -10,27 +11,58 @@ from pytest_cricket.core.gates.kind import (
     GateKind,
     Implied,
 )
-from pytest_cricket.core.result import repeats
+from pytest_cricket.core.result import RAW, Ref, Result, repeats
 from pytest_cricket.core.text import one_line
 
 if TYPE_CHECKING:
     from pytest_cricket.core.run import Run, Threshold
 
 
+def critical_results(run: Run) -> list[Result]:
+    """The results that the gate judges. A raw one counts only if its question has no case with a context."""
+    wanted = {*run.critical, *run.critical_in_baseline}
+    results = [each for each in (*run.results, *run.outside_sample) if each.critical or each.ref in wanted]
+    grounded = {(case.model, case.ref) for case in (*results, *run.skipped, *run.unasked) if case.context != RAW}
+    return [each for each in results if each.context != RAW or (each.model, each.ref) not in grounded]
+
+
+def missed(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if not all(trial.succeeded for trial in repeats(result))]
+
+
 def _judge(facts: Facts, threshold: Threshold) -> Finding | None:
-    if not (critical := [result for result in facts.results if result.critical]):
-        return None
-    missed = [result for result in critical if not all(trial.succeeded for trial in repeats(result))]
-    if not missed:
-        return Finding("passed", f"{len(critical):,} of {len(critical):,} correct", 0.0)
-    named = ", ".join(one_line(result.id, 60) for result in missed[:3]) + (" and more" if missed[3:] else "")
-    return Finding(
-        "failed", f"{len(missed):,} of {len(critical):,} missed: {named}", float(len(missed)), against=missed
-    )
+    run, model, context = facts.run, facts.results[0].model, facts.results[0].context
+    of_model = [result for result in critical_results(run) if result.model == model]
+    judged = {result.ref: result for result in of_model if result.context in (context, RAW)}
+    judged |= {result.ref: result for result in facts.results if result.critical or result.ref in judged}
+    if misses := missed(judged.values()):
+        detail = f"{len(misses):,} of {len(judged):,} missed: {_named(result.id for result in misses)}"
+        if unflagged := [each.id for each in misses if not each.critical]:
+            detail += f" (the baseline marks {_named(unflagged)} as critical)"
+        return Finding("failed", detail, float(len(misses)), against=misses)
+    if unasked := _unasked(run, model, context, {*judged, *(result.ref for result in of_model)}):
+        detail = f"not judged: {_named(name for _, name in unasked)} could not be asked in this run"
+        return Finding("inconclusive", f"{detail}; the other {len(judged):,} passed" if judged else detail)
+    return Finding("passed", f"{len(judged):,} of {len(judged):,} correct", 0.0) if judged else None
+
+
+def _unasked(run: Run, model: str, context: str, asked: set[Ref]) -> list[Ref]:
+    """The critical questions of a model's banks that have no result. Every gate allows for removed ones already."""
+    banks = {case.bank for case in (*run.results, *run.skipped) if case.model == model}
+    removed = {case.ref for case in run.removed if (case.model, case.context) == (model, context)}
+    skipped = {case.ref for case in run.skipped if (case.model, case.context) == (model, context)}
+    wanted = {ref for ref in (*run.critical, *run.critical_in_baseline) if ref[0] in banks}
+    return sorted(wanted - removed - (asked - skipped))
+
+
+def _named(ids: Iterable[str]) -> str:
+    names = [one_line(each, 60) for each in ids]
+    return ", ".join(names[:3]) + (" and more" if names[3:] else "")
 
 
 def _implied(run: Run) -> list[Implied]:
-    return [Implied(0.0)] * any(case.critical for case in (*run.results, *run.unasked, *run.removed))
+    flagged = any(case.critical for case in (*run.results, *run.unasked, *run.removed))
+    return [Implied(0.0)] if flagged or run.critical or run.critical_in_baseline else []
 
 
 CRITICAL = GateKind(

@@ -1,4 +1,4 @@
-"""Replies that were made elsewhere, and how each finds its question."""
+"""Answer files: replies that were made elsewhere, and matching each to its question."""
 
 import json
 import unicodedata
@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_cricket.banks.demands import read_calls, read_demands
+from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
 from pytest_cricket.banks.names import BANK_FIELDS, REPLY_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record, require_fields, scan_records
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
+from pytest_cricket.banks.rows.extra_fields import read_calls, read_extra_fields
+from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_empty_cell
 from pytest_cricket.banks.values import as_list, read_sources
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply
@@ -29,7 +29,7 @@ class _Row(NamedTuple):
     text: str | None
     source: str | None
     #: A digest of its `inputs` and `history`, if it has either.
-    setting: str | None
+    inputs: str | None
     #: None where the cell was left empty.
     reply: Reply | None
 
@@ -51,18 +51,20 @@ class Answers:
         """The reply with the question's id, or else its text. A CaseError where rows with different replies fit."""
         named = mode if self.modes else None
         text = _comparable(question.question)
-        worded = self._by_text.get((named, text), [])
-        setting = _setting(question.inputs, question.history)
-        if any(row.setting for row in worded) and (setting or not all(row.setting for row in worded)):
-            worded = [row for row in worded if row.setting == setting]
+        same_text = self._by_text.get((named, text), [])
+        inputs = _inputs_digest(question.inputs, question.history)
+        if any(row.inputs for row in same_text) and (inputs or not all(row.inputs for row in same_text)):
+            same_text = [row for row in same_text if row.inputs == inputs]
         if row := self._by_id.get((named, question.id)):
-            # Row numbers used as ids go astray when either file is sorted.
-            return row.reply if row.text in (None, text) else self._agreed([row, *worded])
-        same_source = [row for row in worded if row.source == question.source]
+            # Check the text too, since row numbers that serve as ids change when either file is sorted.
+            return row.reply if row.text in (None, text) else self._only_reply([row, *same_text])
+        same_source = [row for row in same_text if row.source == question.source]
         # A row with an id and a source of its own belongs to another question with the same wording.
-        return self._agreed(same_source or [row for row in worded if not (row.id and row.source and question.source)])
+        return self._only_reply(
+            same_source or [row for row in same_text if not (row.id and row.source and question.source)]
+        )
 
-    def _agreed(self, rows: list[_Row]) -> Reply | None:
+    def _only_reply(self, rows: list[_Row]) -> Reply | None:
         if other := next((row for row in rows if row.reply != rows[0].reply), None):
             raise CaseError(
                 "ambiguous answers file",
@@ -87,16 +89,16 @@ def read_answers(path: Path, *, redact: bool = False) -> Answers:
             rows.append(_row(record, problems))
         except Problem as problem:
             problems.add(problem, record.line)
-    _check_together(rows, problems)
+    _check_consistent(rows, problems)
     problems.raise_any()
     return Answers(path, rows, problems.warnings)
 
 
-def _check_together(rows: list[_Row], problems: Problems) -> None:
+def _check_consistent(rows: list[_Row], problems: Problems) -> None:
     with_mode = next((row for row in rows if row.mode), None)
     seen: dict[tuple[str | None, ...], _Row] = {}
     for row in rows:
-        first = seen.setdefault((row.mode, row.id) if row.id else (row.mode, row.text, row.source, row.setting), row)
+        first = seen.setdefault((row.mode, row.id) if row.id else (row.mode, row.text, row.source, row.inputs), row)
         if with_mode and not row.mode:
             advice = f"Use {', '.join(_MODES)} or file:PATH."
             problems.add(Problem("context", f"names no mode, though line {with_mode.line} does. {advice}"), row.line)
@@ -111,7 +113,7 @@ def _row(record: Record, problems: Problems) -> _Row:
     if id_ is None and text is None:
         raise Problem("question", "is missing, and so is `id`. Fill one in, or remove the row.")
     asked = {name: value for name, value in fields.items() if name.partition(".")[0] in ("inputs", "history")}
-    demands = read_demands(record._replace(fields=asked), True, problems)
+    extras = read_extra_fields(record._replace(fields=asked), True, problems)
     is_list = isinstance(source, list) and all(isinstance(each, str) for each in source)
     sources = read_sources(source, bool(record.delimiter)) if is_list or not isinstance(source, list | dict) else ()
     return _Row(
@@ -121,12 +123,12 @@ def _row(record: Record, problems: Problems) -> _Row:
         # A log may keep the whole list of messages as its `prompt`, and still join on id.
         None if text is None or (id_ is not None and isinstance(text, list | dict)) else _comparable(text),
         sources[0] if sources else None,
-        _setting(demands.get("inputs", {}), demands.get("history", ())),
+        _inputs_digest(extras.get("inputs", {}), extras.get("history", ())),
         _reply(fields, _calls(record, problems)),
     )
 
 
-def _setting(inputs: object, history: object) -> str | None:
+def _inputs_digest(inputs: object, history: object) -> str | None:
     return digest(inputs, history) if inputs or history else None
 
 
@@ -142,7 +144,7 @@ def _calls(record: Record, problems: Problems) -> tuple[ToolCall, ...] | None:
 
 
 def _first(fields: dict[str, Any], names: Iterable[str]) -> Any:
-    return next((value for name in names if not is_blank(value := fields.get(name)) and not is_null_word(value)), None)
+    return next((value for name in names if not is_empty_cell(value := fields.get(name))), None)
 
 
 def _comparable(text: Any) -> str:
@@ -150,7 +152,7 @@ def _comparable(text: Any) -> str:
 
 
 def _mode(value: Any) -> str | None:
-    """Other tools use the same names for a passage of text or for the kind of question."""
+    """The context mode that a cell names, if any. Other tools keep a passage or a label in such a column."""
     if not isinstance(value, str):
         return None
     word = value.strip()

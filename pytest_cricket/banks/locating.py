@@ -1,40 +1,40 @@
-"""From what a user typed to a bank's file."""
+"""Finding bank files, in a folder or from a name that the user typed."""
 
 import os
 from functools import cache
 from pathlib import Path
 
+from pytest_cricket.banks.formats.records import SUFFIXES
 from pytest_cricket.banks.problems import BadFile
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.banks.records import SUFFIXES
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import suggestion
 
 BANK_SUFFIXES = SUFFIXES
 _PACKAGE = Path(__file__).resolve().parent.parent
-_NOTES = ("readme", "license", "licence", "notice", "changelog", "conftest", "thumbs", "desktop")
+_NEVER_BANKS = ("readme", "license", "licence", "notice", "changelog", "conftest", "thumbs", "desktop")
 
 
 def banks_in(folder: Path) -> list[Path]:
     """The bank files directly in a folder, by name."""
-    return [path for path, obstacle in _obstacles(_files_in(folder)).items() if not obstacle]
+    return [path for path, reason in _reasons_unread(_files_in(folder)).items() if not reason]
 
 
 def banks_under(folder: Path) -> list[Path]:
-    """The same, with those in its subfolders, except the hidden ones and those whose names start with `_`."""
-    return [path for path, obstacle in _obstacles(_files_under(folder)).items() if not obstacle]
+    """The bank files in a folder and its subfolders, except subfolders whose names start with `.` or `_`."""
+    return [path for path, reason in _reasons_unread(_files_under(folder)).items() if not reason]
 
 
 def unread_files(folder: Path) -> list[str]:
     """A sentence for each file among the banks that is not read as one."""
-    unread = [(path, obstacle) for path, obstacle in _obstacles(_files_under(folder)).items() if obstacle]
-    told = [f"{path}: is not read: {why}." for path, why in unread if path.stem.lower() not in _NOTES]
+    unread = [(path, reason) for path, reason in _reasons_unread(_files_under(folder)).items() if reason]
+    told = [f"{path}: is not read: {why}." for path, why in unread if path.stem.lower() not in _NEVER_BANKS]
     more = f"{folder}: {len(told) - 10:,} more files are not read. Keep them in a folder whose name starts with _."
     return [*told[:10], more] if len(told) > 11 else told
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without the hidden and lock files that editors leave."""
+    """The files in a folder, except the hidden files and lock files that editors leave."""
     return sorted(path for path in folder.glob("*") if not path.name.startswith((".", "~$")) and not path.is_dir())
 
 
@@ -43,26 +43,27 @@ def _files_under(folder: Path) -> list[Path]:
     return [*_files_in(folder), *(file for path in inner for file in _files_under(path))]
 
 
-def _obstacles(files: list[Path]) -> dict[Path, str | None]:
-    """Why each file is not a bank, if it is not. Beside banks in text, a workbook may be their source, or notes."""
+def _reasons_unread(files: list[Path]) -> dict[Path, str | None]:
+    """Why each file is not read, or None for a bank. A workbook beside other banks may be just their source."""
     texts = {path.stem: path for path in files if path.suffix.lower() in SUFFIXES and path.suffix.lower() != ".xlsx"}
-    obstacles: dict[Path, str | None] = {}
+    reasons: dict[Path, str | None] = {}
     for path in files:
         if path.suffix.lower() not in SUFFIXES:
-            obstacles[path] = f"a bank's name ends in one of {', '.join(SUFFIXES)}"
+            reasons[path] = f"a bank's name ends in one of {', '.join(SUFFIXES)}"
         elif path.suffix.lower() != ".xlsx" or not texts:
-            obstacles[path] = None
+            reasons[path] = None
         elif path.stem in texts:
-            obstacles[path] = f"{texts[path.stem].name} has the same name, and is read in its place"
+            reasons[path] = f"{texts[path.stem].name} has the same name, and is read in its place"
         else:
-            sound = path.exists() and _is_sound(path, path.stat().st_mtime_ns)
+            is_valid = path.exists() and _is_valid(path, path.stat().st_mtime_ns)
             advice = "`pytest-cricket validate` on it says why, and --cricket-bank reads it with your `column` setting"
-            obstacles[path] = None if sound else f"it is not a sound bank as it stands. {advice}"
-    return obstacles
+            reasons[path] = None if is_valid else f"it is not a sound bank as it stands. {advice}"
+    return reasons
 
 
 @cache
-def _is_sound(path: Path, modified: int) -> bool:
+def _is_valid(path: Path, modified: int) -> bool:
+    """`modified` is only part of the cache's key, so that an edited file is read again."""
     try:
         read_bank(path)
     except BadFile:

@@ -1,4 +1,4 @@
-"""What people call each field."""
+"""The fields of a bank, and the names that people and other tools give them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,21 +23,23 @@ BANK_FIELDS = {
     "facts": ("facts",),
     "meta": ("meta", "metadata"),
 }
-#: The fields that a stored bank may have as a column of its own. Each has one name, and stays in `meta` too.
 CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy", "tools")
-DEMANDS = (*CHECKS, "inputs", "history", "unanswerable", "critical", "tolerance")
+#: An older bank may have columns of its own with these names, so they have no aliases and stay in `meta` too.
+EXTRA_FIELDS = (*CHECKS, "inputs", "history", "unanswerable", "critical", "tolerance")
 #: The `kind` of a question that is meant to have no answer and no check.
 UNGRADED = "ungraded"
-#: All that a question with nothing to grade has use for.
-_OF_UNGRADED = ("id", "question", "source", "context", "type", "tier", "meta", "inputs", "history", "critical", "quote")
+#: The only fields that are of use to a question with nothing to grade.
+_IF_UNGRADED = ("id", "question", "source", "context", "type", "tier", "meta", "inputs", "history", "critical", "quote")
 #: In place of `answer`: the position of the right option, counted from 0.
-INDEX = "answer_index"
+ANSWER_INDEX = "answer_index"
 REPLY_NAMES = ("reply", "response", "output", "model_raw", "model_reply", "model_response", "model_output")
 FIELD_OF = {name: field for field, names in BANK_FIELDS.items() for name in names}
 #: What other tools call a question, or the mapping that holds it.
 FOREIGN_QUESTIONS = ("user_input", "problem", "messages", "vars", "item")
-#: A row of a table that holds these is its header.
-KNOWN = frozenset((*FIELD_OF, *DEMANDS, *REPLY_NAMES, *FOREIGN_QUESTIONS, "ideal", "actual_output", "_expected"))
+#: A table's header is recognised as the row that holds these names.
+KNOWN_NAMES = frozenset(
+    (*FIELD_OF, *EXTRA_FIELDS, *REPLY_NAMES, *FOREIGN_QUESTIONS, "ideal", "actual_output", "_expected")
+)
 _CHECK_LIKE = re.compile(
     r"(?:^|_)(?:assert\w*|expect\w*|must|should|contains?|includes?|excludes?|forbidden|banned|rubrics?|criteria|"
     r"regex\w*|checks?|incorrect_answers?|tool_calls)(?:$|[_.0-9])"
@@ -52,8 +54,8 @@ def normal_name(name: str) -> str:
 
 
 def meant_field(name: str) -> str | None:
-    """The field of which this is a slip of the fingers. `incorrect_answer` is no slip for `correct_answer`."""
-    unspaced = {known.replace("_", ""): FIELD_OF.get(known, known) for known in (*FIELD_OF, *DEMANDS)}
+    """The field that this name is probably a typo of. Lengths must be close, so `incorrect_answer` is not one."""
+    unspaced = {known.replace("_", ""): FIELD_OF.get(known, known) for known in (*FIELD_OF, *EXTRA_FIELDS)}
     return unspaced[near] if (near := _nearest(name.replace("_", ""), unspaced)) else None
 
 
@@ -64,7 +66,7 @@ def looks_like_check(name: str) -> bool:
 def needs_no_answer(names: Iterable[str]) -> bool:
     """Whether a row with these columns plainly has no answer. Any other column may be a blank or misnamed one."""
     fields = (FIELD_OF.get(name, name).partition(".")[0] for name in names)
-    return all(field in _OF_UNGRADED for field in fields)
+    return all(field in _IF_UNGRADED for field in fields)
 
 
 def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]], remedy: str) -> Problem | None:
@@ -74,9 +76,9 @@ def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str
         found.update(dict.fromkeys(row))
         if any(name in found for name in names):
             return None
-    if near := next((name for name in found if name not in KNOWN and _nearest(name, names)), None):
+    if near := next((name for name in found if name not in KNOWN_NAMES and _nearest(name, names)), None):
         return Problem(field, f"no row has this field. If {{}} is meant, rename it to `{field}`.", near)
-    headless = " If those are a row's values, the header is missing." if KNOWN.isdisjoint(found) else ""
+    headless = " If those are a row's values, the header is missing." if KNOWN_NAMES.isdisjoint(found) else ""
     advice = f"Name a column or key `{field}`{remedy}.{headless}"
     return Problem(field, f"no row has this field; they have {{}}. {advice}", [*found])
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line
 
-_SHOWN = 20
-_COLLECTED = 1000
+_MAX_SHOWN = 20
+_MAX_COLLECTED = 1000
 
 
 class Problem(Exception):
@@ -27,42 +27,42 @@ class BadFile(UsageError):
     """A file's problems. The message shows the first few; `problems` has them all."""
 
     def __init__(self, problems: list[str]) -> None:
-        lines = problems[:_SHOWN]
-        if len(problems) > _SHOWN:
-            lines.append(f"... and {len(problems) - _SHOWN:,} more. `pytest-cricket validate` lists them.")
+        lines = problems[:_MAX_SHOWN]
+        if len(problems) > _MAX_SHOWN:
+            lines.append(f"... and {len(problems) - _MAX_SHOWN:,} more. `pytest-cricket validate` lists them.")
         super().__init__("\n".join(lines))
         self.problems = problems
 
 
 class Problems:
-    """The faults found so far in one file, and what is doubtful in it."""
+    """The errors and warnings found so far in one file."""
 
     def __init__(self, path: Path, *, redact: bool = False, strict: bool = False) -> None:
         self.path = path
         self.strict = strict
         self._redact = redact
         self._found: list[tuple[int, str]] = []
-        self._doubts: dict[tuple[str, str], tuple[Problem, list[int]]] = {}
+        self._warnings: dict[tuple[str, str], tuple[Problem, list[int]]] = {}
 
     def add(self, problem: Problem, line: int = 0) -> None:
         line = problem.line or line
         place = f"{self.path}:{line}" if line else str(self.path)
-        self._found.append((line, f"{place}: {self._worded(problem)}"))
-        if len(self._found) == _COLLECTED:
-            raise BadFile([*self._in_order(), f"{self.path}: stopped looking after {_COLLECTED:,} problems."])
+        self._found.append((line, f"{place}: {self._format(problem)}"))
+        if len(self._found) == _MAX_COLLECTED:
+            raise BadFile([*self._in_order(), f"{self.path}: stopped looking after {_MAX_COLLECTED:,} problems."])
 
     def warn(self, problem: Problem, line: int = 0) -> None:
-        """One doubt on many lines makes one warning, which quotes the first."""
-        key = (problem.field, problem.message if line else self._worded(problem) + repr(problem.quoted))
-        _, lines = self._doubts.setdefault(key, (problem, []))
+        """The same warning on many lines is given once, and quotes the first of them."""
+        key = (problem.field, problem.message if line else self._format(problem) + repr(problem.quoted))
+        _, lines = self._warnings.setdefault(key, (problem, []))
         if line and line not in lines[-1:]:
             lines.append(line)
 
     @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(
-            ": ".join(filter(None, (str(self.path), name_lines(lines), self._worded(problem))))
-            for problem, lines in self._doubts.values()
+            ": ".join(filter(None, (str(self.path), name_lines(lines), self._format(problem))))
+            for problem, lines in self._warnings.values()
         )
 
     def raise_any(self) -> None:
@@ -72,7 +72,7 @@ class Problems:
     def _in_order(self) -> list[str]:
         return [text for _, text in sorted(self._found, key=lambda found: found[0])]
 
-    def _worded(self, problem: Problem) -> str:
+    def _format(self, problem: Problem) -> str:
         message = problem.message.format(*map(self._quote, problem.quoted)) if problem.quoted else problem.message
         if problem.in_yaml and self.path.suffix.lower() in (".yaml", ".yml"):
             message += f" {problem.in_yaml}"

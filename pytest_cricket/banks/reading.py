@@ -1,21 +1,20 @@
-"""A bank file as checked questions."""
+"""Reading a bank file as checked questions."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from pytest_cricket.banks.misreadings import warn_of_idle_columns, warn_of_split_numbers
-from pytest_cricket.banks.names import BANK_FIELDS, CHECKS, INDEX, KNOWN, UNGRADED, needs_no_answer
-from pytest_cricket.banks.own_columns import allow_for_own_columns
-from pytest_cricket.banks.positions import resolve_positions
+from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
+from pytest_cricket.banks.layouts.known import apply_layouts
+from pytest_cricket.banks.layouts.positions import resolve_positions
+from pytest_cricket.banks.layouts.table import Table, named_columns
+from pytest_cricket.banks.likely_mistakes import warn_of_split_numbers, warn_of_unused_columns
+from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, CHECKS, KNOWN_NAMES, UNGRADED, needs_no_answer
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record, require_fields, scan_records
-from pytest_cricket.banks.reshaping import Table, named_columns
-from pytest_cricket.banks.rows import derived_id, to_question
-from pytest_cricket.banks.shapes import reshape
+from pytest_cricket.banks.rows.own_columns import allow_for_own_columns
+from pytest_cricket.banks.rows.questions import derived_id, to_question
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.text import digest
 
@@ -27,14 +26,14 @@ class Bank:
     questions: tuple[Question, ...] = field(repr=False)
     #: The line on which each question starts, by id.
     lines: dict[str, int] = field(repr=False, hash=False)
-    #: Of everything that is asked and graded. The file's format, the order of its rows and `meta` do not count.
+    #: It covers everything that is asked and graded, and not the file's format, the order of its rows or `meta`.
     hash: str
     #: What was read in a way that its author may not have meant. Each names the file.
     warnings: tuple[str, ...] = ()
     #: The columns, as the file spells them, from which each field was read.
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False, hash=False)
     #: The other tools' layouts that were recognised in it.
-    shapes: tuple[str, ...] = ()
+    layouts: tuple[str, ...] = ()
 
 
 def read_bank(
@@ -46,37 +45,39 @@ def read_bank(
     """
     problems = Problems(path, redact=redact, strict=strict)
     named = named_columns(columns or {})
-    table = Table(_with_shared_contexts(path, named.values(), problems))
+    table = Table(_read_records(path, named.values(), problems))
     warn_of_split_numbers(table.records, problems)
-    reshape(table, named, problems)
+    apply_layouts(table, named, problems)
     _require_columns(table, problems)
     resolve_positions(table, problems)
-    read = ((record.line, to_question(record, problems, foreign=bool(table.shapes))) for record in table.records)
+    read = ((record.line, to_question(record, problems, foreign=bool(table.layouts))) for record in table.records)
     rows = [(line, question) for line, question in read if question]
-    questions, lines = _identified(_without_repeats(rows, problems) if table.shapes else rows, problems)
+    questions, lines = _assign_ids(_without_repeats(rows, problems) if table.layouts else rows, problems)
     problems.raise_any()
-    warn_of_idle_columns(table, problems)
-    questions = allow_for_own_columns(questions, problems)
-    questions = _spelled_alike(_spelled_alike(_with_numbered_tiers(questions), "tier"), "type")
+    warn_of_unused_columns(table, problems)
+    questions = _with_uniform_labels(allow_for_own_columns(questions, problems))
     content = _content_hash(questions)
-    return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.shapes))
+    return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.layouts))
 
 
 def _require_columns(table: Table, problems: Problems) -> None:
     remedy = ", or say which it is with --cricket-column={field}=NAME"
-    required = {"question": BANK_FIELDS["question"], "answer": (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", INDEX)}
-    if table.holders("question"):
+    required = {
+        "question": BANK_FIELDS["question"],
+        "answer": (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", ANSWER_INDEX),
+    }
+    if table.columns_for("question"):
         remedy += ". If the bank has no answers, put `meta.` before the name of each column of your own"
-        if UNGRADED in table.values("kind") or (needs_no_answer(table.columns) and not table.shapes):
+        if UNGRADED in table.values("kind") or (needs_no_answer(table.columns) and not table.layouts):
             del required["answer"]
     require_fields(table.records, required, problems, remedy)
 
 
-def _with_shared_contexts(path: Path, names: Iterable[str], problems: Problems) -> list[Record]:
-    """Equal contexts become one string as they are read, so that a long one is held once."""
+def _read_records(path: Path, names: Iterable[str], problems: Problems) -> list[Record]:
+    """Read the file's records. Equal contexts share one string, so that a long one is in memory only once."""
     contexts: dict[str, str] = {}
     records = []
-    for record in scan_records(path, problems, KNOWN.union(names)):
+    for record in scan_records(path, problems, KNOWN_NAMES.union(names)):
         for name in BANK_FIELDS["context"]:
             if isinstance(context := record.fields.get(name), str):
                 context = context.strip()
@@ -89,7 +90,7 @@ def _without_repeats(rows: list[tuple[int, Question]], problems: Problems) -> li
     """Published sets repeat a few questions, and whoever downloaded one should not have to edit it."""
     kept: dict[object, tuple[int, Question]] = {}
     for line, q in rows:
-        key = (q.id, *q.question.split(), frozenset(q.options), q.context, q.sources, digest(*_setting(q)))
+        key = (q.id, *q.question.split(), frozenset(q.options), q.context, q.sources, digest(*_app_inputs(q)))
         if (first := kept.setdefault(key, (line, q))[1]) is not q:
             differs = (first.answers, first.checks) != (q.answers, q.checks)
             problems.warn(
@@ -99,31 +100,31 @@ def _without_repeats(rows: list[tuple[int, Question]], problems: Problems) -> li
 
 
 def _derived_ids(questions: Sequence[Question]) -> list[str | None]:
-    """Only rows that would share an id get a further part, so that a new field moves no stored id."""
+    """An id for each row that has none. A suffix is added only where rows would share one, so stored ids stay."""
     ids = [None if question.id else derived_id(question.question) for question in questions]
-    for telling in (_material, _setting):
+    for describe in (_options_and_pages, _app_inputs):
         uses = Counter(ids)
         ids = [
-            f"{id_}-{digest(*parts, length=6)}" if id_ and uses[id_] > 1 and (parts := telling(question)) else id_
+            f"{id_}-{digest(*parts, length=6)}" if id_ and uses[id_] > 1 and (parts := describe(question)) else id_
             for id_, question in zip(ids, questions, strict=True)
         ]
     return ids
 
 
-def _material(question: Question) -> tuple[object, ...]:
+def _options_and_pages(question: Question) -> tuple[object, ...]:
     return sorted(question.options), question.context, _sources(question)
 
 
-def _setting(question: Question) -> tuple[object, ...]:
+def _app_inputs(question: Question) -> tuple[object, ...]:
     return (question.inputs, question.history) if question.inputs or question.history else ()
 
 
 def _sources(question: Question) -> str | None:
-    """As a cell lists them, which is how stored ids and hashes know such a cell."""
+    """The sources joined as in a table's cell, which is the form that stored ids and hashes were made from."""
     return " | ".join(question.sources) or None
 
 
-def _identified(rows: list[tuple[int, Question]], problems: Problems) -> tuple[tuple[Question, ...], dict[str, int]]:
+def _assign_ids(rows: list[tuple[int, Question]], problems: Problems) -> tuple[tuple[Question, ...], dict[str, int]]:
     questions = []
     lines: dict[str, int] = {}
     for (line, question), id_ in zip(rows, _derived_ids([question for _, question in rows]), strict=True):
@@ -139,47 +140,32 @@ def _identified(rows: list[tuple[int, Question]], problems: Problems) -> tuple[t
     return tuple(questions), lines
 
 
-def _with_numbered_tiers(questions: tuple[Question, ...]) -> tuple[Question, ...]:
-    """Stored ids and samples know `3` and `Tier 3` as T3, in a bank whose tiers all lie from 3 to 6."""
-    tiers = {question.tier for question in questions if question.tier}
-    short = {tier: "T" + tier.upper().removeprefix("TIER").removeprefix("T").strip() for tier in tiers}
-    return _relabelled(questions, "tier", short) if {*short.values()} <= {"T3", "T4", "T5", "T6"} else questions
+def _with_uniform_labels(questions: tuple[Question, ...]) -> tuple[Question, ...]:
+    """Spell each tier and type in one way, or a gate on `billing` would miss the rows that say `Billing`."""
+    tiers = [question.tier for question in questions if question.tier]
+    numbered = {tier: "T" + tier.upper().removeprefix("TIER").removeprefix("T").strip() for tier in set(tiers)}
+    # Stored ids and samples have `3` and `Tier 3` as T3, in a bank whose tiers all lie from 3 to 6.
+    tier_of = numbered if {*numbered.values()} <= {"T3", "T4", "T5", "T6"} else _commonest_spellings(tiers)
+    type_of = _commonest_spellings(question.type for question in questions if question.type)
+    if all(old == new for old, new in [*tier_of.items(), *type_of.items()]):
+        return questions
+    return tuple(replace(q, tier=q.tier and tier_of[q.tier], type=q.type and type_of[q.type]) for q in questions)
 
 
-def _spelled_alike(questions: tuple[Question, ...], group: str) -> tuple[Question, ...]:
-    """A stray `Billing` joins `billing`, or a gate on that group would pass it over. The commoner spelling wins."""
-    uses = Counter(label for question in questions if (label := getattr(question, group)))
-    usual = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
-    return _relabelled(questions, group, {label: usual[label.casefold()] for label in uses})
-
-
-def _relabelled(questions: tuple[Question, ...], group: str, labels: dict[str, str]) -> tuple[Question, ...]:
-    changes: dict[str, Any] = {old: {group: new} for old, new in labels.items() if new != old}
-    return tuple(replace(q, **changes[old]) if (old := getattr(q, group)) in changes else q for q in questions)
+def _commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
+    uses = Counter(labels)
+    commonest = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
+    return {label: commonest[label.casefold()] for label in uses}
 
 
 def _content_hash(questions: Sequence[Question]) -> str:
-    contexts = {
-        text: hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-        for text in {question.context or "" for question in questions}
-    }
-    return digest(
-        [
-            [
-                *(
-                    q.id,
-                    q.question,
-                    q.kind,
-                    q.answer,
-                    q.options,
-                    q.type,
-                    q.tier,
-                    _sources(q),
-                    contexts[q.context or ""],
-                ),
-                [(fact.label, fact.value, fact.about, fact.aliases, fact.rivals, fact.core) for fact in q.facts],
-                *(demands if any(demands := (q.checks, q.critical, _setting(q))) else ()),
-            ]
-            for q in sorted(questions, key=lambda question: question.id)
-        ]
-    )
+    """Stored reports hold this hash, so a field is added to it only for the rows that use that field."""
+    contexts = {question.context or "" for question in questions}
+    hashes = {text: hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest() for text in contexts}
+    rows = []
+    for q in sorted(questions, key=lambda question: question.id):
+        basics = (q.id, q.question, q.kind, q.answer, q.options, q.type, q.tier, _sources(q), hashes[q.context or ""])
+        facts = [(fact.label, fact.value, fact.about, fact.aliases, fact.rivals, fact.core) for fact in q.facts]
+        extras = (q.checks, q.critical, _app_inputs(q))
+        rows.append([*basics, facts, *(extras if any(extras) else ())])
+    return digest(rows)

@@ -7,14 +7,14 @@ from pytest_cricket.banks.problems import Problem
 
 _NULL_WORDS = frozenset(("null", "none", "nan", "n/a", "#n/a", "na", "\\n", "-"))
 _PLAIN = re.compile(r"(-?(?:0|[1-9][0-9]{0,99}))(?:\.0+)?")
-# In threes, or the Indian way, as in 1,00,000.
+# Digits may be grouped in threes, or the Indian way, as in 1,00,000.
 _GROUPED = re.compile(r"(-?[1-9][0-9]{0,2}(?:[,'\u2019\xa0\u2009\u202f][0-9]{3}){1,9})(?:\.0+)?")
 _LAKHS = re.compile(r"(-?[1-9][0-9]?(?:,[0-9]{2}){1,9},[0-9]{3})(?:\.0+)?")
 _DECIMAL_COMMA = re.compile(r"(-?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:[. \xa0\u202f][0-9]{3}){1,9}))(?:,0+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
-class _Spelled(float):
+class _FloatAsWritten(float):
     """A float that prints as it was written, since the answer 1.10 is not the answer 1.1."""
 
     text: str
@@ -23,24 +23,28 @@ class _Spelled(float):
         return self.text
 
 
-def spelled_float(text: str) -> float:
+def float_as_written(text: str) -> float:
     if repr(number := float(text)) == text:
         return number
-    spelled = _Spelled(text)
-    spelled.text = text
-    return spelled
+    written = _FloatAsWritten(text)
+    written.text = text
+    return written
 
 
 def is_blank(value: object) -> bool:
-    """Zero and false are values."""
+    """Zero and false are not blank."""
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or value == []
 
 
 def is_null_word(value: object) -> bool:
-    """How databases and spreadsheets export an empty cell. An answer may really be one of these."""
+    """Whether this is a word such as N/A, which databases and spreadsheets export for an empty cell."""
     return isinstance(value, str) and len(value) < 8 and value.strip().lower() in _NULL_WORDS
+
+
+def is_empty_cell(value: object) -> bool:
+    return is_blank(value) or is_null_word(value)
 
 
 def as_text(field: str, value: Any) -> str:
@@ -56,7 +60,7 @@ def as_text(field: str, value: Any) -> str:
 
 
 def as_label(field: str, value: Any) -> str:
-    """An id or a source. Spreadsheets and pandas turn 12 into 12.0."""
+    """An id or a source as text, without the .0 that spreadsheets and pandas add to a whole number."""
     text = as_text(field, value)
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 

@@ -7,13 +7,12 @@ import warnings
 from typing import Any, TypeVar, cast
 
 from pytest_cricket.banks.problems import Problem
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, spelled_float, whole_number
+from pytest_cricket.banks.scalars import as_label, as_text, float_as_written, is_blank, whole_number
 from pytest_cricket.core.question import Fact, Kind
 from pytest_cricket.core.text import suggestion
 
 T = TypeVar("T")
 _FACT_FIELDS = ("label", "value", "about", "aliases", "rivals", "core")
-_LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 _FORMULA_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
 
 
@@ -23,7 +22,7 @@ def unpacked(value: Any) -> Any:
         return value
     try:
         try:
-            return json.loads(text, parse_float=spelled_float)
+            return json.loads(text, parse_float=float_as_written)
         except json.JSONDecodeError:
             with warnings.catch_warnings(action="ignore"):
                 return json.loads(json.dumps(ast.literal_eval(text)))
@@ -40,39 +39,10 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_texts(field: str, value: Any) -> tuple[str, ...]:
-    items = as_list(value)
-    try:
-        texts = tuple(map(str.strip, items))
-    except TypeError:
-        texts = tuple(as_text(field, item) for item in items if item is not None)
-    if len(texts) < len(items) or "" in texts:
+    texts = tuple("" if item is None else as_text(field, item) for item in as_list(value))
+    if "" in texts:
         raise Problem(field, "has an empty item. Remove it, or quote it if it is the word null.")
     return texts
-
-
-def listed_options(value: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The options' labels, where they have any such as A and B, and the options."""
-    if isinstance(value := unpacked(value), dict):
-        return tuple(map(str.lower, value)), as_texts("options", list(value.values()))
-    return (), as_texts("options", value)
-
-
-def read_options(value: Any) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The options by label, and in order."""
-    labels, options = listed_options(value)
-    if len(options) < 2:
-        raise Problem("options", "{} is a single option. List two or more; in a cell, put | between them.", options)
-    if len(set(options)) < len(options):
-        twice = next(option for at, option in enumerate(options) if option in options[:at])
-        raise Problem("options", "{} is listed twice. Keep one.", twice)
-    return dict(zip(labels, options, strict=False)), options
-
-
-def right_options(value: Any, options: tuple[str, ...], labels: dict[str, str]) -> tuple[str, ...]:
-    """The answer of a choice, spelled as its options are."""
-    if isinstance(value, str) and value.strip() in options:
-        return (value.strip(),)
-    return tuple(dict.fromkeys(_option(answer, options, labels) for answer in as_texts("answer", value)))
 
 
 def open_answer(value: Any, kind: str | None, delimiter: str) -> tuple[Kind, int | str | tuple[str, ...]]:
@@ -102,11 +72,11 @@ def open_answer(value: Any, kind: str | None, delimiter: str) -> tuple[Kind, int
 def structured_answer(value: Any) -> dict[str, Any] | list[Any]:
     if not isinstance(structure := unpacked(value), dict | list) or structure == {}:
         raise Problem("answer", "{} is not a list, or a mapping with a field, and `kind` is json. Correct it.", value)
-    return plain(structure)
+    return as_plain_json(structure)
 
 
-def plain(structure: T) -> T:
-    """A copy made of JSON's own types, without the lines and spellings that reading attached."""
+def as_plain_json(structure: T) -> T:
+    """A copy made of JSON's own types, without the line numbers and spellings that reading attached."""
     return cast(T, json.loads(json.dumps(structure)))
 
 
@@ -130,9 +100,8 @@ def read_facts(value: Any) -> tuple[Fact, ...]:
 def _fact(fields: dict[str, Any]) -> Fact:
     for name in fields:
         if name not in _FACT_FIELDS:
-            raise Problem(
-                "facts", f"{{}} is not one of {', '.join(_FACT_FIELDS)}.{suggestion(name, _FACT_FIELDS)}", name
-            )
+            advice = suggestion(name, _FACT_FIELDS)
+            raise Problem("facts", f"{{}} is not one of {', '.join(_FACT_FIELDS)}.{advice}", name)
     label, value, about, aliases, rivals, core = map(fields.get, _FACT_FIELDS)
     if is_blank(label) or is_blank(value):
         raise Problem("facts", "each fact needs a `label` and a `value`.")
@@ -148,31 +117,3 @@ def _fact(fields: dict[str, Any]) -> Fact:
         as_texts("facts", rivals) if rivals else (),
         core is not False,
     )
-
-
-def _option(answer: str, options: tuple[str, ...], labels: dict[str, str]) -> str:
-    if answer in options:
-        return answer
-    alike = [option for option in options if loosely(option) == loosely(answer)]
-    if len(alike) == 1:
-        return alike[0]
-    if answer.lower() in labels:
-        return labels[answer.lower()]
-    if (at := letter_position(answer)) is not None and at < len(options) and not are_letters(options):
-        return options[at]
-    raise Problem("answer", "{} is not among the options {}. Write the right option out in full.", answer, options)
-
-
-def letter_position(answer: str) -> int | None:
-    """0 for `A`, `(a)` or `A.`, and so on."""
-    return ord(found[1].lower()) - ord("a") if (found := _LETTER.fullmatch(answer)) else None
-
-
-def are_letters(options: tuple[str, ...]) -> bool:
-    """Among blood groups or grades, a letter that is not listed is a mistake and not a position."""
-    return all(map(_LETTER.fullmatch, options))
-
-
-def loosely(text: str) -> str:
-    """A spreadsheet turns a lone true into TRUE and 12 into 12.0, but leaves the cell of options alone."""
-    return re.sub(r"(?<=[0-9]),(?=[0-9]{3})|(?<=[0-9])\.0+$", "", " ".join(text.casefold().split()))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from pytest_cricket.banks.doubts import doubts
+from pytest_cricket.banks.likely_mistakes import doubtful_rows, misspelt_fields
 from pytest_cricket.banks.locating import banks_under, find_bank, unread_files
 from pytest_cricket.banks.problems import BadFile
 from pytest_cricket.banks.reading import Bank, read_bank
@@ -20,14 +20,9 @@ from pytest_cricket.settings.loading import load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "banks",
-        nargs="*",
-        default=["banks"],
-        metavar="BANK",
-        help="a file, a folder or a shipped bank (default: banks)",
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add("banks", nargs="*", default=["banks"], metavar="BANK", help="a file, folder or shipped bank (default: banks)")
+    add(
         "--column",
         "--cricket-column",
         action="append",
@@ -71,11 +66,12 @@ def _paths(name: str) -> list[Path]:
 
 def _describe(bank: Bank) -> Iterator[str]:
     questions = bank.questions
-    warnings = [*(warning.removeprefix(f"{bank.path}: ") for warning in bank.warnings), *doubts(bank)]
+    warnings = [warning.removeprefix(f"{bank.path}: ") for warning in bank.warnings]
+    warnings += [*misspelt_fields(questions, bank.columns), *doubtful_rows(questions, bank.lines)]
     graded = [question for question in questions if question.graded]
     facts = sum(bool(question.facts) for question in questions)
     rows = {
-        "read as": ", ".join(bank.shapes),
+        "read as": ", ".join(bank.layouts),
         "columns": ", ".join(_origin(field, names) for field, names in bank.columns.items()),
         "kinds": _tally(question.kind if question.graded else "ungraded" for question in questions),
         "tiers": _tally(question.tier for question in questions),
@@ -83,7 +79,7 @@ def _describe(bank: Bank) -> Iterator[str]:
         "contexts": _coverage([[question.context] for question in questions if question.context]),
         "sources": _coverage([question.sources for question in questions if question.sources]),
         "facts": f"on {plural(facts, 'question')}" if facts else "",
-        "demands": _tally(name for question in questions for name in _demands(question)),
+        "extras": _tally(name for question in questions for name in _extra_fields(question)),
         "meta": ", ".join(sorted({key for question in questions for key in question.meta} - bank.columns.keys())),
         "guessing": _guessing(graded) if graded else "",
     }
@@ -99,7 +95,7 @@ def _origin(field: str, names: Sequence[str]) -> str:
     return field if [*names] == [field] else f"{field} from {' + '.join(dict.fromkeys(names))}"
 
 
-def _demands(question: Question) -> dict[str, object]:
+def _extra_fields(question: Question) -> dict[str, object]:
     given = {"inputs": question.inputs, "history": question.history, "critical": question.critical}
     tolerance = {"tolerance": describe_tolerance(question.tolerance)} if question.tolerance else {}
     return {name: value for name, value in given.items() if value} | question.checks | tolerance
@@ -109,7 +105,7 @@ def _as_read(question: Question) -> dict[str, str]:
     answer = question.answers[0] if len(question.answers) == 1 else question.answers
     fields = {"question": question.question, "options": question.options, "answer": answer}
     fields |= {"source": " | ".join(question.sources), "context": question.context or ""}
-    shown = {name: value for name, value in fields.items() if value} | _demands(question)
+    shown = {name: value for name, value in fields.items() if value} | _extra_fields(question)
     return {
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in shown.items()

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
+from pytest_cricket.banks.formats.records import scan_records
 from pytest_cricket.banks.names import normal_name
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import scan_records
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line, suggestion
 

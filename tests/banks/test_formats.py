@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from pytest_cricket import Question
+from pytest_cricket.banks.formats.records import scan_records
 from pytest_cricket.banks.problems import Problems
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.banks.records import scan_records
 from tests.support.banks import questions, save
 
 ROWS = [

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_cricket.banks import limits
 from pytest_cricket.banks.answers import read_answers
-from pytest_cricket.banks.names import BANK_FIELDS, FIELD_OF, KNOWN
+from pytest_cricket.banks.formats import limits
+from pytest_cricket.banks.formats.records import scan_records
+from pytest_cricket.banks.names import BANK_FIELDS, FIELD_OF, KNOWN_NAMES
 from pytest_cricket.banks.problems import Problems
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.banks.records import scan_records
 from pytest_cricket.core.errors import UsageError
 from tests.support.banks import problems, questions, save, workbook
 
@@ -182,7 +182,7 @@ def test_a_long_context_may_be_shared_by_alias(tmp_path):
 NAMES = st.sampled_from(
     [
         *BANK_FIELDS,
-        *sorted(KNOWN - FIELD_OF.keys()),
+        *sorted(KNOWN_NAMES - FIELD_OF.keys()),
         "text",
         "content",
         "role",

@@ -1,4 +1,7 @@
-"""How large a file may be. Rows are counted here without being built, so that too many are refused at once."""
+"""How large a file may be.
+
+Rows are counted here before they are parsed, because parsing up to the limit takes about 50 times as long.
+"""
 
 import re
 from collections import Counter
@@ -35,25 +38,20 @@ def check_json(text: str) -> None:
 
     check_rows(1 + sum(1 for _ in islice(_NEXT_OBJECT.finditer(text), MAX_ROWS)))
     try:
-        # Raw values are skipped over, not built. That is also why it does no harm to spoil a text that says NaN.
+        # Raw values are skipped and not built. msgspec refuses the NaN that pandas writes, so that is replaced.
         document = msgspec.json.decode(text.replace("NaN", "0"), type=list[msgspec.Raw] | dict[str, msgspec.Raw])
-        lists = (
-            [document]
-            if isinstance(document, list)
-            else [
-                msgspec.json.decode(value, type=list[msgspec.Raw])
-                for value in document.values()
-                if memoryview(value)[0] == ord("[")
-            ]
-        )
+        if isinstance(document, list):
+            check_rows(len(document))
+            return
+        for value in document.values():
+            if memoryview(value)[0] == ord("["):
+                check_rows(len(msgspec.json.decode(value, type=list[msgspec.Raw])))
     except (msgspec.DecodeError, RecursionError):
         return  # The reader says what is wrong.
-    for items in lists:
-        check_rows(len(items))
 
 
 def check_yaml(text: str) -> None:
-    """The rows are the mappings that are listed least far in. A list inside a row is indented further."""
+    """The rows are the list items with the least indentation, since a list inside a row is indented further."""
     if text.count("\n") >= MAX_ROWS:
         starts = Counter(len(item[1]) for item in _YAML_ITEM.finditer(f"\n{text}"))
         check_rows(starts[min(starts, default=0)])

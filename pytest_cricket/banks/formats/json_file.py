@@ -1,21 +1,21 @@
-"""JSON and JSON Lines. The layout is told from the text, because each is often saved under the other's suffix."""
+"""JSON and JSON Lines. The text decides which it is, because each is often saved under the other's suffix."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_cricket.banks.documents import TOO_DEEP, Located, rows_of
+from pytest_cricket.banks.formats.documents import TOO_DEEP, DictWithLine, rows_of
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import spelled_float
+from pytest_cricket.banks.scalars import float_as_written
 
-# Comments and fences above the data are looked past here, so that they make one error and not one for every line.
+# This skips comments and code fences above the data, so that they cause one error and not one for every line.
 _SPREAD_OVER_LINES = re.compile(r'\s*+(?:[/#`][^\n]*+\s*+)*+(\[|\{[ \t]*\n|\{[^\n]*[\[,][ \t]*\n(?!\{"))')
 _BRACE_OR_STRING = re.compile(r'[{}]|"(?:[^"\\]++|\\.)*+"')
 _SPACE = re.compile(r"\s*")
 
 
-def json_rows(text: str, problems: Problems) -> Iterator[Located]:
+def json_rows(text: str, problems: Problems) -> Iterator[DictWithLine]:
     parser = _Parser()
     if _SPREAD_OVER_LINES.match(text):
         for line, document in parser.documents(text, 1):
@@ -32,11 +32,11 @@ def json_rows(text: str, problems: Problems) -> Iterator[Located]:
 
 class _Parser:
     def __init__(self) -> None:
-        self._closed: list[Located] = []
-        self._repeated: list[tuple[Located, str]] = []
+        self._closed: list[DictWithLine] = []
+        self._repeated: list[tuple[DictWithLine, str]] = []
         self._decoder = json.JSONDecoder(
             object_pairs_hook=self._mapping,
-            parse_float=spelled_float,
+            parse_float=float_as_written,
             # pandas writes NaN for an empty cell.
             parse_constant=lambda word: None if word == "NaN" else word,
         )
@@ -66,8 +66,8 @@ class _Parser:
         except ValueError:
             raise Problem("", "a number has too many digits. Put it in quotes.", line=line) from None
 
-    def _mapping(self, pairs: list[tuple[str, Any]]) -> Located:
-        mapping = Located(pairs)
+    def _mapping(self, pairs: list[tuple[str, Any]]) -> DictWithLine:
+        mapping = DictWithLine(pairs)
         if len(mapping) < len(pairs):
             keys = sorted(key for key, _ in pairs)
             self._repeated.append((mapping, next(key for at, key in enumerate(keys) if key == keys[at + 1])))

@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from pytest_cricket.banks.documents import MAX_DEPTH, TOO_DEEP, Located, rows_of
+from pytest_cricket.banks.formats.documents import MAX_DEPTH, TOO_DEEP, DictWithLine, rows_of
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import spelled_float
+from pytest_cricket.banks.scalars import float_as_written
 
 #: How much aliases may add to a file, in characters.
 MAX_EXPANSION = 50_000_000
@@ -22,7 +22,7 @@ _HASH_WORD = re.compile(r"[ \t]+#\w")
 _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,99}|-0(?=\.))(\.[0-9]+)?")
 
 
-def yaml_rows(text: str, problems: Problems) -> Iterator[Located]:
+def yaml_rows(text: str, problems: Problems) -> Iterator[DictWithLine]:
     events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     builder = _Builder(events, re.split("[\n\x85\u2028\u2029]", text), problems)
     try:
@@ -56,12 +56,11 @@ class _Builder:
         if depth > MAX_DEPTH + 2:  # The rows may stand in a list in a mapping.
             raise Problem("", f"this {TOO_DEEP}", line=_line(event))
         if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(str|int|float|bool|null|seq|map)", event.tag):
-            self._problems.add(
-                Problem("", "{} is read as a YAML tag. Put the text in quotes.", event.tag), _line(event)
-            )
+            message = "{} is read as a YAML tag. Put the text in quotes."
+            self._problems.add(Problem("", message, event.tag), _line(event))
         built: tuple[Any, int]
         if isinstance(event, yaml.ScalarEvent):
-            self._check_whole(event)
+            self._check_not_cut_by_comment(event)
             built = _scalar(event), _NODE_SIZE + len(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             items = [self.build(item, depth + 1) for item in self._until_end()]
@@ -70,9 +69,9 @@ class _Builder:
             built = self._mapping(event, depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = built
-        return _counted_once(built) if shared else built
+        return _sized_as_shared(built) if shared else built
 
-    def _check_whole(self, event: Any) -> None:
+    def _check_not_cut_by_comment(self, event: Any) -> None:
         """YAML would cut `Ask in #support` down to `Ask in`."""
         end = event.end_mark
         if event.value and not event.style and _HASH_WORD.match(self._lines[end.line], end.column):
@@ -83,8 +82,8 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
-    def _mapping(self, start: Any, depth: int) -> tuple[Located, int]:
-        mapping, total = Located(), _NODE_SIZE
+    def _mapping(self, start: Any, depth: int) -> tuple[DictWithLine, int]:
+        mapping, total = DictWithLine(), _NODE_SIZE
         mapping.line = _line(start)
         inherited: list[Any] = []
         for event in self._until_end():
@@ -110,7 +109,7 @@ class _Builder:
         if event.anchor not in self._anchors:
             message = "the alias {} has no finished anchor above it. Quote text that starts with *."
             raise Problem("", message, event.anchor, line=_line(event))
-        built = _counted_once(self._anchors[event.anchor]) if shared else self._anchors[event.anchor]
+        built = _sized_as_shared(self._anchors[event.anchor]) if shared else self._anchors[event.anchor]
         self._expansion += built[1]
         if self._expansion > MAX_EXPANSION:
             message = f"aliases expand to more than {MAX_EXPANSION:,} characters. Use fewer, or split the file."
@@ -118,8 +117,8 @@ class _Builder:
         return built
 
 
-def _counted_once(built: tuple[Any, int]) -> tuple[Any, int]:
-    """One long context for every question is a fair use of aliases, and it is never copied."""
+def _sized_as_shared(built: tuple[Any, int]) -> tuple[Any, int]:
+    """A long context that every question shares by an alias is never copied, so its length is not counted."""
     return (built[0], _NODE_SIZE) if isinstance(built[0], str) else built
 
 
@@ -128,7 +127,7 @@ def _scalar(event: Any) -> object:
     if event.style or event.tag == "tag:yaml.org,2002:str":
         return text
     if number := _NUMBER.fullmatch(text):
-        return spelled_float(text) if number[1] else int(text)
+        return float_as_written(text) if number[1] else int(text)
     return _WORDS.get(text, text)
 
 

@@ -1,23 +1,23 @@
-"""How other tools write a value: the tests and readers that the table of shapes names."""
+"""Recognising and converting the cells of the layouts in `known`."""
 
 import re
 from typing import Any
 
-from pytest_cricket.banks.demands import read_turns
+from pytest_cricket.banks.layouts.table import Row, Table
 from pytest_cricket.banks.problems import Problem
-from pytest_cricket.banks.reshaping import Row, Table
+from pytest_cricket.banks.rows.extra_fields import read_turns
 from pytest_cricket.banks.scalars import as_text
 from pytest_cricket.banks.values import as_texts, unpacked
 
 _FINAL = re.compile(r"\s####[ \t]*(-?\$?[0-9][0-9,./]*%?)\s*\Z")
 
 
-def listed(value: Any, row: Row) -> Any:
+def parsed(value: Any, row: Row) -> Any:
     return unpacked(value)
 
 
 def is_chat(value: Any) -> bool:
-    """A question that is text stays text, even if it spells out messages."""
+    """Only a real list counts, since a question may be a string that looks like a list of messages."""
     return isinstance(value, list) and all(isinstance(each, dict) and "content" in each for each in value)
 
 
@@ -33,7 +33,7 @@ def earlier_messages(value: Any, row: Row) -> Any:
     return list(read_turns("question", value)[:-1]) if is_chat(value) else None
 
 
-def is_worked(value: Any) -> bool:
+def has_final_answer(value: Any) -> bool:
     return isinstance(value, str) and "####" in value and bool(_FINAL.search(value))
 
 

@@ -2,45 +2,49 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from pytest_cricket.banks.demands import read_demands
+from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.names import CHECKS, FIELD_OF, UNGRADED, needs_no_answer
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record
+from pytest_cricket.banks.rows.choices import (
+    OPTION_COLUMN,
+    is_option_column,
+    listed_options,
+    option_columns,
+    read_options,
+    right_options,
+)
+from pytest_cricket.banks.rows.extra_fields import read_extra_fields
 from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
 from pytest_cricket.banks.values import (
     as_list,
     as_texts,
-    listed_options,
     open_answer,
     read_facts,
-    read_options,
     read_sources,
-    right_options,
     structured_answer,
     unpacked,
 )
 from pytest_cricket.core.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
-REQUIRED = ("question", "answer")
+_REQUIRED = ("question", "answer")
 _KINDS = ("choice", "number", "text", "json", UNGRADED)
 _FIGURE = re.compile(r"[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?")
-_SEVERAL = re.compile(r"[|\n]|^[^\s,;]+(?:[,;] [^\s,;]+)+$")
-_OPTION_COLUMN = re.compile(r"(?:option|choice)_?([a-j]|[0-9]{1,2})")
+_LOOKS_LIKE_SEVERAL = re.compile(r"[|\n]|^[^\s,;]+(?:[,;] [^\s,;]+)+$")
 
 
 def to_question(record: Record, problems: Problems, *, foreign: bool = False) -> Question | None:
-    """The row's question, or None once all its problems are added. With no id of its own, its id is empty.
+    """The row's question, or None if it has problems, which are added. The id is empty if the row gives none.
 
     `foreign` says that the row came from another tool's layout, where a missing answer is one that was not understood.
     """
-    given, extra, faults = _sort_fields(record.fields)
-    fields = read_demands(record, "answer" in given, problems)
+    given, unknown, faults = _split_fields(record.fields)
+    fields = read_extra_fields(record, "answer" in given, problems)
     for name, value in given.items():
         try:
             if name == "source":
@@ -70,7 +74,7 @@ def to_question(record: Record, problems: Problems, *, foreign: bool = False) ->
         problems.add(fault, record.line)
     if faults:
         return None
-    fields["meta"] = _with_lists({**extra, **fields.get("meta", {})})
+    fields["meta"] = _split_name_lists({**unknown, **fields.get("meta", {})})
     question = Question(fields.pop("id", ""), **fields)
     if question.tolerance and not _holds_one_figure(question):
         problems.warn(Problem("tolerance", "has no effect, since the answer is not one figure."), record.line)
@@ -93,15 +97,15 @@ def _answer_fault(given: dict[str, Any], fields: dict[str, Any], *, may_be_ungra
 
 
 def given_options(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """A row's labels and options as it lists them, wherever it keeps them. None if they cannot be read."""
+    """A row's labels and options, from whichever columns hold them. Both are empty if they cannot be read."""
     try:
-        return listed_options(given["options"]) if "options" in (given := _sort_fields(fields)[0]) else ((), ())
+        return listed_options(given["options"]) if "options" in (given := _split_fields(fields)[0]) else ((), ())
     except Problem:
         return (), ()
 
 
 def derived_id(text: str) -> str:
-    """The question's first words, for people, and a hash of all of them, so that no other row can move it."""
+    """The first words of the question and a hash of all of them: readable, and independent of other rows."""
     words = unicodedata.normalize("NFC", text).split()
     plain = unicodedata.normalize("NFKD", " ".join(words).lower()).encode("ascii", "ignore").decode()
     slug = "-".join(re.findall(r"[a-z0-9]+", plain.replace("'", "")))
@@ -110,34 +114,23 @@ def derived_id(text: str) -> str:
     return f"{slug or 'q'}-{digest(words, length=8)}"
 
 
-def _sort_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], list[Problem]]:
-    """The filled fields that a bank knows, under their own names; the other fields; and any that disagree."""
+def _split_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], list[Problem]]:
+    """Split a row into the known fields, the columns for `meta`, and problems with columns that disagree."""
     given: dict[str, Any] = {}
-    extra: dict[str, Any] = {}
+    unknown: dict[str, Any] = {}
     faults = []
     for name, value in fields.items():
         field = FIELD_OF.get(name)
-        if is_blank(value) or (field not in REQUIRED and is_null_word(value) and not _is_option(name, fields)):
+        if is_blank(value) or (field not in _REQUIRED and is_null_word(value) and not is_option_column(name, fields)):
             continue
-        if field is None or (field != name and field not in REQUIRED and not is_blank(fields.get(field))):
-            extra[name.removeprefix("meta.")] = value
+        if field is None or (field != name and field not in _REQUIRED and not is_blank(fields.get(field))):
+            unknown[name.removeprefix("meta.")] = value
         elif given.setdefault(field, value) != value:
             both = " and ".join(f"`{other}`" for other in fields if FIELD_OF.get(other) == field)
             faults.append(Problem(field, f"{both} disagree. Keep one, or rename the other."))
-    if len(extra) > 1 and "options" not in given and (columns := option_columns(extra, fields)):
-        given["options"] = {_OPTION_COLUMN.sub(r"\1", name): extra.pop(name) for name in columns}
-    return given, extra, faults
-
-
-def option_columns(names: Collection[str], row: Collection[str] = ()) -> list[str]:
-    """Those of `names`, in order, that each hold an option."""
-    columns = sorted((name for name in names if _is_option(name, row or names)), key=lambda name: (len(name), name))
-    return columns if len(columns) > 1 else []
-
-
-def _is_option(name: str, fields: Collection[str]) -> bool:
-    """Options may have a column each: `Option A`, `choice_1`, or just A, B and so on."""
-    return bool(_OPTION_COLUMN.fullmatch(name)) or (name in tuple("abcdefghij") and "a" in fields and "b" in fields)
+    if len(unknown) > 1 and "options" not in given and (columns := option_columns(unknown, fields)):
+        given["options"] = {OPTION_COLUMN.sub(r"\1", name): unknown.pop(name) for name in columns}
+    return given, unknown, faults
 
 
 def _kind_and_answer(fields: dict[str, Any], labels: dict[str, str], delimiter: str) -> tuple[Kind, object]:
@@ -162,7 +155,7 @@ def _holds_one_figure(question: Question) -> bool:
 
 def _sources(value: Any, record: Record, problems: Problems) -> dict[str, Any]:
     sources = read_sources(value, bool(record.delimiter))
-    if isinstance(value, str) and len(sources) == 1 and _SEVERAL.search(sources[0]):
+    if isinstance(value, str) and len(sources) == 1 and _LOOKS_LIKE_SEVERAL.search(sources[0]):
         problems.warn(Problem("source", '{} is read as one page. For several, write ["a", "b"].', value), record.line)
     return {"source": sources[0], "other_sources": sources[1:]} if sources else {}
 
@@ -182,7 +175,7 @@ def _kind(value: Any) -> str:
 
 @lru_cache(maxsize=1024)
 def _identifier(text: str) -> str:
-    """A type is also a marker, for `-m`. Symbols that tell C++ from C# become words."""
+    """A type is also a pytest marker, so it must be an identifier. C++ and C# must not both become C."""
     spelled = unicodedata.normalize("NFKC", text).replace("+", " plus ").replace("#", " sharp ")
     words = "".join(letter if f"a{letter}".isidentifier() else " " for letter in spelled).split()
     if not (name := "_".join(words).lstrip("_")):
@@ -200,7 +193,8 @@ def _meta(value: Any) -> dict[str, Any]:
     return meta
 
 
-def _with_lists(meta: dict[str, Any]) -> dict[str, Any]:
+def _split_name_lists(meta: dict[str, Any]) -> dict[str, Any]:
+    """Generated banks keep two lists of players in `meta`, which become text if the bank is saved as a table."""
     for name in ("teammates", "runner_up"):
         if isinstance(meta.get(name), str):
             meta[name] = [each.strip() for each in map(str, as_list(meta[name]))]

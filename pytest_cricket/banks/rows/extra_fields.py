@@ -1,24 +1,23 @@
-"""The fields that say what an app is told and what it must do.
+"""The fields beyond question and answer: checks, inputs, history and flags.
 
-A stored bank may use these names for something else. So in a row with an answer, as each of its rows has, a value
-that does not fit is a warning and not a problem.
+An older bank may use these names for columns of its own, and all its rows have answers. So in a row with an answer, a
+value that does not fit is a warning and not a problem.
 """
 
 import math
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
+from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.names import BANK_FIELDS, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
-from pytest_cricket.banks.values import as_list, as_texts, plain, unpacked
+from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_empty_cell, is_null_word
+from pytest_cricket.banks.values import as_list, as_plain_json, as_texts, unpacked
 from pytest_cricket.core.question import Tolerance, ToolCall, Turn
 from pytest_cricket.core.scores.checks_patterns import pattern_fault
 
-_TEXTS = ("must_include", "must_not_include", "must_match", "must_satisfy")
+_TEXT_CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 _ROLES = {"user": "user", "assistant": "assistant", "system": "system"}
 _ROLES |= {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "developer": "system"}
@@ -27,36 +26,35 @@ _TOOL_NAME = re.compile(r"[\w.:/-]+")
 _AMOUNT = re.compile(r"(?:±|\+/?-)?\s*([0-9]*[.,]?[0-9]+(?:[eE]-?[0-9]{1,2})?)\s*(%?)")
 
 
-def read_demands(record: Record, has_answer: bool, problems: Problems) -> dict[str, Any]:
+def read_extra_fields(record: Record, has_answer: bool, problems: Problems) -> dict[str, Any]:
     """The fields of a Question that the row sets."""
-    if not _may_demand(tuple(record.fields)):
-        return {}
-    demands: dict[str, Any] = {}
+    extras: dict[str, Any] = {}
     inputs = {}
     for name, value in record.fields.items():
         if name in _READERS and not _is_empty(name, value, record, problems):
+            if name in _TEXT_CHECKS and not record.delimiter and not isinstance(value, list):
+                value = [value]  # Only a table's cell lists several texts in one string.
             try:
-                found = _READERS[name](name, value if record.delimiter or name not in _TEXTS else _listed(value))
+                found = _READERS[name](name, value)
                 if found or name == "tools":
-                    demands[name] = found
+                    extras[name] = found
             except Problem as problem:
                 problem.message += " It has no effect." * has_answer
                 (problems.warn if has_answer else problems.add)(problem, record.line)
         elif name.startswith("inputs.") and not is_blank(value):
             key = record.spelled.get(name, name).partition(".")[2].strip()
-            inputs[key] = value.strip() if record.delimiter else plain(value)
+            inputs[key] = value.strip() if record.delimiter else as_plain_json(value)
     if inputs:
-        demands["inputs"] = demands.get("inputs", {}) | inputs
-    if "unanswerable" in demands and not all(_says_nothing(record.fields.get(name)) for name in BANK_FIELDS["answer"]):
-        del demands["unanswerable"]
+        extras["inputs"] = extras.get("inputs", {}) | inputs
+    if "unanswerable" in extras and not all(is_empty_cell(record.fields.get(name)) for name in BANK_FIELDS["answer"]):
+        del extras["unanswerable"]
         problems.warn(Problem("unanswerable", "has no effect beside an `answer`. Remove one of them."), record.line)
-    for pattern in demands.get("must_match", ()):
+    for pattern in extras.get("must_match", ()):
         if fault := pattern_fault(pattern):
             report = problems.warn if has_answer and not problems.strict else problems.add
-            report(
-                Problem("must_match", "{} is not a regular expression: {}. Correct it.", pattern, fault), record.line
-            )
-    return demands
+            message = "{} is not a regular expression: {}. Correct it."
+            report(Problem("must_match", message, pattern, fault), record.line)
+    return extras
 
 
 def read_turns(field: str, value: Any) -> tuple[Turn, ...]:
@@ -74,26 +72,13 @@ def read_calls(field: str, value: Any) -> tuple[ToolCall, ...]:
     return tuple(_call(field, item) for item in as_list(items))
 
 
-@lru_cache(maxsize=256)
-def _may_demand(names: tuple[str, ...]) -> bool:
-    return any(name.partition(".")[0] in _READERS for name in names)
-
-
 def _is_empty(name: str, value: Any, record: Record, problems: Problems) -> bool:
     if name == "tools" and isinstance(value, str) and value.strip().lower() == "none":
         problems.warn(Problem(name, "{} is read as an empty cell. To allow no call, write [].", value), record.line)
     if is_blank(value):
         return name != "tools" or value != []
-    # Outside a table, "null" is a fair thing to forbid.
-    return is_null_word(value) and bool(record.delimiter or name not in _TEXTS)
-
-
-def _says_nothing(value: Any) -> bool:
-    return is_blank(value) or is_null_word(value)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    # In JSON or YAML, the text "null" is a value, since a bank may want to forbid it.
+    return is_null_word(value) and bool(record.delimiter or name not in _TEXT_CHECKS)
 
 
 def _turn(field: str, message: dict[str, Any]) -> Turn:
@@ -115,12 +100,12 @@ def _call(field: str, item: Any) -> ToolCall:
         call = call["function"]
     name = call.get("name")
     arguments = unpacked(next((call[key] for key in _ARGUMENTS if not is_blank(call.get(key))), {}))
-    # A tool's definition, or arguments under a mistyped key, would leave a check that asks for less than it seems to.
-    strays = call.keys() - {"name", *_ARGUMENTS, "id", "type", "description", "reasoning", "output"}
+    # Ignoring an unknown key, such as a mistyped `arguments`, would leave a check that is weaker than it looks.
+    unknown_keys = call.keys() - {"name", *_ARGUMENTS, "id", "type", "description", "reasoning", "output"}
     is_named = isinstance(name, str) and _TOOL_NAME.fullmatch(name.strip())
-    if not is_named or not isinstance(arguments, dict) or (strays and field == "tools"):
+    if not is_named or not isinstance(arguments, dict) or (unknown_keys and field == "tools"):
         raise Problem(field, "{} should be a tool's name, or a mapping of its `name` and `arguments`.", str(item))
-    return {"name": str(name).strip(), "arguments": plain(arguments)}
+    return {"name": str(name).strip(), "arguments": as_plain_json(arguments)}
 
 
 def _texts(field: str, value: Any) -> tuple[str, ...]:
@@ -146,7 +131,7 @@ def _flag(field: str, value: Any) -> bool:
 def _inputs(field: str, value: Any) -> dict[str, Any]:
     if not isinstance(inputs := unpacked(value), dict):
         raise Problem(field, "should be a mapping of names to values.")
-    return plain(inputs)
+    return as_plain_json(inputs)
 
 
 def _tolerance(field: str, value: Any) -> Tolerance:

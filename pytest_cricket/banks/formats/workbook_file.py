@@ -1,4 +1,4 @@
-"""Workbooks (.xlsx). A cell is read as it is shown, but for currency signs and the marks between thousands."""
+"""Workbooks (.xlsx). A cell is read as it is shown, except for currency signs and the marks between thousands."""
 
 import datetime
 import re
@@ -11,20 +11,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pytest_cricket.banks import limits
-from pytest_cricket.banks.documents import Located
+from pytest_cricket.banks.formats import limits
+from pytest_cricket.banks.formats.documents import DictWithLine
+from pytest_cricket.banks.formats.headers import HEADER_WITHIN, Cells, find_header, named_rows
 from pytest_cricket.banks.problems import BadFile, Problem, Problems
-from pytest_cricket.banks.table_rows import HEADER_WITHIN, Cells, find_header, named_rows
 
 _UNCOMPUTED = re.compile(rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 _LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _DIGITS = re.compile(r"(0+)(?:\.(0+))?(?![0.#?/E])")
 
 
-def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iterator[Located]:
+def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iterator[DictWithLine]:
     """The rows of the first visible sheet that has a header."""
     try:
-        merges = _survey(path, problems)
+        merges = _scan_archive(path, problems)
         from openpyxl import load_workbook
 
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions, which are not read.
@@ -46,8 +46,8 @@ def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iter
         raise Problem("", "is not a workbook, is damaged or has a password. Save it again as .xlsx.") from error
 
 
-def _survey(path: Path, problems: Problems) -> bool:
-    """Hold the limits before the slow parse. Says whether there are merged cells, which only a full load shows."""
+def _scan_archive(path: Path, problems: Problems) -> bool:
+    """Check the limits before the slow parse, and return whether there are merged cells, which need a full load."""
     merges = False
     with zipfile.ZipFile(path) as archive:
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))

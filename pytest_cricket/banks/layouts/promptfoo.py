@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pytest_cricket.banks.names import KNOWN
+from pytest_cricket.banks.layouts.table import FromColumns, Row, Table
+from pytest_cricket.banks.names import KNOWN_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.reshaping import Row, Table, Take
 from pytest_cricket.banks.scalars import is_blank
 
 _COLUMNS = ("_expected*", "assert")
@@ -28,28 +28,28 @@ _TYPED = re.compile(
 
 
 def fits(table: Table) -> bool:
-    return bool(table.matching(_COLUMNS[:1]) or table.has("vars")) and not table.holders("answer")
+    return bool(table.matching(_COLUMNS[:1]) or table.has("vars")) and not table.columns_for("answer")
 
 
 def prepare(table: Table, problems: Problems) -> None:
     """Variables become the question and its inputs. A row of which nothing can be checked is left out."""
     if table.has("vars"):
         outer = set(table.columns)
-        table.lift("vars")
+        table.flatten("vars")
         variables = [name for name in table.columns if name not in outer]
     else:
         variables = [name for name in table.columns if not name.startswith(("_", "meta.", "inputs."))]
-    variables = [name for name in variables if name not in KNOWN]
-    if table.holders("question"):
-        table.take({f"inputs.{table.columns[name][0]}": Take((name,)) for name in variables}, problems)
+    variables = [name for name in variables if name not in KNOWN_NAMES]
+    if table.columns_for("question"):
+        table.move({f"inputs.{table.columns[name][0]}": FromColumns((name,)) for name in variables}, problems)
     elif len(variables) == 1:
-        table.take({"question": Take((variables[0],))}, problems)
+        table.move({"question": FromColumns((variables[0],))}, problems)
     kept = []
     for record in table.records:
         types = {name for name, _ in _assertions(record.fields)}
         for name in sorted(types - _ENFORCED.keys()):
             problems.warn(Problem("", "an assertion of a type such as {} has no effect here.", name), record.line)
-        if types & _ENFORCED.keys() or table.holders("answer"):
+        if types & _ENFORCED.keys() or table.columns_for("answer"):
             kept.append(record)
         else:
             problems.warn(Problem("", "has nothing that can be checked, and is left out."), record.line)
@@ -71,7 +71,7 @@ def _assertion(name: str, value: Any) -> tuple[str, list[str]]:
     if isinstance(value, str) and name.endswith(("-all", "-any")):
         value = [item.strip().strip('"') for item in re.findall(r'\s*"[^"]*"|[^,]+', value)]
     texts = [str(item).strip() for item in (value if isinstance(value, list) else [value]) if not is_blank(item)]
-    # promptfoo fills a template in, or reads a file, where we would look for the very letters.
+    # promptfoo fills in templates and reads files. Such a value cannot be checked as literal text.
     is_literal = texts and not isinstance(value, dict) and not any("{{" in t or t.startswith("file://") for t in texts)
     return (name, texts) if is_literal or name not in _ENFORCED else (f"{name}, with this value", [])
 
@@ -84,6 +84,7 @@ def _reader(field: str) -> Callable[[Any, Row], list[str]]:
     return read
 
 
-TAKES = {
-    field: Take(_COLUMNS, _reader(field)) for field in ("answer", "must_include", "must_not_include", "must_match")
+MOVES = {
+    field: FromColumns(_COLUMNS, _reader(field))
+    for field in ("answer", "must_include", "must_not_include", "must_match")
 }

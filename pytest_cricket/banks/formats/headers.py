@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pytest_cricket.banks.documents import Located
+from pytest_cricket.banks.formats.documents import DictWithLine
 from pytest_cricket.banks.names import FIELD_OF, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 
+#: The header must be within this many rows of the top.
 HEADER_WITHIN = 50
 #: A row's line and its cells.
 Cells = tuple[int, list[str]]
@@ -15,7 +16,7 @@ _HEADERLESS = ["question", "A", "B", "C", "D", "answer_key"]
 
 
 class Header(NamedTuple):
-    #: Headers of one file compare by this.
+    #: Of two candidates in one file, the one with the greater likelihood is the header.
     likelihood: tuple[int, ...]
     names: list[str]
     #: The header's last line; the rows follow it.
@@ -35,7 +36,7 @@ def find_header(top: Sequence[Cells], known: frozenset[str]) -> Header:
     return max(candidates, key=lambda header: header.likelihood, default=Header((), [], 0))
 
 
-def named_rows(header: Header, rows: Iterable[Cells], problems: Problems, advice: str) -> Iterator[Located]:
+def named_rows(header: Header, rows: Iterable[Cells], problems: Problems, advice: str) -> Iterator[DictWithLine]:
     """`advice` is for a cell that stands under no name."""
     names = list(map(normal_name, header.names))
     named = {at: header.names[at].strip() for at, name in enumerate(names) if name}
@@ -50,7 +51,7 @@ def named_rows(header: Header, rows: Iterable[Cells], problems: Problems, advice
         if stray := [at for at in range(first, len(cells)) if at not in named and cells[at].strip()]:
             problems.add(Problem("", f"column {stray[0] + 1} has a value but no header. {advice}"), line)
             continue
-        row = Located((name, cells[at] if at < len(cells) else "") for at, name in named.items())
+        row = DictWithLine((name, cells[at] if at < len(cells) else "") for at, name in named.items())
         row.line = line
         yield row
 

@@ -6,6 +6,7 @@ meaning is intended, so the whole column is examined. Whatever is not enforced i
 
 import re
 from dataclasses import replace
+from typing import Any
 
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.core.question import Question
@@ -19,12 +20,10 @@ def allow_for_own_columns(questions: tuple[Question, ...], problems: Problems) -
     """Relax the checks that may be notes. A row with no answer, or a JSON answer, shows that the bank uses checks."""
     if any(question.answer == () or question.kind == "json" for question in questions):
         return questions
-    if _holds_flags(questions, "must_include", problems):
-        questions = tuple(replace(question, must_include=()) for question in questions)
-    if _holds_flags(questions, "must_match", problems):
-        questions = tuple(replace(question, must_match=()) for question in questions)
-    if _holds_flags(questions, "must_satisfy", problems):
-        questions = tuple(replace(question, must_satisfy=()) for question in questions)
+    for field in ("must_include", "must_match", "must_satisfy"):
+        if _holds_flags(questions, field, problems):
+            cleared: dict[str, Any] = {field: ()}
+            questions = tuple(replace(question, **cleared) for question in questions)
     if _tools_may_be_notes(questions, problems):
         questions = tuple(replace(question, tools_may_be_notes=True) for question in questions)
     return questions

@@ -1,28 +1,27 @@
-"""Moving a file's columns into a bank's fields, by a shape or by the user's word, and remembering what went where."""
+"""Moving a file's columns into a bank's fields, and remembering which went where."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from pytest_cricket.banks.names import BANK_FIELDS, DEMANDS, FIELD_OF, INDEX, normal_name
+from pytest_cricket.banks.formats.records import Record
+from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, EXTRA_FIELDS, FIELD_OF, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record
-from pytest_cricket.banks.rows import option_columns
+from pytest_cricket.banks.rows.choices import option_columns
 from pytest_cricket.banks.scalars import is_blank
 from pytest_cricket.banks.values import unpacked
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import suggestion
 
 Row = dict[str, Any]
-_FIELDS = (*BANK_FIELDS, *DEMANDS, INDEX)
+_FIELDS = (*BANK_FIELDS, *EXTRA_FIELDS, ANSWER_INDEX)
 
 
-class Take(NamedTuple):
-    """Where a field comes from."""
+class FromColumns(NamedTuple):
+    """The columns that a field is read from."""
 
-    #: The first of these columns that is filled. `*` stands for anything.
+    #: The first of these columns that is filled. A final `*` matches any ending.
     names: tuple[str, ...]
-    #: Makes the field's value of that column's, given the whole row too.
+    #: Converts that column's value. It is given the whole row too.
     read: Callable[[Any, Row], Any] | None = None
 
 
@@ -31,9 +30,9 @@ class Table:
 
     def __init__(self, records: list[Record]) -> None:
         self.records = records
-        self.shapes: list[str] = []
+        self.layouts: list[str] = []
         #: The fields whose column the user named.
-        self.settled: set[str] = set()
+        self.named_by_user: set[str] = set()
         self._spelled = {name: spelled for record in records for name, spelled in record.spelled.items()}
         #: For each column that the rows now have, the file's own columns from which it was made.
         self.columns = {name: [spelled] for name, spelled in self._spelled.items()}
@@ -41,9 +40,9 @@ class Table:
     def has(self, *names: str) -> bool:
         return all(name in self.columns for name in names)
 
-    def holders(self, field: str) -> list[str]:
+    def columns_for(self, field: str) -> list[str]:
         """The columns that are read as this field."""
-        names = (*BANK_FIELDS["answer"], INDEX) if field == INDEX else BANK_FIELDS.get(field, (field,))
+        names = (*BANK_FIELDS["answer"], ANSWER_INDEX) if field == ANSWER_INDEX else BANK_FIELDS.get(field, (field,))
         return [name for name in names if name in self.columns]
 
     def values(self, *names: str) -> Iterator[Any]:
@@ -54,14 +53,9 @@ class Table:
         return next(self.values(name), None) is not None
 
     def matching(self, patterns: Iterable[str]) -> list[str]:
-        return [
-            name
-            for pattern in patterns
-            for name in self.columns
-            if name == pattern or (pattern.endswith("*") and fnmatchcase(name, pattern))
-        ]
+        return [name for pattern in patterns for name in self.columns if _matches(name, pattern)]
 
-    def lift(self, wrapper: str, only: str | None = None) -> None:
+    def flatten(self, wrapper: str, only: str | None = None) -> None:
         """Replace a column of mappings by a column for each key, or else add one column, `only`, as in `vars.city`."""
         for record in self.records:
             if isinstance(inner := unpacked(record.fields.get(wrapper)), dict):
@@ -74,11 +68,11 @@ class Table:
         if not only:
             del self.columns[wrapper]
 
-    def take(self, takes: Mapping[str, Take], problems: Problems) -> None:
+    def move(self, moves: Mapping[str, FromColumns], problems: Problems) -> None:
         """Fill each field from its column. Other columns that would be read as that field go to `meta`."""
-        sources = {field: names for field, take in takes.items() if (names := self.matching(take.names))}
+        sources = {field: names for field, source in moves.items() if (names := self.matching(source.names))}
         used = {name for names in sources.values() for name in names}
-        displaced = {name for field in sources for name in self.holders(field)} - used
+        displaced = {name for field in sources for name in self.columns_for(field)} - used
         targets = {field: normal_name(field) for field in sources}
         self._spelled |= {name: field for field, name in targets.items()}
         records = []
@@ -88,7 +82,7 @@ class Table:
             try:
                 for field, names in sources.items():
                     value = next((row[name] for name in names if not is_blank(row.get(name))), row.get(names[0]))
-                    read = takes[field].read
+                    read = moves[field].read
                     fields[targets[field]] = read(value, row) if read and not is_blank(value) else value
             except Problem as problem:
                 problems.add(problem, record.line)
@@ -103,7 +97,7 @@ class Table:
     def origins(self) -> dict[str, list[str]]:
         """The file's own columns from which each field is read."""
         origins: dict[str, list[str]] = {}
-        options = option_columns(self.columns) if not self.holders("options") else []
+        options = option_columns(self.columns) if not self.columns_for("options") else []
         for name, own in self.columns.items():
             field = "options" if name in options else FIELD_OF.get(name, name.partition(".")[0])
             is_shadowed = field not in (name, "question", "answer") and name in FIELD_OF and field in self.columns
@@ -112,8 +106,12 @@ class Table:
         return {field: origins[field] for field in _FIELDS if field in origins}
 
 
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or (pattern.endswith("*") and name.startswith(pattern[:-1]))
+
+
 def named_columns(columns: Mapping[str, str]) -> dict[str, str]:
-    """The user's word on which column holds a field, checked."""
+    """Check the `column` setting, which says which column holds a field."""
     named = {}
     for spelled, column in columns.items():
         field = spelled.strip() if spelled.startswith(("inputs.", "meta.")) else normal_name(spelled)
@@ -124,13 +122,13 @@ def named_columns(columns: Mapping[str, str]) -> dict[str, str]:
     return named
 
 
-def take_named(table: Table, named: Mapping[str, str], problems: Problems) -> None:
+def move_named_columns(table: Table, named: Mapping[str, str], problems: Problems) -> None:
     for field, column in named.items():
         if not table.has(column) and table.has(outer := column.partition(".")[0]):
-            table.lift(outer, only=column)
+            table.flatten(outer, only=column)
         if table.has(column):
-            table.settled.add("answer" if field == INDEX else field)
+            table.named_by_user.add("answer" if field == ANSWER_INDEX else field)
         elif table.records:
             problems.warn(Problem(field, "was to be read from the column {}, which this file lacks.", column))
     if named:
-        table.take({field: Take((column,)) for field, column in named.items()}, problems)
+        table.move({field: FromColumns((column,)) for field, column in named.items()}, problems)

@@ -1,4 +1,4 @@
-"""CSV and TSV as spreadsheets save them. The header tells the delimiter."""
+"""CSV and TSV as spreadsheets save them. The delimiter is the one that gives the likeliest header."""
 
 import contextlib
 import csv
@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from pytest_cricket.banks import limits
-from pytest_cricket.banks.documents import Located
+from pytest_cricket.banks.formats import limits
+from pytest_cricket.banks.formats.documents import DictWithLine
+from pytest_cricket.banks.formats.headers import HEADER_WITHIN, Cells, Header, find_header, named_rows
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.table_rows import HEADER_WITHIN, Cells, Header, find_header, named_rows
 
 _DELIMITERS = ",\t;|"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _QUOTING = 'A cell that starts with " must end with one, and each " inside it is written twice.'
 
 
-def csv_rows(text: str, known: frozenset[str], problems: Problems) -> tuple[Iterator[Located], str]:
+def csv_rows(text: str, known: frozenset[str], problems: Problems) -> tuple[Iterator[DictWithLine], str]:
     """The rows, and the delimiter."""
-    # The limit is the process's, and its default is shorter than some contexts.
+    # This limit is shared by the whole process, and its default is shorter than some contexts.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     headers = {delimiter: find_header(_top(text, delimiter), known) for delimiter in _DELIMITERS}
     delimiter = max(headers, key=lambda each: headers[each].likelihood)
@@ -60,21 +60,21 @@ def _cells(text: str, header: Header, delimiter: str, problems: Problems) -> Ite
             problems.add(Problem("", f"a quoted cell is not closed properly. {_QUOTING}"), line)
             continue
         if reader.line_num > start + 1:
-            _check_swallowed(lines[start : reader.line_num], line, len(header.names), delimiter, problems)
+            _check_stray_quote(lines[start : reader.line_num], line, len(header.names), delimiter, problems)
         yield line, cells
 
 
-def _check_swallowed(lines: list[str], line: int, width: int, delimiter: str, problems: Problems) -> None:
-    """Two stray quotes make one valid cell of all the rows between them. In prose, a space follows a comma."""
+def _check_stray_quote(lines: list[str], line: int, width: int, delimiter: str, problems: Problems) -> None:
+    """Report a cell whose lines look like rows, since two stray quotes make one cell of all the rows between."""
     filled = [each for each in lines if each.strip()]
     like_rows = width > 1 and all(each.count(delimiter) == width - 1 for each in filled)
     inner = "".join(filled[1:])
-    asks = re.search(rf"\?{re.escape(delimiter)}", inner)
-    if asks or (like_rows and not re.search(rf"{re.escape(delimiter)}[ \n]", inner)):
-        report = problems.add if asks and like_rows else problems.warn
-        report(
-            Problem("", f"a quote opens a cell that takes in the next lines, which look like rows. {_QUOTING}"), line
-        )
+    has_questions = re.search(rf"\?{re.escape(delimiter)}", inner)
+    # In prose a space follows each comma, and between cells it does not.
+    if has_questions or (like_rows and not re.search(rf"{re.escape(delimiter)}[ \n]", inner)):
+        report = problems.add if has_questions and like_rows else problems.warn
+        message = f"a quote opens a cell that takes in the next lines, which look like rows. {_QUOTING}"
+        report(Problem("", message), line)
 
 
 def _is_plain_tsv(lines: list[str], width: int) -> bool:

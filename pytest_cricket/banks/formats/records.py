@@ -1,4 +1,4 @@
-"""Any supported file as rows of named fields, each with its line."""
+"""Reading any supported file as rows of named fields, each with its line."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -6,10 +6,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pytest_cricket.banks import limits
-from pytest_cricket.banks.documents import Located, check_depth
-from pytest_cricket.banks.json_rows import json_rows
-from pytest_cricket.banks.names import KNOWN, missing_column, normal_name
+from pytest_cricket.banks.formats import limits
+from pytest_cricket.banks.formats.documents import DictWithLine, check_depth
+from pytest_cricket.banks.formats.json_file import json_rows
+from pytest_cricket.banks.names import KNOWN_NAMES, missing_column, normal_name
 from pytest_cricket.banks.problems import BadFile, Problem, Problems
 from pytest_cricket.banks.scalars import is_blank
 from pytest_cricket.core.errors import UsageError
@@ -28,7 +28,7 @@ class Record(NamedTuple):
     spelled: Mapping[str, str] = MappingProxyType({})
 
 
-def scan_records(path: Path, problems: Problems, known: frozenset[str] = KNOWN) -> Iterator[Record]:
+def scan_records(path: Path, problems: Problems, known: frozenset[str] = KNOWN_NAMES) -> Iterator[Record]:
     """The rows that can be read. What is wrong with the others is added to `problems`.
 
     A table's header is the row that holds `known` names.
@@ -41,7 +41,7 @@ def scan_records(path: Path, problems: Problems, known: frozenset[str] = KNOWN) 
                 continue
             try:
                 check_depth(row)
-                spelled = spellings(tuple(row))
+                spelled = _spellings(tuple(row))
                 yield Record(row.line, dict(zip(spelled, row.values(), strict=True)), delimiter, spelled)
             except Problem as problem:
                 problems.add(problem, row.line)
@@ -52,7 +52,7 @@ def scan_records(path: Path, problems: Problems, known: frozenset[str] = KNOWN) 
 
 
 @lru_cache(maxsize=256)
-def spellings(names: tuple[str, ...]) -> Mapping[str, str]:
+def _spellings(names: tuple[str, ...]) -> Mapping[str, str]:
     spelled = {normal_name(name): name for name in names}
     if len(spelled) < len(names):
         raise Problem("", "two of the keys {} differ only in case or spacing. Keep one.", names)
@@ -79,23 +79,23 @@ def require_fields(
         problems.raise_any()
 
 
-def _rows(path: Path, problems: Problems, known: frozenset[str]) -> tuple[Iterator[Located], str]:
+def _rows(path: Path, problems: Problems, known: frozenset[str]) -> tuple[Iterator[DictWithLine], str]:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise Problem("", f"the name should end in one of {', '.join(SUFFIXES)}. Save a spreadsheet as .xlsx or CSV.")
     limits.check_bytes(path.stat().st_size)
     if suffix == ".xlsx":
-        from pytest_cricket.banks.workbook_rows import workbook_rows
+        from pytest_cricket.banks.formats.workbook_file import workbook_rows
 
         return workbook_rows(path, known, problems), "\t"
     text = _read_text(path, problems)
     if suffix in (".csv", ".tsv"):
-        from pytest_cricket.banks.csv_rows import csv_rows
+        from pytest_cricket.banks.formats.csv_file import csv_rows
 
         return csv_rows(text, known, problems)
     limits.check_json(text)
     if suffix in (".yaml", ".yml"):
-        from pytest_cricket.banks.yaml_rows import yaml_rows
+        from pytest_cricket.banks.formats.yaml_file import yaml_rows
 
         limits.check_yaml(text)
         return yaml_rows(text, problems), ""

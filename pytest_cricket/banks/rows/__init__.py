@@ -1,0 +1,1 @@
+"""The last step: each record becomes a checked question."""

@@ -1,24 +1,22 @@
 """Reading text files, and writing them so that a crash or a full disk never leaves half of one."""
 
 import contextlib
-import itertools
 import os
+import uuid
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from pytest_cricket.core.errors import UsageError
 
 _NOT_UNICODE = "is not Unicode, and was read as Windows-1252, which garbles other alphabets. Save it as UTF-8."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-#: Names files that are being written. With the process's id, which a fork changes, no two writers share one.
-_serials = itertools.count(int.from_bytes(os.urandom(12)))
 
 
 class Decoded(NamedTuple):
     text: str
-    #: What to tell the user if the bytes were not Unicode, since every code page reads as Windows-1252.
+    #: Set if the bytes were not Unicode, since any other code page is then misread as Windows-1252.
     warning: str | None
 
 
@@ -29,7 +27,7 @@ def decode(data: bytes, name: object) -> Decoded:
     """
     from charset_normalizer import from_bytes
 
-    # With no sample to rate, the first encoding that fits wins. By its ratings, unusual UTF-8 can lose to a code page.
+    # Sampling is off, so the first encoding that fits wins. With it on, unusual UTF-8 can be taken for a code page.
     match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise UsageError(f"{name}: is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
@@ -50,7 +48,7 @@ def read_text(path: Path) -> str:
 
 def check_writable(path: Path) -> None:
     """Fail now, rather than after the calls that the file was to hold have been paid for."""
-    probe = _aside(path)
+    probe = _temporary_beside(path)
     if path.is_dir():
         raise UsageError(f"Cannot write {path}: it is a folder.")
     try:
@@ -64,43 +62,36 @@ def check_writable(path: Path) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes | Iterable[str], *, replace: bool = True) -> bool:
-    """Write bytes or UTF-8 aside, then rename it. Without `replace`, an existing file wins and this returns False."""
-    aside = _aside(path)
+    """Write a temporary file, then rename it. Without `replace`, an existing file is kept and this returns False."""
+    temporary = _temporary_beside(path)
     try:
-        with _create(aside) as file:
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with temporary.open("wb") as file:
             for part in [content] if isinstance(content, str | bytes) else content:
                 file.write(part if isinstance(part, bytes) else part.encode(errors="backslashreplace"))
         if replace:
-            aside.replace(path)
+            temporary.replace(path)
             return True
-        return _claim(aside, path)
+        return _link_if_absent(temporary, path)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Earlier files are intact.") from error
     finally:
         with contextlib.suppress(OSError):
-            aside.unlink()
+            temporary.unlink()
 
 
-def _aside(path: Path) -> Path:
-    return path.with_name(f".{os.getpid()}-{next(_serials):x}.tmp")
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.tmp")
 
 
-def _create(path: Path) -> BinaryIO:
-    # With many calls in flight, each system call costs a thread its turn, so this makes as few as it can.
+def _link_if_absent(temporary: Path, path: Path) -> bool:
     try:
-        return path.open("wb", buffering=2**16)
-    except FileNotFoundError:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("wb", buffering=2**16)
-
-
-def _claim(aside: Path, path: Path) -> bool:
-    try:
-        os.link(aside, path)
+        os.link(temporary, path)
     except FileExistsError:
         return False
     except OSError:  # The file system has no hard links.
         if path.exists():
             return False
-        aside.replace(path)
+        temporary.replace(path)
     return True

@@ -18,7 +18,7 @@ from pytest_cricket.drafting.from_tables import draft_from_tables
 from pytest_cricket.files import check_writable, read_text
 
 if TYPE_CHECKING:
-    from pytest_cricket.drafting.asking import Asker
+    from pytest_cricket.drafting.calling import DraftCaller
     from pytest_cricket.drafting.from_documents import DocumentDrafter
 
 _SUMMARY = "Pages written by pytest-cricket draft."
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _tables(sources: Sequence[Path]) -> list[Path]:
-    """None, if these are documents. A folder that holds any document is a folder of documents."""
+    """The tables among the sources, or none if they are documents. A folder with any document counts as documents."""
     found = {source: files_under(source) if source.is_dir() else [source] for source in sources}
     paths = {
         source: [path for path in files if path.suffix.lower() in tables.SUFFIXES]
@@ -100,7 +100,7 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 
 def _from_documents(arguments: argparse.Namespace) -> int:
-    from pytest_cricket.drafting.asking import Asker
+    from pytest_cricket.drafting.calling import DraftCaller
     from pytest_cricket.drafting.from_documents import DocumentDrafter
     from pytest_cricket.engine.resources import open_resources
 
@@ -109,39 +109,41 @@ def _from_documents(arguments: argparse.Namespace) -> int:
         settings = resources.settings
         if not arguments.model and len(settings.model) != 1:
             raise UsageError("Drafting from documents needs a provider's model. Name one with --model.")
-        asker = Asker(resources.catalog.provider(arguments.model or settings.model[0]), settings.total_concurrency)
+        caller = DraftCaller(
+            resources.catalog.provider(arguments.model or settings.model[0]), settings.total_concurrency
+        )
         pages = read_pages(arguments.sources, draft.notes)
         drafter = DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
         if arguments.dry_run:
-            _say([*draft.notes, *_forecast(drafter, asker, settings.record)])
+            _say([*draft.notes, *_forecast(drafter, caller, settings.record)])
             return 0
-        for problem in asker.model.problems():
+        for problem in caller.model.problems():
             raise UsageError(problem)
-        drafter.fill(draft, asker)
-    live = [call for call in asker.calls if call.live]
+        drafter.fill(draft, caller)
+    live = [call for call in caller.calls if call.live]
     cost = "unknown" if any(call.cost is None for call in live) else f"${sum(call.cost or 0 for call in live):.4f}"
-    calls = f"{plural(len(live), 'live call')}, {len(asker.calls) - len(live):,} replayed"
+    calls = f"{plural(len(live), 'live call')}, {len(caller.calls) - len(live):,} replayed"
     _say([f"Read {plural(len(pages), 'page')}. {calls}; cost {cost}."])
-    draft.notes += [f"error: {page}: {one_line(str(error), 300)}" for page, error in sorted(asker.errors.items())]
+    draft.notes += [f"error: {page}: {one_line(str(error), 300)}" for page, error in sorted(caller.errors.items())]
     heading = (
-        f"Drafted by a model, {asker.model.name}. Each quote is on its page and holds its answer.\n"
+        f"Drafted by a model, {caller.model.name}. Each quote is on its page and holds its answer.\n"
         "Whether it answers the question is for you to check, before you gate on this bank."
     )
-    return _finish(draft, arguments, heading) or int(bool(asker.errors))
+    return _finish(draft, arguments, heading) or int(bool(caller.errors))
 
 
-def _forecast(drafter: "DocumentDrafter", asker: "Asker", mode: str) -> Iterator[str]:
+def _forecast(drafter: "DocumentDrafter", caller: "DraftCaller", mode: str) -> Iterator[str]:
     from pytest_cricket.engine.forecast import Forecast, describe
 
     requests = drafter.requests
-    tokens = [need.input_tokens for request in requests for need in asker.prepare(request).needs]
-    seen = Forecast()
+    tokens = [need.input_tokens for request in requests for need in caller.prepare(request).needs]
+    forecast = Forecast()
     if tokens:
-        seen.calls[asker.model] = tokens
+        forecast.calls[caller.model] = tokens
     if drafter.lookup_tokens:
-        seen.possible[asker.model] = drafter.lookup_tokens
+        forecast.possible[caller.model] = drafter.lookup_tokens
     yield f"{plural(len(requests) - len(tokens), 'call')} would replay."
-    yield from describe(seen, mode)[1:]  # Its first line counts a run's cases.
+    yield from describe(forecast, mode)[1:]  # Its first line counts a run's cases.
 
 
 def _finish(draft: Draft, arguments: argparse.Namespace, heading: str) -> int:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 50_000_000
 _INDEXES = ("llms.txt", "llms-full.txt")
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
-_UNSEEN = "title, script, style, template, noscript, svg, nav, body > header, body > footer, [hidden]"
+_HIDDEN = "title, script, style, template, noscript, svg, nav, body > header, body > footer, [hidden]"
 _BLOCKS = "p div li dt dd tr br pre blockquote section article header footer h1 h2 h3 h4 h5 h6 caption summary"
 
 
@@ -28,7 +28,7 @@ class Page(NamedTuple):
     #: Its path inside the folder that was named, without a suffix that recall would ignore.
     id: str
     title: str
-    #: A paragraph a line.
+    #: Each paragraph is one line.
     text: str
 
 
@@ -41,11 +41,12 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
-    """The pages of files, folders and llms.txt files. Whatever is passed over is named in `notes`."""
+    """The pages of files, folders and llms.txt files. Whatever is skipped is named in `notes`."""
     files = {path.resolve(): (root, path) for source in sources for root, path in _files(source, notes)}
-    # Only where two would share an id does it take in the suffix, and then the folder.
+    # A page's id is the first of these names that no other file shares.
     names = [
-        (_bare(inner := path.relative_to(root).as_posix()), inner, path.as_posix()) for root, path in files.values()
+        (_without_suffix(inner := path.relative_to(root).as_posix()), inner, path.as_posix())
+        for root, path in files.values()
     ]
     uses = Counter(name for own in names for name in set(own))
     pages = []
@@ -65,12 +66,12 @@ def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
     return pages
 
 
-def _bare(name: str) -> str:
+def _without_suffix(name: str) -> str:
     return re.sub(r"\.(?:md|html?|txt)$", "", name)
 
 
 def _files(source: Path, notes: list[str]) -> list[tuple[Path, Path]]:
-    """Each file, with the folder from which its id is counted."""
+    """Each file, with the folder that its id is relative to."""
     if source.is_dir():
         found = files_under(source)
         readable = [path for path in found if path.suffix.lower() in READERS]
@@ -94,8 +95,10 @@ def _linked(index: Path, notes: list[str]) -> list[Path]:
         for link, path in paths.items()
         if path.is_relative_to(root) and path.suffix.lower() in READERS and path.is_file()
     }
-    if away := [link for link in paths if link not in local]:
-        notes.append(f"{index}: passed over {plural(len(away), 'link')} to no document beside it, such as {away[0]}")
+    if skipped := [link for link in paths if link not in local]:
+        notes.append(
+            f"{index}: passed over {plural(len(skipped), 'link')} to no document beside it, such as {skipped[0]}"
+        )
     return [index.parent / path.relative_to(root) for path in local.values()]
 
 
@@ -144,12 +147,12 @@ def _from_markdown(markdown: str) -> tuple[str, str]:
 
 
 def _from_html(html: str) -> tuple[str, str]:
-    # Line breaks in the source are not those of the page.
+    # A browser ignores the line breaks in HTML, so only block elements start new lines here.
     soup = _soup(" ".join(html.split()))
     heading = soup.find("h1") or soup.find("title")
     title = heading.get_text() if heading else ""
-    for unseen in soup.select(_UNSEEN):
-        unseen.extract()
+    for hidden in soup.select(_HIDDEN):
+        hidden.extract()
     body = soup.find("main") or soup
     for block in body.find_all(_BLOCKS.split()):
         block.insert(0, "\n")
@@ -166,7 +169,7 @@ def _from_text(path: Path, notes: list[str]) -> tuple[str, str]:
 def _from_pdf(path: Path, notes: list[str]) -> tuple[str, str]:
     from pypdf import PdfReader
 
-    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of each flaw that it mends.
+    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It would warn of each flaw that it repairs.
     data = _bytes(path)
     try:
         return "", _unwrapped("\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages))
@@ -175,7 +178,7 @@ def _from_pdf(path: Path, notes: list[str]) -> tuple[str, str]:
 
 
 def _unwrapped(text: str) -> str:
-    """A line that follows no full stop, and starts in lower case or with a figure, goes on from the one before."""
+    """Join wrapped lines: those that follow no full stop, and start in lower case or with a figure."""
     return re.sub(r"(?<=[^\n.!?:])\n(?=[ \t]*(?:[a-z]|[0-9]+(?![0-9]*[.)] )))", " ", text)
 
 

@@ -19,7 +19,19 @@ from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 
 Row = dict[str, Any]
 _SUFFIXES = (".yaml", ".yml", ".csv", ".jsonl")
-_ORDER = ("id", "question", "answer", "kind", "unanswerable", "type", "source", "quote", "context", "review")
+_COLUMNS = (
+    "id",
+    "question",
+    "answer",
+    "kind",
+    "unanswerable",
+    "type",
+    "source",
+    "quote",
+    "context",
+    "review",
+    "drafted_by",
+)
 
 
 @dataclass
@@ -27,7 +39,7 @@ class Draft:
     rows: list[Row] = field(default_factory=list)
     #: Markdown by id, each opening with a heading.
     pages: dict[str, str] = field(default_factory=dict)
-    #: By reason, what was left out for it.
+    #: What was left out, grouped by the reason.
     dropped: dict[str, list[str]] = field(default_factory=dict)
     #: What else the user should know.
     notes: list[str] = field(default_factory=list)
@@ -48,7 +60,7 @@ def answer_fields(text: str, delimiter: str = ",") -> Row:
 
 
 def slug(text: str) -> str:
-    """Fit for a file's name and for an id."""
+    """The text in a form that is safe in a file's name and in an id."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall("[a-z0-9]+", plain))[:60].rstrip("-") or digest(text, length=6)
 
@@ -61,7 +73,7 @@ def check_output(path: Path) -> None:
 
 
 def write_bank(path: Path, rows: Sequence[Row], heading: str) -> None:
-    names = [name for name in (*_ORDER, "drafted_by") if any(name in row for row in rows)]
+    names = [name for name in _COLUMNS if any(name in row for row in rows)]
     rows = [{name: row[name] for name in names if name in row} for row in rows]
     if path.suffix.lower() == ".csv":
         text = spreadsheet(names, [{name: _cell(name, value) for name, value in row.items()} for row in rows])
@@ -75,7 +87,7 @@ def write_bank(path: Path, rows: Sequence[Row], heading: str) -> None:
 
 
 def _cell(name: str, value: Any) -> object:
-    """A list keeps an answer such as +44 exact, where a spreadsheet would take the bare text for a formula."""
+    """Write an answer such as +44 as a JSON list, since a spreadsheet would take the bare text for a formula."""
     is_fragile = isinstance(value, str) and (safe_cell(value) != value or value.startswith("[") or "|" in value)
     if isinstance(value, list) or (is_fragile and name in ("answer", "source")):
         return json.dumps(value if isinstance(value, list) else [value], ensure_ascii=False).replace(";", "\\u003b")

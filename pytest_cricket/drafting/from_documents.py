@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from pytest_cricket.core.text import digest, plural
 from pytest_cricket.drafting import prompts
-from pytest_cricket.drafting.asking import Asker, Request
+from pytest_cricket.drafting.calling import DraftCaller, Request
 from pytest_cricket.drafting.documents import Page
 from pytest_cricket.drafting.draft import Draft, Row, answer_fields, slug
 from pytest_cricket.drafting.passages import Part, choose_parts, in_turns, parts_of
 from pytest_cricket.drafting.vetting import (
+    Deduplicator,
     Proposal,
-    Seen,
     answer_fault,
     folded,
     key_words,
@@ -32,73 +32,77 @@ class DocumentDrafter:
         self._pages = pages
         self._folded = [folded(page.text) for page in pages]
         self._count = count
-        self._unanswerable = math.ceil(count * unanswerable - 1e-9)
+        self._unanswerable_count = math.ceil(count * unanswerable - 1e-9)
         self._parts = choose_parts(pages, count, seed)
-        self._seeds = self._parts[: 2 * self._unanswerable]
-        self._seen = Seen()
+        self._unanswerable_parts = self._parts[: 2 * self._unanswerable_count]
+        self._deduplicator = Deduplicator()
 
     @property
     def requests(self) -> list[Request]:
         return [
             *((part.page.id, prompts.for_answerable(part)) for part in self._parts),
-            *((part.page.id, prompts.for_unanswerable(part)) for part in self._seeds),
+            *((part.page.id, prompts.for_unanswerable(part)) for part in self._unanswerable_parts),
         ]
 
     @property
     def lookup_tokens(self) -> list[int]:
-        """About how long each call is that may follow `requests`."""
-        return [len(part.text) * (_NEAREST + 1) // 3 for part in self._seeds] * 2
+        """Estimated tokens of the later calls, which check that the unanswerable questions have no answer."""
+        return [len(part.text) * (_NEAREST + 1) // 3 for part in self._unanswerable_parts] * 2
 
-    def fill(self, draft: Draft, asker: Asker) -> None:
-        replies = asker.ask(self.requests, "drafting")
+    def fill(self, draft: Draft, caller: DraftCaller) -> None:
+        replies = caller.complete(self.requests, "drafting")
         proposed = [
-            _proposals(part, reply, draft) for part, reply in zip([*self._parts, *self._seeds], replies, strict=True)
+            _proposals(part, reply, draft)
+            for part, reply in zip([*self._parts, *self._unanswerable_parts], replies, strict=True)
         ]
         by_page: dict[str, list[list[tuple[Part, Proposal]]]] = {}
         for part, proposals in zip(self._parts, proposed, strict=False):
-            by_page.setdefault(part.page.id, []).append([(part, each) for each in self._vetted(part, proposals, draft)])
-        sound = in_turns([in_turns(parts) for parts in by_page.values()])
-        open_ = list(self._unanswered(proposed[len(self._parts) :], draft, asker))
-        kept_open = open_[: self._unanswerable]
-        kept = sound[: self._count - len(kept_open)]
-        if spare := len(sound) + len(open_) - len(kept) - len(kept_open):
+            by_page.setdefault(part.page.id, []).append(
+                [(part, each) for each in self._checked(part, proposals, draft)]
+            )
+        answerable = in_turns([in_turns(parts) for parts in by_page.values()])
+        unanswerable = list(self._confirmed_unanswerable(proposed[len(self._parts) :], draft, caller))
+        kept_unanswerable = unanswerable[: self._unanswerable_count]
+        kept = answerable[: self._count - len(kept_unanswerable)]
+        if spare := len(answerable) + len(unanswerable) - len(kept) - len(kept_unanswerable):
             draft.notes.append(f"{plural(spare, 'more question')} passed every check. A higher --count keeps them.")
         rows = [self._row(part.page, proposal) for part, proposal in sorted(kept, key=lambda each: each[0].page.id)]
         rows += [
             {"id": f"unanswerable-{digest(text, length=6)}", "question": text, "unanswerable": True, "review": _REVIEW}
-            for text in kept_open
+            for text in kept_unanswerable
         ]
-        draft.rows = [row | {"drafted_by": asker.model.name} for row in rows]
+        draft.rows = [row | {"drafted_by": caller.model.name} for row in rows]
         draft.pages = {
             page.id: "\n\n".join([f"# {page.title}", *page.text.removeprefix(f"{page.title}\n").split("\n")]) + "\n"
             for page in self._pages
         }
 
-    def _vetted(self, part: Part, proposals: Sequence[Proposal], draft: Draft) -> Iterator[Proposal]:
+    def _checked(self, part: Part, proposals: Sequence[Proposal], draft: Draft) -> Iterator[Proposal]:
         for proposal in proposals:
             found = locate(proposal.quote, part.text)
             fault = question_fault(proposal.question) or (None if found else "the quote is not on the page")
             if found and not (fault := fault or answer_fault(proposal, found[0])):
-                vetted = Proposal(proposal.question, proposal.answer.rstrip("."), whole_sentences(found, part.text))
-                if self._seen.admits(vetted):
-                    yield vetted
+                checked = Proposal(proposal.question, proposal.answer.rstrip("."), whole_sentences(found, part.text))
+                if self._deduplicator.add_if_new(checked):
+                    yield checked
                     continue
             draft.drop(fault or "it nearly repeats another", proposal.question)
 
-    def _unanswered(self, proposed: Sequence[Sequence[Proposal]], draft: Draft, asker: Asker) -> Iterator[str]:
+    def _confirmed_unanswerable(
+        self, proposed: Sequence[Sequence[Proposal]], draft: Draft, caller: DraftCaller
+    ) -> Iterator[str]:
         parts = [(key_words(part.text), part) for page in self._pages for part in parts_of(page)] if proposed else []
         candidates: list[tuple[str, list[Part]]] = []
-        for seed, question in in_turns(
-            [[(seed, each.question) for each in own[:2]] for seed, own in zip(self._seeds, proposed, strict=True)]
-        ):
-            if (fault := question_fault(question)) or not self._seen.admits(Proposal(question)):
+        by_part = zip(self._unanswerable_parts, proposed, strict=True)
+        for origin, question in in_turns([[(part, each.question) for each in own[:2]] for part, own in by_part]):
+            if (fault := question_fault(question)) or not self._deduplicator.add_if_new(Proposal(question)):
                 draft.drop(fault or "it nearly repeats another", question)
                 continue
             words = key_words(question)
             nearest = heapq.nlargest(_NEAREST, parts, key=lambda each: len(words & each[0]))
-            candidates.append((question, list(dict.fromkeys([seed, *(part for _, part in nearest)]))))
+            candidates.append((question, list(dict.fromkeys([origin, *(part for _, part in nearest)]))))
         requests = [(near[0].page.id, prompts.for_lookup(question, near)) for question, near in candidates]
-        for (question, _), reply in zip(candidates, asker.ask(requests, "checking"), strict=True):
+        for (question, _), reply in zip(candidates, caller.complete(requests, "checking"), strict=True):
             answer = None if reply is None else prompts.read_lookup(reply)
             if answer == "" or declines(answer or reply or "."):
                 yield question

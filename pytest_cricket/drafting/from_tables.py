@@ -17,9 +17,10 @@ from pytest_cricket.drafting.vetting import LONGEST_ANSWER, locate
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-class _Wording(NamedTuple):
-    asks: str
-    #: Text and the names of columns, by turns.
+class _Template(NamedTuple):
+    #: The column that holds the answer.
+    column: str
+    #: Literal text and names of columns, alternating.
     pieces: list[str]
 
     @property
@@ -64,15 +65,15 @@ def _questions(table: Table, keys: Sequence[str], templates: Sequence[str], seed
     for turn in range(len(wordings)):
         for place, at in enumerate(order):
             wording, row = wordings[(place + turn) % len(wordings)], table.rows[at]
-            question, cell = wording.fill(row), row[wording.asks]
+            question, cell = wording.fill(row), row[wording.column]
             if fault := _fault(question, cell, identified[wording.key][at]):
-                draft.drop(fault, f"line {table.lines[at]}, {wording.asks}")
+                draft.drop(fault, f"line {table.lines[at]}, {wording.column}")
                 continue
             yield {
-                "id": f"{slug(sources[at])}-{slug(wording.asks)}-{digest(sources[at], wording, length=6)}",
+                "id": f"{slug(sources[at])}-{slug(wording.column)}-{digest(sources[at], wording, length=6)}",
                 "question": question,
                 **answer_fields(cell, table.delimiter),
-                "type": wording.asks if re.search(r"[A-Za-z]", wording.asks) else f"column {slug(wording.asks)}",
+                "type": wording.column if re.search(r"[A-Za-z]", wording.column) else f"column {slug(wording.column)}",
                 "source": sources[at],
                 "context": pages[at],
             }
@@ -91,21 +92,21 @@ def _fault(question: str, cell: str, identified: bool) -> str | None:
 
 
 def _varying(table: Table, key: Key) -> list[str]:
-    """A column with one value throughout can be answered without finding the row."""
+    """The columns worth asking about. One with the same value in every row could be answered without the row."""
     others = [column for column in table.columns if column not in key]
     return [column for column in others if len({row[column] for row in table.rows}) > 1] or others
 
 
-def _default(table: Table, column: str, key: Key) -> _Wording:
+def _default(table: Table, column: str, key: Key) -> _Template:
     opening = f"In the {_title(table)} table, what is the {column} where "
     pieces = [piece for at, name in enumerate(key) for piece in (f"{' and ' if at else opening}{name} is ", name)]
-    return _Wording(column, [*pieces, "?"])
+    return _Template(column, [*pieces, "?"])
 
 
-def _parse(template: str, table: Table) -> list[_Wording]:
+def _parse(template: str, table: Table) -> list[_Template]:
     """`COLUMN=wording` asks about one column. A wording that has {column} asks about each that it does not name."""
-    asks, equals, text = template.partition("=")
-    is_general = "{column}" in template and not (equals and table.has(asks))
+    asked, equals, text = template.partition("=")
+    is_general = "{column}" in template and not (equals and table.has(asked))
     if not (is_general or equals):
         raise UsageError(
             f"--template {template!r} does not say what it asks for. Start it with COLUMN=, or use {{column}}."
@@ -115,14 +116,14 @@ def _parse(template: str, table: Table) -> list[_Wording]:
     if not key:
         raise UsageError(f"--template {template!r} names no row. Put the key in braces, as in {{{table.columns[0]}}}.")
     wordings = []
-    for column in _varying(table, key) if is_general else [table.column(asks)]:
+    for column in _varying(table, key) if is_general else [table.column(asked)]:
         pieces = [""]
         for at, piece in enumerate(_PLACEHOLDER.split(text)):
             if at % 2 and piece != "column":
                 pieces += [table.column(piece), ""]
             else:
                 pieces[-1] += column if at % 2 else piece
-        wordings.append(_Wording(column, pieces))
+        wordings.append(_Template(column, pieces))
     return wordings
 
 
@@ -131,7 +132,7 @@ def _title(table: Table) -> str:
 
 
 def _sources(table: Table, key: Key) -> list[str]:
-    """Keys that differ only in their symbols, or not at all, still get a page each."""
+    """A page id for each row. Rows whose keys would give the same id get a hash after it."""
     keys = [[row[column] for column in key] for row in table.rows]
     names = [slug(" ".join(own)) for own in keys]
     uses, repeats = Counter(names), Counter[str]()

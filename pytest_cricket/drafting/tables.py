@@ -16,7 +16,7 @@ from pytest_cricket.core.text import one_line, suggestion
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 Key = tuple[str, ...]
 _FIGURE = re.compile(r"[-+\u2212(]?[$€£₹]? ?[0-9.,' ]+[%*)]?")
-_NAMES_A_ROW = re.compile(r"(?:^|_)(?:id|no\.?|number|code|key|sku|ref|year|season|quarter|month|week|date|#)$")
+_KEY_NAME = re.compile(r"(?:^|_)(?:id|no\.?|number|code|key|sku|ref|year|season|quarter|month|week|date|#)$")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum", re.IGNORECASE)
 _YEAR = re.compile(r"(?:18|19|20)[0-9]{2}(?:\.0)?")
 
@@ -57,8 +57,8 @@ class Table:
         return [all(own) and uses[own] == 1 for own in values]
 
     def find_key(self) -> Key | None:
-        """The leftmost columns, up to four, that tell the rows apart. A measure that happens to differ is no key."""
-        names = [column for column in self.columns if self._could_name(column)][:8]
+        """The leftmost columns, up to four, that tell the rows apart. Measurements are never used as a key."""
+        names = [column for column in self.columns if self._could_be_key(column)][:8]
         keys = [key for size in range(1, min(5, len(self.columns))) for key in combinations(names, size)]
         best, most = None, len(self.rows) // 2
         for key in sorted(keys, key=lambda key: (names.index(key[-1]), len(key))):
@@ -74,12 +74,12 @@ class Table:
     def _values(self, key: Key) -> list[tuple[str, ...]]:
         return list(zip(*([row[column].casefold() for row in self.rows] for column in key), strict=True))
 
-    def _could_name(self, column: str) -> bool:
+    def _could_be_key(self, column: str) -> bool:
         cells: Sequence[str] = [row[column] for row in self.rows if row[column]]
         if not cells or max(map(len, cells)) > 100:
             return False
         is_measure = sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells) / 2
-        return not is_measure or bool(_NAMES_A_ROW.search(normal_name(column))) or all(map(_YEAR.fullmatch, cells))
+        return not is_measure or bool(_KEY_NAME.search(normal_name(column))) or all(map(_YEAR.fullmatch, cells))
 
 
 def _tidy(cell: str) -> str:

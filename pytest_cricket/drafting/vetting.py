@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 
 LONGEST_ANSWER = 12
-# One character for one, so that a match has the same place in the page.
+# Each character maps to exactly one, so that a match keeps its position in the page.
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[^a-z0-9])|\n|(?<=\u3002)")
-_LEANS = re.compile(
+#: Wording that makes sense only beside the document, such as "in this passage" or a pronoun with no referent.
+_NEEDS_CONTEXT = re.compile(
     r"\b(?:th(?:is|e|at)(?: given| provided)? (?:passage|text|excerpt|paragraph|author|quote|context)\b(?! \w+s\b)"
     r"|th(?:is|at) (?:page|document|article|section|table|guide|list)"
     r"|(?:in|on|to|does) the (?:page|document|article|section)(?=[,?]| say| state| mention)"
@@ -17,7 +18,7 @@ _LEANS = re.compile(
     r"|^(?:\w+ ){1,3}it\b(?!.* (?:to|for|if|when|that) )",
     re.IGNORECASE,
 )
-_FILLERS = re.compile(
+_STOP_WORDS = re.compile(
     r"\b(?:an?|the|is|are|was|were|be|do|does|did|can|will|of|to|in|on|at|for|by|with|and|or|it|i|my|you|your|we|our|"
     r"what|which|who|when|where|how|many|much|s)\b"
 )
@@ -31,7 +32,7 @@ class Proposal(NamedTuple):
 
 
 def locate(text: str, page: str) -> re.Match[str] | None:
-    """Where the page has these very words, but for case, spacing and the shape of quotes. 8 is not in 8.50."""
+    """Find these whole words in the page, ignoring case, spacing and curly quotes. 8 is not found in 8.50."""
     if not (words := text.translate(_TYPOGRAPHY).strip(" \n.\"'").split()):
         return None
     pattern = r"\s+".join(map(re.escape, words))
@@ -40,28 +41,26 @@ def locate(text: str, page: str) -> re.Match[str] | None:
 
 
 def folded(text: str) -> str:
-    """For a quick search of many pages."""
+    """The text in a form for a quick substring search, before the slower `locate`."""
     return " ".join(text.translate(_TYPOGRAPHY).casefold().split())
 
 
 def whole_sentences(found: re.Match[str], page: str) -> str:
-    """The page's own words around a match, so that a reviewer sees what they are about."""
-    start = max(
-        (end.end() for end in _SENTENCE_END.finditer(page, 0, found.start() + 1) if end.end() <= found.start()),
-        default=0,
-    )
+    """The whole sentences around a match, so that a reviewer sees what it is about."""
+    ends = (end.end() for end in _SENTENCE_END.finditer(page, 0, found.start() + 1))
+    start = max((end for end in ends if end <= found.start()), default=0)
     after = _SENTENCE_END.search(page, found.end())
     return " ".join(page[start : after.start() if after else None].split())
 
 
 def key_words(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in _WORD.findall(_FILLERS.sub(" ", text.casefold())))
+    return frozenset(word.removesuffix("s") for word in _WORD.findall(_STOP_WORDS.sub(" ", text.casefold())))
 
 
 def question_fault(question: str) -> str | None:
     if len(question) < 10 or not any(mark in question for mark in "?\uff1f\u061f"):
         return "it is not a question"
-    return "it does not stand alone" if _LEANS.search(question) else None
+    return "it does not stand alone" if _NEEDS_CONTEXT.search(question) else None
 
 
 def answer_fault(proposal: Proposal, quote: str) -> str | None:
@@ -76,15 +75,15 @@ def answer_fault(proposal: Proposal, quote: str) -> str | None:
     return None
 
 
-class Seen:
+class Deduplicator:
     """The questions kept so far."""
 
     def __init__(self) -> None:
         self._questions: set[frozenset[str]] = set()
         self._by_answer: dict[frozenset[str], list[tuple[frozenset[str], str]]] = {}
 
-    def admits(self, proposal: Proposal) -> bool:
-        """A near-duplicate has the same key words, or else the same answer to a like question or from one quote."""
+    def add_if_new(self, proposal: Proposal) -> bool:
+        """A duplicate has the same key words, or the same answer with a similar question or the same quote."""
         words = key_words(proposal.question)
         alike = self._by_answer.setdefault(key_words(proposal.answer), [])
         if words in self._questions or any(

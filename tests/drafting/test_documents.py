@@ -4,7 +4,7 @@ import pytest
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.drafting.documents import Page, read_pages
-from pytest_cricket.drafting.passages import LONGEST, choose_parts
+from pytest_cricket.drafting.passages import MAX_PART_LENGTH, choose_parts
 from tests.support.banks import save
 
 TEXT = "Fees\nA late payment costs 8 euros."
@@ -77,4 +77,4 @@ def test_a_long_page_gets_no_more_than_its_share():
     ]
     parts = choose_parts(pages, 10, 0)
     assert sorted(part.page.id for part in parts) == ["a", "a", "b"]
-    assert max(len(part.text) for part in parts) <= LONGEST
+    assert max(len(part.text) for part in parts) <= MAX_PART_LENGTH

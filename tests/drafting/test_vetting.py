@@ -1,7 +1,14 @@
 import pytest
 
 from pytest_cricket.drafting.prompts import read_proposals
-from pytest_cricket.drafting.vetting import Proposal, Seen, answer_fault, locate, question_fault, whole_sentences
+from pytest_cricket.drafting.vetting import (
+    Deduplicator,
+    Proposal,
+    answer_fault,
+    locate,
+    question_fault,
+    whole_sentences,
+)
 
 
 @pytest.mark.parametrize(
@@ -42,14 +49,14 @@ def test_a_quote_is_given_in_the_pages_own_whole_sentences():
 
 
 def test_near_duplicates():
-    seen = Seen()
+    seen = Deduplicator()
     proposals = [
         Proposal("What is the range of the City bike?", "70 km", "a"),
         Proposal("What is the range of the Cargo bike?", "45 km", "b"),
         Proposal("What is the City bike's full range?", "70 km", "c"),
         Proposal("How far can I ride?", "45 km", "b"),
     ]
-    assert [seen.admits(proposal) for proposal in proposals] == [True, True, False, False]
+    assert [seen.add_if_new(proposal) for proposal in proposals] == [True, True, False, False]
 
 
 def test_a_reply_that_is_wrapped_and_breaks_off():

@@ -17,11 +17,11 @@ from pytest_cricket.replay.ledger import Ledger, using
 Request = tuple[str, str]
 
 
-class Asker:
+class DraftCaller:
     def __init__(self, model: Provider, threads: int) -> None:
         self.model = model
         self.calls: list[Call] = []
-        #: By page, why a call about it failed.
+        #: Why a call failed, by the id of its page.
         self.errors: dict[str, CaseError] = {}
         self._threads = threads
 
@@ -30,16 +30,16 @@ class Asker:
         page, message = request
         return self.model.prepare_completion(SYSTEM, message, label=f"draft-{slug(page)}", read=lambda r: r.text)
 
-    def ask(self, requests: Sequence[Request], doing: str) -> list[str | None]:
+    def complete(self, requests: Sequence[Request], progress_label: str) -> list[str | None]:
         """The replies in order, with None for a call that failed."""
         pool = ThreadPoolExecutor(self._threads)
         try:
-            replies = pool.map(self._ask, requests)
-            return list(tqdm(replies, doing, len(requests), unit="call", delay=2, mininterval=1, leave=False))
+            replies = pool.map(self._complete_one, requests)
+            return list(tqdm(replies, progress_label, len(requests), unit="call", delay=2, mininterval=1, leave=False))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _ask(self, request: Request) -> str | None:
+    def _complete_one(self, request: Request) -> str | None:
         with using(Ledger("draft", model=self.model.name)) as ledger:
             try:
                 return self.prepare(request).run()

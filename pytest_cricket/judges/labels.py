@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
 from pytest_cricket.banks.names import BANK_FIELDS, REPLY_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.records import Record, require_fields, scan_records
-from pytest_cricket.banks.rows import to_question
+from pytest_cricket.banks.rows.questions import to_question
 from pytest_cricket.banks.scalars import as_label, as_text, is_blank
 from pytest_cricket.banks.values import unpacked
 from pytest_cricket.core.question import Question

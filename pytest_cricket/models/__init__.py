@@ -1,1 +1,1 @@
-"""Whatever answers a prompt: providers, apps, endpoints and answer files."""
+"""The sources of replies: providers, functions, endpoints and answers files."""

@@ -21,8 +21,8 @@ _DEPLOYMENT = re.compile("/deployments/([^/?]+)")
 @dataclass(frozen=True, slots=True)
 class Access:
     url: str = field(repr=False)
-    #: The address of a call, safe to print and to store: it has no password, query or variable's value.
-    shown: str
+    #: The address of a call without any password, query or variable's value, so it can be printed and stored.
+    safe_url: str
     #: The variable that the key came from, and the key. Both are None for a server that needs none.
     variable: str | None = None
     key: str | None = field(default=None, repr=False)
@@ -37,31 +37,31 @@ class Access:
         return [*filter(None, [self.key]), *header_credentials(self.headers)]
 
 
-def find_access(name: str, service: Service, config: NamedModel) -> Access:
-    table, template = f"[tool.cricket.models.{name}]", config.base_url or ""
+def find_access(name: str, service: Service, table: NamedModel) -> Access:
+    where, template = f"[tool.cricket.models.{name}]", table.base_url or ""
     address = template or os.environ.get(service.url_variable, "").strip() or service.url
     if not address:
         raise UsageError(f"{name} needs your project's address as 'base-url', in [tool.cricket.models.NAME].")
-    shown = re.sub("//[^/]*@", "//", address).partition("?")[0].rstrip("/") + service.wire.path
-    values = {each: real_key(each) for each in VARIABLE.findall(" ".join([template, *config.headers.values()]))}
+    safe_url = re.sub("//[^/]*@", "//", address).partition("?")[0].rstrip("/") + service.api.path
+    values = {each: real_key(each) for each in VARIABLE.findall(" ".join([template, *table.headers.values()]))}
     if unset := [variable for variable, value in values.items() if not value]:
-        return Access(service.url, shown, missing=" and ".join(unset))  # A replay needs no address.
-    url, headers = expand(address), {header: expand(value) for header, value in config.headers.items()}
+        return Access(service.url, safe_url, missing=" and ".join(unset))  # A replay needs no address.
+    url, headers = expand(address), {header: expand(value) for header, value in table.headers.items()}
     if not (origin := _origin(url)):
-        where = f"'base-url' in {table}" if template else service.url_variable
-        raise UsageError(f"{where} is not an address such as https://host:8080/v1.")
+        setting = f"'base-url' in {where}" if template else service.url_variable
+        raise UsageError(f"{setting} is not an address such as https://host:8080/v1.")
     for header, value in headers.items():
-        _check_characters(f"The header {header!r} in {table}", header + value)
+        _check_characters(f"The header {header!r} in {where}", header + value)
     # A provider's key is never sent to an address from the settings unless they name the key too.
     in_headers = [header for header in headers if header.lower() in ("authorization", "api-key", "x-api-key")]
     withheld = in_headers or (template and origin != _origin(service.url))
-    variables = (config.key_env,) if config.key_env else () if withheld else service.key_variables
+    variables = (table.key_env,) if table.key_env else () if withheld else service.key_variables
     found = [*filter(None, values.values())]
     for variable in variables:
         if key := real_key(variable):
             _check_characters(variable, key)
-            return Access(url, shown, variable, key, headers=headers, values=found)
-    return Access(url, shown, missing=next(iter(variables), None), headers=headers, values=found)
+            return Access(url, safe_url, variable, key, headers=headers, values=found)
+    return Access(url, safe_url, missing=next(iter(variables), None), headers=headers, values=found)
 
 
 def expand(template: str) -> str:
@@ -77,9 +77,9 @@ def hide(text: str, values: Collection[str], secrets: Secrets) -> str:
 
 
 def header_details(headers: Mapping[str, str]) -> list[str]:
-    """For `Request.stricter`: any header but a credential may change the answer.
+    """The headers' part of a cassette's key, since any header but a credential may change the answer.
 
-    A replay has no variables, so their values count only where they say which model answers.
+    A replay runs without the variables, so a variable's value counts only where it names the model.
     """
     return [
         f"header {name.lower()}: {digest(expand(value) if _CHOOSES_MODEL.search(name + value) else value, length=8)}"
@@ -89,7 +89,7 @@ def header_details(headers: Mapping[str, str]) -> list[str]:
 
 
 def deployment_details(url: str) -> list[str]:
-    """For `Request.stricter`: Azure's older addresses say which model answers."""
+    """The address's part of a cassette's key, since Azure's older addresses name the model."""
     return [f"deployment: {digest(expand(name), length=8)}" for name in _DEPLOYMENT.findall(url)]
 
 

@@ -9,18 +9,17 @@ from pytest_cricket.core.exchange import APP, Prompt, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Step
-from pytest_cricket.models.opening import Opening
 from pytest_cricket.models.replies import to_reply
-from pytest_cricket.models.source import Source, Traits
+from pytest_cricket.models.source import Source, SourceConfig, Traits
 
 
 class AnswersFile(Source):
     traits = Traits(replies_in_json=True, takes_context=False, stateful=False, answers_afresh=False)
 
-    def __init__(self, opening: Opening) -> None:
-        settings = opening.settings
-        self.name = opening.name
-        self.answers = read_answers(settings.path(opening.setting, opening.target), redact=settings.redact)
+    def __init__(self, config: SourceConfig) -> None:
+        settings = config.settings
+        self.name = config.name
+        self.answers = read_answers(settings.path(config.setting, config.target), redact=settings.redact)
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         return Step(partial(self._find, question, prompt.mode))

@@ -14,10 +14,9 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import suggestion
-from pytest_cricket.models.opening import Opening
 from pytest_cricket.models.pacing import Lane
 from pytest_cricket.models.replies import to_reply
-from pytest_cricket.models.source import Source, Traits
+from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.models.usercode import UserCode, format_traceback
 from pytest_cricket.replay.cassettes import HIDDEN_VALUE
 from pytest_cricket.replay.credentials import HIDDEN
@@ -52,11 +51,11 @@ def _read_reply(returned: object, *, wants_structure: bool) -> Reply:
     return reply
 
 
-def open_function(opening: Opening) -> Function:
-    settings = opening.settings
-    function = _import(opening.target, [settings.base(opening.setting), settings.root])
-    lane = opening.lane(settings.concurrency, user_code=True)
-    return Function(opening.name, function, lane, opening.timeout, opening.user_code)
+def open_function(config: SourceConfig) -> Function:
+    settings = config.settings
+    function = _import(config.target, [settings.base(config.setting), settings.root])
+    lane = config.limits(settings.concurrency, user_code=True)
+    return Function(config.name, function, lane, config.timeout, config.user_code)
 
 
 def _import(target: str, folders: Iterable[Path]) -> Callable[[Prompt], Any]:

@@ -1,7 +1,7 @@
 """Concurrency, request rate and budget, held for a whole run.
 
 One pacer serves every thread. Under xdist it lives on the controller and serves every worker, so it never blocks:
-it calls back.
+it grants each call its turn through a callback.
 """
 
 import math
@@ -33,9 +33,9 @@ class Lane:
 
 
 class Spent(Struct, frozen=True):
-    """How a call ended."""
+    """How a call ended, which the caller reports when it releases its turn."""
 
-    #: Null when the call was not billed, or its price is unknown.
+    #: None when the call was not billed, or its price is unknown.
     cost: float | None = None
     #: Seconds for which a 429 holds back the model's other calls.
     throttled: float | None = None
@@ -45,47 +45,47 @@ Release = Callable[[Spent], None]
 
 
 class Pacing(Protocol):
-    def enter(self, lane: Lane, estimate: float = 0) -> Release:
-        """Wait until a call may start. Raises what stopped the run, if something has."""
+    def enter(self, limits: Lane, estimate: float = 0) -> Release:
+        """Wait until a call may start. Raises the error that stopped the run, if there is one."""
 
     def stop(self, reason: Stop) -> None:
-        """Refuse every further call. The first reason stands."""
+        """Refuse every further call. The first reason given is the one that is kept."""
 
 
 @dataclass(slots=True)
-class _Meter:
-    lane: Lane
+class _LimitState:
+    limits: Lane
     in_flight: int = 0
-    #: The concurrency that the server has shown it will take: halved by a 429, and regained slowly.
+    #: How many calls at once the server accepts. A 429 halves it, and each success raises it a little.
     window: float = math.inf
     halved_at: float = -math.inf
     not_before: float = 0
     spent: float = 0
     reserved: float = 0
-    dearest: float | None = None
+    highest_cost: float | None = None
     waiting: deque[tuple[float, Callable[[Release | Stop], None]]] = field(default_factory=deque)
 
     @property
     def full(self) -> bool:
-        return self.in_flight >= min(self.lane.concurrency or math.inf, int(min(self.window, 1e9)))
+        return self.in_flight >= min(self.limits.concurrency or math.inf, int(min(self.window, 1e9)))
 
 
 class Pacer:
     def __init__(self, total: Lane) -> None:
-        self._total = _Meter(total)
-        self._meters: dict[str, _Meter] = {}
+        self._total = _LimitState(total)
+        self._states: dict[str, _LimitState] = {}
         self._lock = threading.RLock()
         self._wake_at = math.inf
         self.stopped: Stop | None = None
 
-    def enter(self, lane: Lane, estimate: float = 0) -> Release:
-        return wait_for(lambda answer: self.request(lane, estimate, answer))
+    def enter(self, limits: Lane, estimate: float = 0) -> Release:
+        return wait_for(lambda callback: self.request(limits, estimate, callback))
 
-    def request(self, lane: Lane, estimate: float, answer: Callable[[Release | Stop], None]) -> None:
+    def request(self, limits: Lane, estimate: float, callback: Callable[[Release | Stop], None]) -> None:
         with self._lock:
-            if lane.name not in self._meters:
-                self._meters[lane.name] = _Meter(lane)
-            self._meters[lane.name].waiting.append((estimate, answer))
+            if limits.name not in self._states:
+                self._states[limits.name] = _LimitState(limits)
+            self._states[limits.name].waiting.append((estimate, callback))
             self._dispatch()
 
     def stop(self, reason: Stop) -> None:
@@ -95,56 +95,57 @@ class Pacer:
 
     def _dispatch(self) -> None:
         # The least busy model goes first, so that none starves the others.
-        for meter in sorted(self._meters.values(), key=lambda meter: meter.in_flight):
-            while meter.waiting and not self.stopped and self._admit(meter):
+        for state in sorted(self._states.values(), key=lambda state: state.in_flight):
+            while state.waiting and not self.stopped and self._admit(state):
                 pass
-        for meter in self._meters.values():
-            while self.stopped and meter.waiting:
-                meter.waiting.popleft()[1](self.stopped)
+        for state in self._states.values():
+            while self.stopped and state.waiting:
+                state.waiting.popleft()[1](self.stopped)
 
-    def _admit(self, meter: _Meter) -> bool:
-        meters = [meter] if meter.lane.user_code else [meter, self._total]
-        # A call's cost is known only afterwards, so set aside as much as the dearest so far.
-        reserve = max(meter.waiting[0][0], meter.dearest or 0)
-        if any(each.full or not self._affordable(each, meter, reserve) for each in meters):
+    def _admit(self, state: _LimitState) -> bool:
+        states = [state] if state.limits.user_code else [state, self._total]
+        # A call's cost is known only afterwards, so reserve as much as the most expensive one so far.
+        reserve = max(state.waiting[0][0], state.highest_cost or 0)
+        if any(each.full or not self._affordable(each, state, reserve) for each in states):
             return False
         now = time.monotonic()
-        if (start := max(each.not_before for each in meters)) > now:
+        if (start := max(each.not_before for each in states)) > now:
             self._wake(start)
             return False
-        for each in meters:
+        for each in states:
             each.in_flight += 1
             each.reserved += reserve
-            each.not_before = now + 60 / each.lane.rpm if each.lane.rpm else 0
-        meter.waiting.popleft()[1](lambda spent: self._release(meters, now, reserve, spent))
+            each.not_before = now + 60 / each.limits.rpm if each.limits.rpm else 0
+        state.waiting.popleft()[1](lambda spent: self._release(states, now, reserve, spent))
         return True
 
-    def _affordable(self, payer: _Meter, model: _Meter, reserve: float) -> bool:
-        budget = payer.lane.budget
+    def _affordable(self, budgeted: _LimitState, model: _LimitState, reserve: float) -> bool:
+        budget = budgeted.limits.budget
         if budget is None:
             return True
-        if payer.spent + reserve > budget + 1e-12:
-            if not payer.in_flight:
+        if budgeted.spent + reserve > budget + 1e-12:
+            if not budgeted.in_flight:
                 self.stopped = RunStopped(
-                    f"The budget of ${budget:g} for {payer.lane.name} does not cover another call "
-                    f"(${payer.spent:.4f} spent). Raise it and run again; recorded calls are not paid for twice."
+                    f"The budget of ${budget:g} for {budgeted.limits.name} does not cover another call "
+                    f"(${budgeted.spent:.4f} spent). Raise it and run again; recorded calls are not paid for twice."
                 )
             return False
-        first_in_flight = model.dearest is None and model.in_flight
-        return not first_in_flight and payer.spent + payer.reserved + reserve <= budget + 1e-12
+        # Until one call has shown what a call costs, the estimate cannot be trusted with several at once.
+        awaits_first_cost = model.highest_cost is None and model.in_flight
+        return not awaits_first_cost and budgeted.spent + budgeted.reserved + reserve <= budget + 1e-12
 
-    def _release(self, meters: list[_Meter], started: float, reserve: float, spent: Spent) -> None:
+    def _release(self, states: list[_LimitState], started: float, reserve: float, spent: Spent) -> None:
         with self._lock:
-            meter, now = meters[0], time.monotonic()
+            state, now = states[0], time.monotonic()
             if spent.throttled is None:
-                meter.window += 1 / meter.window
+                state.window += 1 / state.window
             else:
-                meter.not_before = max(meter.not_before, now + spent.throttled)
-                if started > meter.halved_at:  # One burst of refusals counts once.
-                    meter.window, meter.halved_at = max(1, min(meter.window, meter.in_flight) / 2), now
+                state.not_before = max(state.not_before, now + spent.throttled)
+                if started > state.halved_at:  # Calls that were in flight together halve it only once.
+                    state.window, state.halved_at = max(1, min(state.window, state.in_flight) / 2), now
             if spent.cost is not None:
-                meter.dearest = max(meter.dearest or 0, spent.cost)
-            for each in meters:
+                state.highest_cost = max(state.highest_cost or 0, spent.cost)
+            for each in states:
                 each.in_flight -= 1
                 each.reserved = each.reserved - reserve if each.in_flight else 0
                 each.spent += spent.cost or 0
@@ -164,20 +165,20 @@ class Pacer:
 
 
 def wait_for(ask: Callable[[Callable[[Release | Stop], None]], None]) -> Release:
-    """Turn a request that calls back into one that blocks."""
-    answer: Future[Release | Stop] = Future()
+    """Make a request for a turn, and block until its callback is called."""
+    future: Future[Release | Stop] = Future()
     try:
-        ask(answer.set_result)
-        given = answer.result()
-    except BaseException:  # A time-out or Ctrl-C. The turn will still come, and nobody else would end it.
-        answer.add_done_callback(lambda _: give_back(answer.result()))
+        ask(future.set_result)
+        result = future.result()
+    except BaseException:  # After a time-out or Ctrl-C the turn is still granted, and must be released.
+        future.add_done_callback(lambda _: give_back(future.result()))
         raise
-    if isinstance(given, UsageError | RunStopped):
-        raise type(given)(str(given))
-    return given
+    if isinstance(result, UsageError | RunStopped):
+        raise type(result)(str(result))
+    return result
 
 
-def give_back(given: Release | Stop) -> None:
-    """End an unwanted turn, on a thread of its own since the one that granted it must never block."""
-    if callable(given):
-        threading.Thread(target=given, args=(Spent(),), daemon=True).start()
+def give_back(result: Release | Stop) -> None:
+    """Release a turn that nobody waits for. That takes a new thread, since the one that granted it must not block."""
+    if callable(result):
+        threading.Thread(target=result, args=(Spent(),), daemon=True).start()

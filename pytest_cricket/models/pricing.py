@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pytest_cricket.settings.models import Price
 
-# Behind a gateway or a proxy, a closed model costs what its maker asks. An open one costs what its host does.
+# A closed model at an unlisted host is given its maker's price. An open model's price depends on the host alone.
 _MAKERS = {
     r"(ft:)?(gpt-(?!oss)|chatgpt-|o[0-9]|codex-|text-embedding-(3|ada))": "openai",
     r"claude-": "anthropic",
@@ -23,8 +23,8 @@ _MAKER_PREFIX = re.compile(r"^(?:[\w-]+\.)?(?:openai|anthropic|google)[./]")
 _BEDROCK = re.compile(r"https://bedrock-mantle\.")
 # OpenAI's search models pay a fee for each call, which neither their responses nor genai-prices mention.
 _SEARCH_FEES = {r"gpt-4o.*search": 0.025, r"gpt-.*search-api": 0.01}
-# Whose way of stating usage a body has, by a field that gives it away: a provider and a flavour in genai-prices.
-_SHAPES = {
+# A field that identifies a response's format, and that format's provider and flavour in genai-prices.
+_USAGE_FORMATS = {
     "choices": ("openai", "chat"),
     "output": ("openai", "responses"),
     "stop_reason": ("anthropic", "default"),
@@ -50,15 +50,15 @@ def cost(
 ) -> float | None:
     """`body` is the response, or empty for an estimate. The first of `models` that is listed sets the price."""
     if configured:
-        return _at(configured, tokens)
-    if (stated := _stated(body.get("usage"))) is not None:
-        return stated
-    listed = next(filter(None, (_listing(url.partition("?")[0], model) for model in models)), None)
+        return _configured_cost(configured, tokens)
+    if (reported := _reported_cost(body.get("usage"))) is not None:
+        return reported
+    listed = next(filter(None, (_find_listing(url.partition("?")[0], model) for model in models)), None)
     if not listed or tokens.input is None:
         return None
     provider, model = listed
-    units = _units(body) | {"input_tokens": tokens.input, "output_tokens": tokens.output}
-    units |= {"cache_read_tokens": tokens.cached, **_searches(body)}
+    units = _billed_units(body) | {"input_tokens": tokens.input, "output_tokens": tokens.output}
+    units |= {"cache_read_tokens": tokens.cached, **_search_count(body)}
     fee = next((fee for pattern, fee in _SEARCH_FEES.items() if re.match(pattern, model)), 0)
     try:
         return fee + _price(provider, model, str(body.get("service_tier")), **{k: n for k, n in units.items() if n})
@@ -66,7 +66,7 @@ def cost(
         return None
 
 
-def _at(price: Price, tokens: Tokens) -> float | None:
+def _configured_cost(price: Price, tokens: Tokens) -> float | None:
     if not (price.input or price.output):
         return price.request
     if tokens.input is None or tokens.output is None:
@@ -76,7 +76,7 @@ def _at(price: Price, tokens: Tokens) -> float | None:
     return price.request + millions / 1e6
 
 
-def _stated(usage: Any) -> float | None:
+def _reported_cost(usage: Any) -> float | None:
     """Perplexity, OpenRouter and xAI say what a call cost, searches included."""
     match usage:
         case {"is_byok": True, "cost": int(fee) | float(fee), "cost_details": {"upstream_inference_cost": float(own)}}:
@@ -88,17 +88,17 @@ def _stated(usage: Any) -> float | None:
     return None
 
 
-def _units(body: Mapping[str, Any]) -> dict[str, Any]:
-    """All that genai-prices can tell apart in a response, such as cache writes and audio."""
-    for provider, flavour in (shape for field, shape in _SHAPES.items() if field in body):
+def _billed_units(body: Mapping[str, Any]) -> dict[str, Any]:
+    """Every kind of unit that genai-prices finds in a response, such as cache writes and audio."""
+    for provider, flavour in (shape for field, shape in _USAGE_FORMATS.items() if field in body):
         with suppress(ValueError):
-            reader = _table().find_provider(None, provider, None)
+            reader = _price_table().find_provider(None, provider, None)
             return dict(vars(reader.extract_usage(body, api_flavor=flavour)[1]))
     return {}
 
 
-def _searches(body: Mapping[str, Any]) -> dict[str, int]:
-    """A Responses body lists them. Opening a page that a search found, or looking in it, is free."""
+def _search_count(body: Mapping[str, Any]) -> dict[str, int]:
+    """The Responses API lists each search. It is free to open or read a page that a search found."""
     output = body.get("output")
     items = [item for item in output if isinstance(item, dict)] if isinstance(output, list) else []
     actions = [item.get("action") or {} for item in items if item.get("type") == "web_search_call"]
@@ -106,14 +106,14 @@ def _searches(body: Mapping[str, Any]) -> dict[str, int]:
 
 
 @lru_cache(maxsize=256)
-def _listing(url: str, model: str) -> tuple[str, str] | None:
+def _find_listing(url: str, model: str) -> tuple[str, str] | None:
     """The ids of the provider and the model in genai-prices: the host's entry if it has one, else the maker's."""
     bare = _MAKER_PREFIX.sub("", model)
     host = "aws" if _BEDROCK.match(url) else None
     makers = [maker for pattern, maker in _MAKERS.items() if re.match(pattern, bare)]
     for provider, name in [(host, model), (host, bare), *((maker, bare) for maker in makers)]:
         with suppress(LookupError):
-            return _table().find_provider_model(name, None, provider, url)[0].id, name
+            return _price_table().find_provider_model(name, None, provider, url)[0].id, name
     return None
 
 
@@ -121,11 +121,11 @@ def _listing(url: str, model: str) -> tuple[str, str] | None:
 def _price(provider: str, model: str, tier: str, **units: Any) -> float:
     from genai_prices import Usage
 
-    return float(_table().calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
+    return float(_price_table().calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
 
 
 @cache
-def _table() -> Any:
+def _price_table() -> Any:
     """The prices that ship with genai-prices, even if the app under test has it download newer ones."""
     with _importing:
         from genai_prices.data import providers

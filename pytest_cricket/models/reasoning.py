@@ -1,13 +1,13 @@
-"""Keeping what a model thought apart from what it answered."""
+"""Separating a model's reasoning from its answer."""
 
 import re
 
-# A tag in backticks is being talked about.
+# A tag in backticks is only being mentioned, and starts no reasoning.
 _TAG = re.compile(r"(?<!`)(?:<(/?)(think|thinking|thought|reasoning)>|\[(/?)(THINK)\])(?!`)")
 
 
 def split_reasoning(text: str, *thoughts: str | None) -> tuple[str, str | None]:
-    """A reply without its tagged reasoning, and that reasoning after any `thoughts` that came apart from it.
+    """The answer and the reasoning. `thoughts` is reasoning that the response gave in fields of its own.
 
     A text with no reasoning is returned exactly, since it is part of its judge's request.
     """
@@ -24,7 +24,7 @@ def split_reasoning(text: str, *thoughts: str | None) -> tuple[str, str | None]:
         elif closes and not (start or inside) and name == "think":  # Some chat templates write the opening tag.
             thought.append(text[: tag.start()])
             start = tag.end()
-    if inside and not kept[-1].rpartition("\n")[2].strip():  # It never finished thinking.
+    if inside and not kept[-1].rpartition("\n")[2].strip():  # The reply ended in mid-thought.
         thought.append(text[inside.end() :])
         start = len(text)
     answer = "".join([*kept, text[start:]])

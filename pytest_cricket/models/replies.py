@@ -18,12 +18,12 @@ from pytest_cricket.models.wires.messages import MESSAGES
 from pytest_cricket.models.wires.responses import RESPONSES
 
 _TEXT_KEYS = ("text", "answer", "reply", "content", "page_content")
-#: Where agent frameworks put what they end with.
+#: Agent frameworks have their own names for the final answer.
 _ANSWER_KEYS = (*_TEXT_KEYS, "output", "final_output", "response", "result")
 _TEXT_TYPES = ("text", "output_text")
 _ID_KEYS = ("id", "source", "url")
-# An SDK's own response, by a field that only it has.
-_WIRES = {"choices": CHAT, "incomplete_details": RESPONSES, "stop_sequence": MESSAGES}
+# Each SDK's response object is recognised by a field that only it has.
+_SDK_FORMATS = {"choices": CHAT, "incomplete_details": RESPONSES, "stop_sequence": MESSAGES}
 
 
 def to_reply(returned: object, *, wants_structure: bool = False) -> Reply:
@@ -34,11 +34,11 @@ def to_reply(returned: object, *, wants_structure: bool = False) -> Reply:
     if isinstance(returned, str):
         returned = Reply(returned)
     elif isinstance(returned, list) and wants_structure:
-        returned = _structure(returned)
+        returned = _json_reply(returned)
     elif not isinstance(returned, Reply) and (fields := fields_of(returned)) is not None:
         returned = _read_object(returned, fields, wants_structure)
     if not isinstance(returned, Reply) or not isinstance(returned.text, str):
-        raise _unreadable("app", returned, "a string, a Reply, or a dict, dataclass or pydantic model with a 'text'")
+        raise _wrong_type("app", returned, "a string, a Reply, or a dict, dataclass or pydantic model with a 'text'")
     text, reasoning = split_reasoning(returned.text, str(returned.reasoning or ""))
     sources = None if returned.sources is None else to_passages(returned.sources, strings_are_ids=True)
     calls = None if returned.tool_calls is None else to_tool_calls(to_json_value(returned.tool_calls))
@@ -48,7 +48,7 @@ def to_reply(returned: object, *, wants_structure: bool = False) -> Reply:
 def to_passages(returned: object, *, strings_are_ids: bool = False) -> tuple[Passage, ...]:
     single = isinstance(returned, str | Mapping) or not set(fields_of(returned) or ()).isdisjoint(_TEXT_KEYS)
     if not single and not isinstance(returned, Iterable):
-        raise _unreadable("retriever", returned, "a list of strings or of Passage(text, id)")
+        raise _wrong_type("retriever", returned, "a list of strings or of Passage(text, id)")
     entries = [returned] if single or not isinstance(returned, Iterable) else returned
     return tuple(_passage(entry, strings_are_ids) for entry in entries)
 
@@ -59,13 +59,13 @@ def to_verdict(returned: object) -> Verdict:
     if isinstance(returned, Verdict) and returned.outcome in (Outcome.CORRECT, Outcome.WRONG, Outcome.ABSTAINED):
         outcome, reason = Outcome(returned.outcome), str(returned.reason)
         return Verdict(outcome, reason, bool(returned.partial), returned.votes, bool(returned.unsure))
-    raise _unreadable("judge", returned, "True, False, or a Verdict of correct, wrong or abstained")
+    raise _wrong_type("judge", returned, "True, False, or a Verdict of correct, wrong or abstained")
 
 
 def _read_object(returned: object, fields: Mapping[str, Any], wants_structure: bool) -> object:
     """A Reply, or `returned` itself if it holds no answer."""
-    wire = next((wire for field, wire in _WIRES.items() if {field, "usage", "model"} <= fields.keys()), None)
-    if wire and isinstance(reading := wire.read(to_json_value(returned)), Reply | CaseError):
+    api = next((api for field, api in _SDK_FORMATS.items() if {field, "usage", "model"} <= fields.keys()), None)
+    if api and isinstance(reading := api.read(to_json_value(returned)), Reply | CaseError):
         if isinstance(reading, CaseError):
             raise CaseError(reading.cause, "Raise the limit in the app's call.")
         return reading
@@ -77,13 +77,13 @@ def _read_object(returned: object, fields: Mapping[str, Any], wants_structure: b
         answer = "" if answer is None and is_tool_call(turn[-1]) else answer
     calls = calls_in_response(fields) or calls
     text, reply = _text(answer), None
-    typed = not isinstance(returned, Mapping) and fields.keys().isdisjoint(_ANSWER_KEYS)
+    is_typed_answer = not isinstance(returned, Mapping) and fields.keys().isdisjoint(_ANSWER_KEYS)
     if text is not None:
         reply = Reply(text, data=returned, reasoning=fields.get("reasoning"))
     elif isinstance(answer, list) or fields_of(answer) is not None:
-        reply = _structure(answer) if wants_structure or not isinstance(answer, list | Mapping) else None
-    elif wants_structure or typed:
-        reply = _structure(returned)
+        reply = _json_reply(answer) if wants_structure or not isinstance(answer, list | Mapping) else None
+    elif wants_structure or is_typed_answer:
+        reply = _json_reply(returned)
     elif answer is None:
         reply = Reply("", data=returned) if calls else None
     else:
@@ -103,7 +103,7 @@ def _is_block(block: Mapping[str, Any]) -> bool:
     return block.get("type") in (*_TEXT_TYPES, "thinking", "redacted_thinking", "reasoning") or is_tool_call(block)
 
 
-def _structure(value: object) -> Reply:
+def _json_reply(value: object) -> Reply:
     data = to_json_value(value)
     if not isinstance(data, dict):
         return Reply(json.dumps(data, ensure_ascii=False, default=str), data=data)
@@ -121,16 +121,16 @@ def _passage(entry: object, strings_are_ids: bool) -> Passage:
     elif isinstance(entry, Passage):
         text, page = entry.text, entry.id
     elif (fields := fields_of(entry)) is not None:
-        # A framework's document has the id of a chunk, and that of its page in its metadata.
-        filed = first(fields_of(fields.get("metadata")) or {}, ("source", "url"))
+        # A framework's document has a chunk's id as its own, and the page's id in its metadata.
+        from_metadata = first(fields_of(fields.get("metadata")) or {}, ("source", "url"))
         text, own = first(fields, _TEXT_KEYS), first(fields, _ID_KEYS)
-        page = own if filed is None or (own is not None and isinstance(entry, Mapping)) else filed
+        page = own if from_metadata is None or (own is not None and isinstance(entry, Mapping)) else from_metadata
         text = "" if text is None and page is not None and strings_are_ids else text
     if not isinstance(text, str):
         who = "app" if strings_are_ids else "retriever"
-        raise _unreadable(who, entry, "each passage as a string, a Passage(text, id) or a dict of 'text' and 'id'")
+        raise _wrong_type(who, entry, "each passage as a string, a Passage(text, id) or a dict of 'text' and 'id'")
     return Passage(text, None if page is None else str(page))
 
 
-def _unreadable(who: str, returned: object, wanted: str) -> CaseError:
+def _wrong_type(who: str, returned: object, wanted: str) -> CaseError:
     return CaseError(f"the {who} returned the wrong type", f"It gave {repr(returned)[:200]}; return {wanted}.")

@@ -15,7 +15,7 @@ def retirement_notice(service: Service, model: str) -> str:
     """Empty if no end is announced. A retired model is not refused, since another host may still serve it."""
     if service.notice:
         return service.notice
-    maker, dates = ("Anthropic", _anthropic_dates) if service.wire.sdk == "anthropic" else ("OpenAI", _openai_dates)
+    maker, dates = ("Anthropic", _anthropic_dates) if service.api.sdk == "anthropic" else ("OpenAI", _openai_dates)
     if (day := dates().get(model)) is None:
         return ""
     verb = "retired" if day <= date.today() else "will retire"

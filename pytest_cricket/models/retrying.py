@@ -1,4 +1,4 @@
-"""Making one HTTP call succeed: a deadline, retries with backoff, and a turn from the pacer for each attempt."""
+"""Retrying an HTTP call with backoff. Each attempt waits for its turn from the pacer."""
 
 import random
 from collections.abc import Callable, Mapping
@@ -13,18 +13,18 @@ from pytest_cricket.models.pacing import Lane, Pacing, Spent
 T = TypeVar("T")
 UNREACHABLE = "cannot connect"
 _FIRST_WAIT = 0.5
-_LONGEST_WAIT = 30
-_LONGEST_RETRY_AFTER = 300
-# Its own generator, because plugins such as pytest-randomly seed the global one alike in every worker.
+_MAX_WAIT = 30
+_MAX_RETRY_AFTER = 300
+# Plugins such as pytest-randomly give the global generator the same seed in every worker, so it is not used.
 _jitter = random.Random()
 
 
-class Transient(CaseError):
+class TransientError(CaseError):
     """A failure that another attempt may cure."""
 
     def __init__(self, cause: str, detail: str = "", *, throttles: bool = False, retry_after: float | None = None):
         super().__init__(cause, detail)
-        #: It says that too much is being asked at once, so it holds back the model's other calls as well.
+        #: The server is rate-limiting, so the model's other calls must wait too.
         self.throttles = throttles
         self.retry_after = retry_after
 
@@ -45,42 +45,42 @@ class Attempt(Struct):
 
 class Retrier(Struct, frozen=True):
     pacer: Pacing
-    lane: Lane
+    limits: Lane
     retries: int
 
     def call(self, send: Callable[[Attempt], T], estimate: float = 0) -> T:
         failed: list[dict[str, Any]] = []
         while True:
-            release, attempt, throttled = self.pacer.enter(self.lane, estimate), Attempt(failed), None
+            release, attempt, throttled = self.pacer.enter(self.limits, estimate), Attempt(failed), None
             try:
                 return send(attempt)
             except (UsageError, RunStopped) as fatal:
                 self.pacer.stop(fatal)
                 raise
-            except Transient as fault:
+            except TransientError as error:
                 failed.append({"seconds": round(attempt.seconds, 3), "cost": attempt.cost})
-                throttled = self._throttle(fault)
+                throttled = self._throttle(error)
                 if len(failed) > self.retries:
                     tries = f" (tried {len(failed)} times)" if len(failed) > 1 else ""
-                    raise CaseError(fault.cause, fault.detail + tries) from None
-                wait = _wait(fault, len(failed))
+                    raise CaseError(error.cause, error.detail + tries) from None
+                wait = _backoff(error, len(failed))
             finally:
                 release(Spent(attempt.cost, throttled))
             sleep(wait)
 
-    def _throttle(self, fault: Transient) -> float | None:
-        if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
-            stop = RunStopped(f"{self.lane.name} asks for a wait of {fault.retry_after:.0f} s. Run again after that.")
+    def _throttle(self, error: TransientError) -> float | None:
+        if (error.retry_after or 0) > _MAX_RETRY_AFTER:
+            stop = RunStopped(f"{self.limits.name} asks for a wait of {error.retry_after:.0f} s. Run again after that.")
             self.pacer.stop(stop)
             raise stop
-        return (fault.retry_after or 0) if fault.throttles else None
+        return (error.retry_after or 0) if error.throttles else None
 
 
-def _wait(fault: Transient, failures: int) -> float:
-    if fault.retry_after is not None:
-        return fault.retry_after + _jitter.uniform(0, 0.05 * failures)
-    doublings = failures if fault.throttles else failures - 1
-    return min(_LONGEST_WAIT, _FIRST_WAIT * 2.0**doublings) * _jitter.uniform(0.5, 1)
+def _backoff(error: TransientError, failures: int) -> float:
+    if error.retry_after is not None:
+        return error.retry_after + _jitter.uniform(0, 0.05 * failures)
+    doublings = failures if error.throttles else failures - 1
+    return min(_MAX_WAIT, _FIRST_WAIT * 2.0**doublings) * _jitter.uniform(0.5, 1)
 
 
 def failed_seconds(facts: Mapping[str, Any]) -> float:

@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl
 
 from pytest_cricket.models.access import Access
 from pytest_cricket.models.retrying import Attempt
-from pytest_cricket.models.transport import HOOKS, timed_call, transport_fault
-from pytest_cricket.models.wires.wire import Wire
+from pytest_cricket.models.transport import HOOKS, timed_call, transport_error
+from pytest_cricket.models.wires.wire import ApiFormat
 from pytest_cricket.replay.tapes import unrecorded
 
 # No server needs these, and each header takes a hundredth of a call's processor time.
@@ -30,24 +30,28 @@ class Received(NamedTuple):
 
 @dataclass
 class Connection:
-    wire: Wire
+    api: ApiFormat
     access: Access
     timeout: float
     _idle: list[Any] = field(default_factory=list, repr=False)
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def post(self, pieces: list[bytes], attempt: Attempt) -> Received:
-        """The response, whatever its status. Raises Transient if none comes."""
-        client, pattern = self._take_client()
+        """The response, whatever its status. Raises TransientError if none comes."""
+        client, template = self._take_client()
         request = self._http.Request(
-            "POST", pattern.url, headers=pattern.headers, stream=self._stream(pieces), extensions=pattern.extensions
+            "POST",
+            template.url,
+            headers=template.headers,
+            stream=self._stream_type(pieces),
+            extensions=template.extensions,
         )
         request.headers["Content-Length"] = str(sum(map(len, pieces)))
         try:
             with timed_call(self.timeout, attempt):
                 response = client.send(request)
         except (self._http.HTTPError, OSError) as error:
-            raise transport_fault(error, self.access.shown, self.timeout) from None
+            raise transport_error(error, self.access.safe_url, self.timeout) from None
         finally:
             self._idle.append(client)
         text = response.content.decode(errors="replace")
@@ -64,17 +68,19 @@ class Connection:
         # One client for each call in flight: a shared connection pool rescans every connection on every request.
         with self._building:
             if self._idle:
-                return self._idle.pop(), self._pattern
-            return self._sdk.DefaultHttpxClient(verify=self._trusted_certificates, event_hooks=HOOKS), self._pattern
+                return self._idle.pop(), self._request_template
+            return self._sdk.DefaultHttpxClient(
+                verify=self._trusted_certificates, event_hooks=HOOKS
+            ), self._request_template
 
     @cached_property
-    def _pattern(self) -> Any:
-        """The request that the SDK would send."""
+    def _request_template(self) -> Any:
+        """The request that the SDK would send, caught by a mock transport, for its address and headers."""
         sdk, http, access = self._sdk, self._http, self.access
         base, _, query = access.url.partition("?")
         unsent = http.Client(transport=http.MockTransport(lambda _: http.Response(200)))
-        on_vertex = self.wire.path.endswith(":rawPredict")
-        is_token = self.wire.sdk == "anthropic" and (on_vertex or access.variable == "ANTHROPIC_AUTH_TOKEN")
+        on_vertex = self.api.path.endswith(":rawPredict")
+        is_token = self.api.sdk == "anthropic" and (on_vertex or access.variable == "ANTHROPIC_AUTH_TOKEN")
         options = {
             "auth_token" if is_token else "api_key": access.key or "none",
             "base_url": base,
@@ -82,10 +88,10 @@ class Connection:
             "timeout": self.timeout,
         }
         with unrecorded(), sdk.Client(**options, http_client=unsent) as client:
-            if self.wire.sdk == "anthropic":  # Older releases take the other from the environment, for any host.
+            if self.api.sdk == "anthropic":  # Older SDKs would send the other credential to any host.
                 setattr(client, "api_key" if is_token else "auth_token", None)
-            request = client.post(self.wire.path, body={}, cast_to=http.Response).request
-        # The SDK would send the OpenAI account's ids to any host, and a stand-in key beside a real one.
+            request = client.post(self.api.path, body={}, cast_to=http.Response).request
+        # The SDK would send the OpenAI account's ids to any host, and our dummy key beside a key in the headers.
         unwanted = [] if access.variable == "OPENAI_API_KEY" else ["OpenAI-Organization", "OpenAI-Project"]
         unwanted += ["X-Api-Key", "Authorization"] if access.credentials and not access.key else []
         for name in (*unwanted, *_TELEMETRY):
@@ -95,17 +101,17 @@ class Connection:
 
     @cached_property
     def _sdk(self) -> Any:
-        return import_module(self.wire.sdk)
+        return import_module(self.api.sdk)
 
     @cached_property
     def _http(self) -> Any:
-        """httpx2, or httpx under an older SDK."""
+        """The HTTP library that the SDK uses: httpx2, or httpx in an older release."""
         (client,) = (kind for kind in self._sdk.DefaultHttpxClient.__mro__ if kind.__name__ == "Client")
         return import_module(client.__module__.partition(".")[0])
 
     @cached_property
-    def _stream(self) -> type:
-        """A body that is sent in its pieces, and again after a redirect."""
+    def _stream_type(self) -> type:
+        """A request body that is sent without joining its pieces, and that can be sent again after a redirect."""
         return type("Pieces", (list, self._http.SyncByteStream), {})
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The built-in providers: where each one lives, how to tell it from a model's name, and what is peculiar to it."""
+"""The built-in providers: their addresses, keys and model ids, and the special cases of each."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.models.wires.chat import CHAT
 from pytest_cricket.models.wires.messages import MESSAGES
 from pytest_cricket.models.wires.responses import RESPONSES
-from pytest_cricket.models.wires.wire import Body, Wire
+from pytest_cricket.models.wires.wire import ApiFormat, Body
 
 DEFAULT_JUDGE = "claude-haiku-5-5"
 CURRENT_MODELS = ("gpt-6.2-sol", "claude-sonnet-5-5", "gemini-3.1-flash-lite", "sonar-pro")
@@ -17,7 +17,7 @@ CURRENT_MODELS = ("gpt-6.2-sol", "claude-sonnet-5-5", "gemini-3.1-flash-lite", "
 class Service:
     #: The prefix of its models' SPECs.
     name: str
-    wire: Wire
+    api: ApiFormat
     key_variables: tuple[str, ...] = ()
     url_variable: str = ""
     url: str = ""
@@ -29,7 +29,7 @@ class Service:
 
     def for_model(self, model: str) -> "Service":
         """Vertex takes the model's id in the path."""
-        return replace(self, wire=replace(self.wire, path=self.wire.path.format(model=model)))
+        return replace(self, api=replace(self.api, path=self.api.path.format(model=model)))
 
 
 _OPENAI = (("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")
@@ -72,14 +72,14 @@ SERVICES = {
 }
 KEY_VARIABLES = tuple(dict.fromkeys(name for service in SERVICES.values() for name in service.key_variables))
 
-# Perplexity's Agent API has one Sonar model, which searches only if made to, and levels of effort for the others.
+# Perplexity's Agent API has one Sonar model, which must be told to search. Effort levels replace the others.
 _SONARS: dict[str, Body] = {
     "sonar": {"model": "perplexity/sonar", **RESPONSES.search, "tool_choice": "required"},
     "sonar-pro": {"effort": "fast"},
     "sonar-reasoning-pro": {"effort": "low"},
     "sonar-deep-research": {"effort": "high"},
 }
-_RELEASED_SONARS: dict[str, Body] = {
+_LEGACY_SONARS: dict[str, Body] = {
     "sonar": {"model": "perplexity/sonar", **RESPONSES.search},
     "sonar-pro": {"model": "perplexity/sonar", "preset": "fast"},
     "sonar-reasoning-pro": {"model": "perplexity/sonar", "preset": "low"},
@@ -90,27 +90,27 @@ def infer_service(model: str) -> Service | None:
     return next((each for each in SERVICES.values() if each.model_ids and re.match(each.model_ids, model)), None)
 
 
-def naming_fields(service: Service, model: str) -> Body:
+def model_fields(service: Service, model: str) -> Body:
     """The fields of a request that say which model answers."""
     if service.name == "anthropic-vertex":
         return {"anthropic_version": "vertex-2023-10-16"}
     return (service.name == "perplexity" and _SONARS.get(model)) or {"model": model}
 
 
-def released_naming_fields(service: Service, model: str) -> Body:
-    """As version 0.1.0 wrote them, for finding its cassettes."""
+def legacy_model_fields(service: Service, model: str) -> Body:
+    """The same fields as version 0.1.0 wrote them, so that its cassettes are still found."""
     if service.name != "perplexity":
-        return naming_fields(service, model)
-    return _RELEASED_SONARS.get(model) or {"model": model}
+        return model_fields(service, model)
+    return _LEGACY_SONARS.get(model) or {"model": model}
 
 
 def always_searches(model: str) -> bool:
-    """Such a model's raw pass is not from memory."""
+    """Such a model does not answer from memory alone, even in mode `raw`."""
     return model.startswith("sonar") or bool(re.match("gpt-.*search", model))
 
 
 def needs_breakpoint(model: str) -> bool:
-    """From GPT-5.6 on, a shared opening is cached only if its end is marked. Unmarked, each call pays to write it."""
+    """From GPT-5.6 on, a shared prefix is read from the cache only if a breakpoint marks its end."""
     version = re.match(r"(?:openai[/.])?gpt-([0-9])(?:\.([0-9]+))?(?![0-9])", model)
     return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 

@@ -1,12 +1,57 @@
-"""The one protocol of whatever answers: providers, endpoints, functions, fixtures and answer files."""
+"""The interface of anything that answers a prompt: a provider, an endpoint, a function or an answers file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_cricket.core.exchange import APP, Prompt, Reply
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Payee, Step
+from pytest_cricket.models.pacing import Lane, Pacing
+from pytest_cricket.models.retrying import Retrier
+from pytest_cricket.models.usercode import UserCode
+from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class SourceConfig:
+    """Everything that a source is built from."""
+
+    #: The SPEC as the user gave it, which stands for `prefix:target`.
+    name: str
+    prefix: str
+    target: str
+    #: Its table under [tool.cricket.models], which is empty if it has none.
+    table: NamedModel
+    settings: Settings
+    cassettes: Cassettes
+    pacer: Pacing
+    user_code: UserCode
+    #: Whether a host and port are in `live-hosts`.
+    is_live: Callable[[str, int], bool]
+    workers: int
+
+    @property
+    def timeout(self) -> float:
+        return self.table.timeout or self.settings.timeout
+
+    @property
+    def setting(self) -> str:
+        """The setting that named the target. A relative path starts from where that setting was given."""
+        return "models" if self.name in self.settings.models else "model"
+
+    @property
+    def has_budget(self) -> bool:
+        return (self.settings.budget, self.table.budget) != (None, None)
+
+    def limits(self, default_concurrency: int | None, *, user_code: bool = False) -> Lane:
+        table = self.table
+        return Lane(self.name, table.concurrency or default_concurrency, table.rpm, table.budget, user_code)
+
+    def retrier(self, default_concurrency: int | None = None) -> Retrier:
+        return Retrier(self.pacer, self.limits(default_concurrency), self.settings.retries)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,13 +62,13 @@ class Traits:
     replies_in_json: bool = False
     #: The `sources` of its replies are what it retrieved, and not merely what it cites.
     retrieves: bool = True
-    #: The context of a mode is found for it. Replies made elsewhere have had theirs.
+    #: The plugin finds a context for it. The replies in an answers file were made with their own.
     takes_context: bool = True
     #: What it answers may depend on the state of this process, which a test's fixtures can change.
     stateful: bool = True
     #: It is Python that the user wrote, whose calls are recorded as it runs.
     user_code: bool = False
-    #: Asking again gives a new reply. One that does not is asked once, since a copy of a reply is no more evidence.
+    #: Asking again gives a new reply. Otherwise it is asked only once, since a copy of a reply proves nothing.
     answers_afresh: bool = True
 
 
@@ -32,7 +77,7 @@ class Source:
 
     name: str
     traits = Traits()
-    #: The model that it calls, where the plugin makes that call.
+    #: The model that is billed, if it is the plugin that calls it.
     payee: Payee | None = None
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
@@ -47,7 +92,7 @@ class Source:
         return [APP]
 
     def refuses(self, mode: str) -> str | None:
-        """Why it cannot be asked in this mode."""
+        """The reason why it cannot be asked in this mode, or None if it can."""
         return None
 
     def problems(self) -> Iterator[str]:
@@ -55,7 +100,7 @@ class Source:
         return iter(())
 
     def warnings(self, questions: Iterable[Question]) -> Iterator[str]:
-        """What a run of these questions should say about it, though it can go on."""
+        """What the user should be told about a run of these questions, though it can go on."""
         return iter(())
 
     def warm_up(self) -> None:

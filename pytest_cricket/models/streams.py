@@ -13,7 +13,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 class Event(NamedTuple):
     name: str
     text: str
-    #: How many bytes of the stream it took to get here.
+    #: The offset in the stream at which it ends, in bytes.
     end: int
     #: False if the stream stopped in the middle of it.
     whole: bool = True

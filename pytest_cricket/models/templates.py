@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(rf"\$\{{(\w+)\}}|\{{\{{ ?{_NAME} ?\}}\}}|\{{{_NAME}\}}
 _NOT_FROM_THE_PROMPT = re.compile(r"\$\{|\{+ ?session ?\}")
 
 
-class Filled(NamedTuple):
+class FilledRequest(NamedTuple):
     url: str
     headers: dict[str, str]
     #: The JSON body or, for GET, the query.
@@ -25,23 +25,23 @@ class Filled(NamedTuple):
 
 
 class Template:
-    def __init__(self, config: NamedModel, table: str) -> None:
-        self._table = table
-        self._url, self._headers = config.url or "", config.headers
-        self._by_default = config.request is None and "{" not in _NOT_FROM_THE_PROMPT.sub("", self._url)
-        self.request = {"question": "{question}"} if self._by_default else config.request or {}
+    def __init__(self, table: NamedModel, where: str) -> None:
+        self._where = where
+        self._url, self._headers = table.url or "", table.headers
+        self._is_default = table.request is None and "{" not in _NOT_FROM_THE_PROMPT.sub("", self._url)
+        self.request = {"question": "{question}"} if self._is_default else table.request or {}
         found = _PLACEHOLDER.findall(" ".join([self._url, *self._headers.values(), *_strings(self.request)]))
         self.variables = sorted({variable for variable, *_ in found if variable})
         used = {(double or single).partition(".")[0] for _, double, single in found} - {""}
         for field in sorted(used - set(_FIELDS)):
-            raise UsageError(f"{table}: {{{field}}} is not one of {', '.join(_FIELDS)}.{suggestion(field, _FIELDS)}")
+            raise UsageError(f"{where}: {{{field}}} is not one of {', '.join(_FIELDS)}.{suggestion(field, _FIELDS)}")
         if not used & {"question", "text"}:
-            raise UsageError(f"{table}: the request must hold {{question}} or {{text}}.")
-        sent = used | ({"inputs", "history"} if self._by_default else {"inputs"} if "text" in used else set())
-        #: What a question may have and the request has no place for.
+            raise UsageError(f"{where}: the request must hold {{question}} or {{text}}.")
+        sent = used | ({"inputs", "history"} if self._is_default else {"inputs"} if "text" in used else set())
+        #: The fields of a question that the request has no placeholder for.
         self.unsent = [field for field in ("inputs", "history") if field not in sent]
 
-    def fill(self, prompt: Prompt, environment: Mapping[str, str], session: str) -> Filled:
+    def fill(self, prompt: Prompt, environment: Mapping[str, str], session: str) -> FilledRequest:
         """A variable that `environment` lacks stays as it is written."""
 
         def text(template: str, escape: Callable[[str, str], str]) -> str:
@@ -57,22 +57,24 @@ class Template:
         def structure(template: Any) -> Any:
             if isinstance(template, dict):
                 return {name: structure(inner) for name, inner in template.items()}
-            if isinstance(template, list):  # Among messages, the history is so many more.
+            if isinstance(template, list):  # In a list of messages, each turn of the history is an item.
                 return [
                     each
                     for inner in template
-                    for each in (prompt.history if _alone(inner) == "history" else [structure(inner)])
+                    for each in (prompt.history if _whole_field(inner) == "history" else [structure(inner)])
                 ]
-            if (field := _alone(template)).startswith(("history", "inputs")) or template == "{options}":
+            if (field := _whole_field(template)).startswith(("history", "inputs")) or template == "{options}":
                 value = self._value(field, prompt)
                 return list(value) if isinstance(value, tuple) else value
             return text(template, lambda _, value: value) if isinstance(template, str) else template
 
         extra = {
-            field: f"{{{field}}}" for field in ("inputs", "history") if self._by_default and getattr(prompt, field)
+            field: f"{{{field}}}" for field in ("inputs", "history") if self._is_default and getattr(prompt, field)
         }
         headers = {name: text(value, _in_header) for name, value in self._headers.items()}
-        return Filled(text(self._url, lambda _, value: quote(value, safe="")), headers, structure(self.request | extra))
+        return FilledRequest(
+            text(self._url, lambda _, value: quote(value, safe="")), headers, structure(self.request | extra)
+        )
 
     def _value(self, field: str, prompt: Prompt) -> Any:
         if "." not in field:
@@ -82,7 +84,7 @@ class Template:
         for step in [name] if name in value else name.split("."):
             if not isinstance(value, Mapping) or step not in value:
                 hint = suggestion(name, map(str, prompt.inputs)) or " Give it one, or take it out of the request."
-                raise CaseError("missing input", f"{self._table} sends {{{field}}}, which this question lacks.{hint}")
+                raise CaseError("missing input", f"{self._where} sends {{{field}}}, which this question lacks.{hint}")
             value = value[step]
         return value
 
@@ -102,8 +104,8 @@ def _in_header(field: str, value: str) -> str:
     return value if plain else quote(value, safe="")
 
 
-def _alone(template: Any) -> str:
-    """The field that is the whole of a string, if one is."""
+def _whole_field(template: Any) -> str:
+    """The name of the field, if the string is one placeholder and nothing else."""
     found = _PLACEHOLDER.fullmatch(template) if isinstance(template, str) else None
     return (found and (found[2] or found[3])) or ""
 

@@ -1,6 +1,6 @@
 """Holding an HTTP call to a deadline, and naming what went wrong with it. This works on httpx and httpx2 alike.
 
-Their own time-outs start again with every byte, so a server that drips its headers or its body would never meet one.
+Their own time-outs start again with every byte, so a server that sends its response very slowly would never hit one.
 """
 
 import time
@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from pytest_cricket.models.retrying import UNREACHABLE, Attempt, Transient
+from pytest_cricket.models.retrying import UNREACHABLE, Attempt, TransientError
 from pytest_cricket.replay.tapes import unrecorded
 
 _deadline: ContextVar[float] = ContextVar("cricket_deadline")
@@ -29,13 +29,13 @@ def timed_call(timeout: float, attempt: Attempt) -> Iterator[None]:
         attempt.seconds = time.monotonic() - started
 
 
-def transport_fault(error: BaseException, where: str, timeout: float) -> Transient:
+def transport_error(error: BaseException, where: str, timeout: float) -> TransientError:
     kinds = {kind.__name__ for kind in type(error).__mro__}
     if kinds & {"ConnectError", "ConnectTimeout"}:
-        return Transient(UNREACHABLE, f"{where}: {error}")
+        return TransientError(UNREACHABLE, f"{where}: {error}")
     if kinds & {"TimeoutException", "TimeoutError"}:
-        return Transient("timed out", f"{where} did not answer in {timeout:g} s. See --cricket-timeout.")
-    return Transient("connection lost", f"{where}: {type(error).__name__}")  # Its message may quote a header.
+        return TransientError("timed out", f"{where} did not answer in {timeout:g} s. See --cricket-timeout.")
+    return TransientError("connection lost", f"{where}: {type(error).__name__}")  # Its message may quote a header.
 
 
 def _trace(event: str, info: dict[str, Any]) -> None:

@@ -95,7 +95,7 @@ def test_a_final_refusal_stops_the_run_with_one_message(project, server, status,
 @pytest.mark.parametrize(
     ("status", "error", "headers", "kind"),
     [
-        (402, {"message": "in-flight budget"}, {"retry-after": "2"}, retrying.Transient),
+        (402, {"message": "in-flight budget"}, {"retry-after": "2"}, retrying.TransientError),
         (402, {"message": "Insufficient credits"}, {}, RunStopped),
         (403, {"message": "Budget limit exceeded"}, {}, RunStopped),
         (403, {"message": "Forbidden"}, {}, UsageError),
@@ -109,7 +109,7 @@ def test_a_final_refusal_stops_the_run_with_one_message(project, server, status,
 )
 def test_only_what_would_fail_every_call_stops_the_run(status, error, headers, kind):
     text = json.dumps({"error": error})
-    assert type(faults.fault(status, headers, text, "m", Access("", ""), ["top_k"], "")) is kind
+    assert type(faults.classify_error(status, headers, text, "m", Access("", ""), ["top_k"], "")) is kind
 
 
 def test_a_server_that_is_not_there_stops_the_run(project, server):

@@ -1,1 +1,4 @@
-"""The three wire formats: how to write a request and read its response. Request bodies are cassette keys."""
+"""The three APIs that providers speak: how to write a request and read its response.
+
+A request's body is its cassette's key, so changing one orphans users' recordings.
+"""

@@ -4,18 +4,18 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.models.tool_calls import is_tool_call
 from pytest_cricket.models.wires.wire import (
+    ApiFormat,
     Body,
-    CutOff,
     Message,
-    Wire,
-    marked_urls,
+    TokenLimitError,
+    cited_urls,
+    make_reply,
     openai_content,
-    reply,
     search_failed,
 )
 
 
-def _write(message: Message) -> Body:
+def _write_request(message: Message) -> Body:
     content = openai_content(message, "input_text")
     alone = isinstance(content, str) and not message.history
     turns: list[Body] = [*message.history, {"role": "user", "content": content}]
@@ -23,19 +23,19 @@ def _write(message: Message) -> Body:
     return {"input": given, "store": False, **({"instructions": message.system} if message.system else {})}
 
 
-def _read(body: Body) -> Reply | CutOff:
+def _read_response(body: Body) -> Reply | TokenLimitError:
     reason = (body.get("incomplete_details") or {}).get("reason")
     if reason == "content_filter":
         return Reply("", refused=True, tool_calls=())
     if body.get("status") == "incomplete":
         if reason in ("max_output_tokens", "max_tokens"):
-            return CutOff("max_output_tokens")
+            return TokenLimitError("max_output_tokens")
         raise CaseError("the model did not finish", f"Its response is incomplete: {reason or 'no reason is given'}.")
     if body.get("status") not in (None, "completed"):
         raise LookupError(f"status {body['status']}")
     items: dict[str, list[Body]] = {}
     for item in body["output"]:
-        # Commentary is what a model says on its way to the answer.
+        # Commentary is what the model says before it answers, so it is kept with the reasoning.
         items.setdefault("reasoning" if item.get("phase") == "commentary" else item["type"], []).append(item)
     searches = [call for call in items.get("web_search_call", ()) if (call.get("action") or {}).get("url") is None]
     if searches and searches[-1].get("status") == "failed":
@@ -43,16 +43,16 @@ def _read(body: Body) -> Reply | CutOff:
     parts = [part for item in items.get("message", ()) for part in item["content"]]
     refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
     text = "".join([part["text"] for part in parts if part["type"] == "output_text"] + refusals)
-    noted = [note["url"] for part in parts for note in part.get("annotations") or () if note.get("url")]
+    annotated = [note["url"] for part in parts for note in part.get("annotations") or () if note.get("url")]
     pages = [page for item in items.get("search_results", ()) for page in item["results"]]
-    found = {str(page.get("id", place)): page["url"] for place, page in enumerate(pages, 1) if page.get("url")}
+    found = {str(page.get("id", position)): page["url"] for position, page in enumerate(pages, 1) if page.get("url")}
     thoughts = (
         part.get("text") or ""
         for item in items.get("reasoning", ())
         for part in item.get("content") or item.get("summary") or ()
     )
     calls = [item for item in body["output"] if is_tool_call(item)]
-    return reply(text, noted or marked_urls(text, found), thoughts, calls, refused=bool(refusals))
+    return make_reply(text, annotated or cited_urls(text, found), thoughts, calls, refused=bool(refusals))
 
 
-RESPONSES = Wire("openai", "/responses", _write, _read, {"tools": [{"type": "web_search"}]})
+RESPONSES = ApiFormat("openai", "/responses", _write_request, _read_response, {"tools": [{"type": "web_search"}]})

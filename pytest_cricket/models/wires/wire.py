@@ -1,4 +1,4 @@
-"""What the wire formats have in common."""
+"""What the three API formats have in common."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Turn
 from pytest_cricket.models.reasoning import split_reasoning
-from pytest_cricket.models.retrying import Transient
+from pytest_cricket.models.retrying import TransientError
 from pytest_cricket.models.tool_calls import to_tool_calls
 
 Body = dict[str, Any]
@@ -25,7 +25,7 @@ class Message(Struct, frozen=True):
     """What a model is asked, before it is put in any format."""
 
     system: str
-    #: The opening that every question shares, and the rest of the user's message.
+    #: The user's message has two parts: a start that every question shares, which can be cached, and the rest.
     shared: str
     rest: str
     history: Sequence[Turn] = ()
@@ -33,7 +33,7 @@ class Message(Struct, frozen=True):
     #: Mark the end of `shared` for OpenAI's cache.
     breakpoint: bool = False
     #: What the model wrote before it paused.
-    so_far: Sequence[Body] = ()
+    paused_content: Sequence[Body] = ()
 
     @property
     def characters(self) -> int:
@@ -41,17 +41,17 @@ class Message(Struct, frozen=True):
 
     @property
     def estimated_tokens(self) -> int:
-        return self.characters // 3  # Dense figures make short tokens.
+        return self.characters // 3  # Prose has about four characters a token, and figures have fewer.
 
 
-class Paused(Struct, frozen=True):
-    """The model goes on if it is sent what it has written."""
+class PausedTurn(Struct, frozen=True):
+    """The model stopped part-way, and continues if it is sent what it has written so far."""
 
     content: Sequence[Body]
 
 
-class CutOff(CaseError):
-    """Asking again would be paid for and end the same way, so this error is recorded like a reply."""
+class TokenLimitError(CaseError):
+    """It is returned and recorded like a reply, because asking again would cost as much and end the same way."""
 
     def __init__(self, parameter: str) -> None:
         remedy = "If the limit is the server's, raise it there and record again with --cricket-record=all."
@@ -59,22 +59,22 @@ class CutOff(CaseError):
 
 
 @dataclass(frozen=True, slots=True)
-class Wire:
+class ApiFormat:
     sdk: Literal["openai", "anthropic"]
     path: str
     write: Callable[[Message], Body]
-    parse: Callable[[Body], Reply | CutOff | Paused]
+    parse: Callable[[Body], Reply | TokenLimitError | PausedTurn]
     #: What a request adds to turn on the provider's web search.
     search: Mapping[str, Any]
 
-    def read(self, body: Body) -> Reply | CutOff | Paused:
+    def read(self, body: Body) -> Reply | TokenLimitError | PausedTurn:
         """Raises CaseError for an unusable reply, and LookupError or TypeError for a body in another format."""
         return Reply("", refused=True, tool_calls=()) if is_filtered(body) else self.parse(body)
 
 
 def is_filtered(body: Any) -> bool:
     """Whether a content filter blocked the prompt or the reply, which counts as a refusal under any HTTP status."""
-    error = error_of(body)
+    error = error_fields(body)
     code, message = error.get("code"), str(error.get("message"))
     metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
     return (
@@ -87,7 +87,7 @@ def is_filtered(body: Any) -> bool:
     )
 
 
-def error_of(body: Any) -> Mapping[str, Any]:
+def error_fields(body: Any) -> Mapping[str, Any]:
     body = body[0] if isinstance(body, list) and body else body  # Gemini sends its error in a list.
     error = body.get("error", body) if isinstance(body, dict) else None
     return error if isinstance(error, dict) else {"message": error}
@@ -96,26 +96,28 @@ def error_of(body: Any) -> Mapping[str, Any]:
 def openai_content(message: Message, part: str) -> str | list[Body]:
     if not (message.breakpoint and message.shared):
         return message.shared + message.rest
-    opening = {"type": part, "text": message.shared, "prompt_cache_breakpoint": {"mode": "explicit"}}
-    return [opening, {"type": part, "text": message.rest}]
+    prefix = {"type": part, "text": message.shared, "prompt_cache_breakpoint": {"mode": "explicit"}}
+    return [prefix, {"type": part, "text": message.rest}]
 
 
-def reply(text: str, urls: Iterable[str], thoughts: Iterable[str], calls: Sequence[Body], *, refused: bool) -> Reply:
+def make_reply(
+    text: str, urls: Iterable[str], thoughts: Iterable[str], calls: Sequence[Body], *, refused: bool
+) -> Reply:
     text, reasoning = split_reasoning(text, *thoughts)
-    cited = tuple(dict.fromkeys(map(_untracked, urls))) or None
+    cited = tuple(dict.fromkeys(map(_without_tracking, urls))) or None
     return Reply(text, cited, refused, tool_calls=to_tool_calls(calls), reasoning=reasoning)
 
 
-def marked_urls(text: str, results: Mapping[str, str]) -> list[str]:
-    """Perplexity lists all that it found, by number. Only what the text points to, as [7], is cited."""
+def cited_urls(text: str, results: Mapping[str, str]) -> list[str]:
+    """Perplexity numbers every search result. Only those that the text refers to, as in [7], count as cited."""
     markers = _MARKER.findall(split_reasoning(text)[0]) if results else []
     return [results[number] for marker in markers for number in re.findall("[0-9]+", marker) if number in results]
 
 
-def search_failed(why: str) -> Transient:
-    return Transient("the web search failed", f"The provider says: {why}.")
+def search_failed(why: str) -> TransientError:
+    return TransientError("the web search failed", f"The provider says: {why}.")
 
 
-def _untracked(url: str) -> str:
+def _without_tracking(url: str) -> str:
     bare = _TRACKING.sub("", url)
     return url if bare == url else re.sub("[?&](?=#|$)", "", bare)

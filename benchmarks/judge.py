@@ -1,7 +1,10 @@
-"""How well judges agree with the labels of public sets, on the half of each that is held out.
+"""How well judges agree with labelled replies that they were not tuned on.
 
-    python -m benchmarks.judge FOLDER [--judge local|SPEC] [--sample N] [--faithfulness N]
+    python -m benchmarks.judge [FOLDER] [--judge local|SPEC] [--sample N] [--faithfulness N]
 
+Without FOLDER it measures the model-written and model-labelled replies in benchmarks/replies.
+
+With it, it measures the held-out half of the public sets, and replies in chat styles to the shipped banks.
 FOLDER holds NQ301_human.tsv and NQ301_text-davinci-003_zeroshot.jsonl (github.com/ehsk/OpenQA-eval), EVOUNA_TQ.json
 (the TriviaQA part of github.com/wangcunxiang/QA-Eval), financebench.jsonl (results from
 github.com/patronus-ai/financebench) and FaithBench.csv (github.com/vectara/FaithBench).
@@ -10,10 +13,11 @@ github.com/patronus-ai/financebench) and FaithBench.csv (github.com/vectara/Fait
 import argparse
 import re
 import string
+import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.judge_sets import REFUSAL, SETS, faithbench, held_out
+from benchmarks.judge_sets import REFUSAL, SETS, faithbench, held_out, own_replies
 from pytest_cricket.core.exchange import Passage, Reply, Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.rates import percent, points, span
@@ -25,7 +29,10 @@ from pytest_cricket.judges.calibration import judge_all, measure
 from pytest_cricket.judges.faithfulness import NAME, Faithfulness
 from pytest_cricket.judges.labels import sampled
 from pytest_cricket.judges.rules.judge import RulesJudge
-from tests.judges.rules.own_replies import OWN_SETS
+from tests.judges.rules.own_replies import chat_replies
+
+COLUMNS = ["Judge", "Agreement", "Kappa", "False accepts", "False rejects", "Unsure", "Wrong and not unsure"]
+COLUMNS += ["Refusals seen", "Errors", "Lead over rules", "CPU seconds a reply"]
 
 
 def plain_words(text):
@@ -41,11 +48,12 @@ def word_overlap(question, reply):
 
 def report(title, rows, judges):
     print(f"\n{title}: {len(rows):,} replies\n")
-    print("| Judge | Agreement | Kappa | False accepts | False rejects | Refusals seen | Errors | Lead over rules |")
-    print("|---" * 8 + "|")
+    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     first = None
     for name, judge in judges.items():
+        started = time.process_time()
         judged = list(judge_all(judge, rows, threads=1))
+        seconds = (time.process_time() - started) / len(rows)
         first = first or judged
         found = measure(judged)
         leads = [(a.row.question.question, b.agrees - a.agrees) for a, b in zip(first, judged, strict=True)]
@@ -55,10 +63,13 @@ def report(title, rows, judges):
             name,
             f"{percent(found.agreement.rate)} ({span(found.agreement.interval)})",
             "n/a" if found.kappa is None else f"{found.kappa:.2f}",
-            *(percent(share.rate) for share in (found.false_accepts, found.false_rejects)),
+            *(f"{percent(share.rate)} ({share.cases})" for share in (found.false_accepts, found.false_rejects)),
+            str(sum(each.verdict.unsure for each in judged)),
+            str(sum(not (each.agrees or each.verdict.unsure) for each in judged)),
             f"{percent(sum(refusals) / len(refusals))} of {len(refusals)}" if refusals else "",
             str(found.errors),
             "" if judged is first else lead,
+            f"{seconds:.2f}",
         ]
         print(f"| {' | '.join(cells)} |")
 
@@ -77,15 +88,20 @@ def report_faithfulness(rows, scorer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--judge", metavar="local|SPEC", help="measure this judge beside the rules")
     parser.add_argument("--sample", type=int, help="use this many replies of each set")
     parser.add_argument("--faithfulness", type=int, metavar="N", help="also score N of FaithBench's summaries")
     parser.add_argument("--cassettes", default="out/judge-cassettes", help="they hold other people's data")
     arguments = parser.parse_args()
     options = {"judge": [arguments.judge or "rules"], "cassettes": arguments.cassettes, "timeout": 600}
-    sets = {name: held_out(read(arguments.folder)) for name, read in SETS.items()}
-    sets |= {name: read() for name, read in OWN_SETS.items()}
+    if arguments.folder:
+        sets = {name: held_out(read(arguments.folder)) for name, read in SETS.items()}
+        sets["Shipped banks in chat styles"] = list(chat_replies("chat-styles-held-out.json", each_type=2))
+    elif arguments.faithfulness:
+        parser.error("--faithfulness needs FOLDER")
+    else:
+        sets = {"Support answers": own_replies("sentences"), "Literals": own_replies("literals")}
     with open_resources(options) as resources:
         judges = {"rules": RulesJudge(), resources.judge.identity.name: resources.judge, "word overlap": word_overlap}
         for name, rows in sets.items():

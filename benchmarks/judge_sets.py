@@ -1,7 +1,8 @@
-"""The public sets of labelled replies, and their split into a tuning half and a held-out half."""
+"""The sets of labelled replies: the public ones, each split into a tuning and a held-out half, and our own."""
 
 import csv
 import json
+from pathlib import Path
 
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.question import Question
@@ -52,6 +53,17 @@ def faithbench(folder):
     with (folder / "FaithBench.csv").open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if is_held_out(row["source"])]
     return [(row["source"], row["summary"], row["worst-label"] in ("Consistent", "Benign")) for row in rows]
+
+
+def own_replies(name):
+    """Model-written and model-labelled replies. They are held out: tune no rule, threshold or prompt on them."""
+    path = Path(__file__).parent / "replies" / f"{name}.jsonl"
+    labelled = []
+    for line, row in enumerate(map(json.loads, path.read_text("utf-8").splitlines()), 1):
+        kind = "number" if isinstance(row["answer"], int) else "text"
+        question = Question(f"{name}-{line}", row["question"], row["answer"], kind)
+        labelled.append(Labelled(question, row["reply"], row["want"] == "correct", question.id))
+    return labelled
 
 
 SETS = {"NQ301": nq301, "EVOUNA": evouna, "FinanceBench": financebench}

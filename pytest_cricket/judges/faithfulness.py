@@ -12,7 +12,7 @@ from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 from pytest_cricket.judges.base import BuiltInJudge, combined
-from pytest_cricket.judges.claims import Statement, statements
+from pytest_cricket.judges.claims import statements
 from pytest_cricket.judges.entailment import Entailment, Pair, Probabilities
 from pytest_cricket.judges.literals.claims import literals_supported
 from pytest_cricket.judges.local import LocalJudge
@@ -122,15 +122,16 @@ def _by_entailment(model: Entailment, question: Question, reply: str, passages: 
         for claim in claims
         if text and all(_quotes(source, code) for code in claim.code) and literals_supported(question, claim.text, text)
     ]
-    commands = {claim for claim in possible if claim.text in claim.code}
-    pairs = {claim: _pair(question, claim, text) for claim in possible if claim not in commands}
-    step = model.prepare(list(pairs.values()), question.id)
-    if pairs and model.only_old_recordings(list(pairs.values()), question.id):
-        step = Step(partial(_old_findings, model, pairs, step))
+    commands = {claim.text for claim in possible if claim.text in claim.code}
+    prose = [claim.text for claim in possible if claim.text not in commands]
+    pairs = [_pair(text, _hypothesis(question, claim)) for claim in prose]
+    step = model.prepare(pairs, question.id)
+    if pairs and model.only_old_recordings(pairs, question.id):
+        step = Step(partial(_old_findings, model, question, prose, text, step))
 
     def run() -> list[Claim]:
-        entailed = {claim for claim, found in zip(pairs, step.run(), strict=True) if found.entailment >= SUPPORTED}
-        return [Claim(claim.text, claim in entailed or claim in commands) for claim in claims]
+        entailed = {claim for claim, found in zip(prose, step.run(), strict=True) if found.entailment >= SUPPORTED}
+        return [Claim(claim.text, claim.text in entailed or claim.text in commands) for claim in claims]
 
     return combined([step], run)
 
@@ -140,15 +141,21 @@ def _quotes(source: str, code: str) -> bool:
     return bool(re.search(rf"(?<![\w-]){re.escape(' '.join(code.split()))}(?![\w-]|[./]\w)", source))
 
 
-def _pair(question: Question, claim: Statement, passages: str) -> Pair:
-    is_fragment = len(claim.text.split()) <= _FRAGMENT_WORDS
-    hypothesis = f"{question.question} {claim.text}".strip() if is_fragment else claim.text
+def _hypothesis(question: Question, claim: str) -> str:
+    """A fragment, list item or table cell is put after the question, because it means little alone."""
+    if claim.endswith((".", "!")) and len(claim.split()) > _FRAGMENT_WORDS:
+        return claim
+    return f"{question.question} {claim.rstrip('.')}.".strip()
+
+
+def _pair(passages: str, hypothesis: str) -> Pair:
     return nearest_sentences(passages, hypothesis, _MAX_PREMISE_WORDS), hypothesis
 
 
 def _old_findings(
-    model: Entailment, pairs: dict[Statement, Pair], unrecorded: Step[list[Probabilities]]
+    model: Entailment, question: Question, claims: Sequence[str], passages: str, unrecorded: Step[list[Probabilities]]
 ) -> list[Probabilities]:
     """The findings that version 0.1.0 recorded. If one is missing, `unrecorded` raises the usual error."""
-    findings = [found for pair in pairs.values() if (found := model.old_finding(pair))]
-    return findings if len(findings) == len(pairs) else unrecorded.run()
+    hypotheses = (f"{question.question} {each}" if len(each.split()) <= _FRAGMENT_WORDS else each for each in claims)
+    findings = [found for each in hypotheses if (found := model.old_finding(_pair(passages, each)))]
+    return findings if len(findings) == len(claims) else unrecorded.run()

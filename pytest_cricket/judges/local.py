@@ -19,10 +19,13 @@ from pytest_cricket.judges.literals.verdicts import VERSION, code_verdict
 from pytest_cricket.judges.reading.markup import plain, readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import nearest_sentences
+from pytest_cricket.judges.reading.tokens import words
 from pytest_cricket.judges.rules.judge import RulesJudge
 
 #: The probability from which the model's finding counts, for entailment and for contradiction.
 THRESHOLD = 0.5
+#: From this probability of contradiction, a reply that does not imply the whole answer is rejected.
+_DOUBT = 0.1
 #: The model's time grows with the number of pairs and their length, so all three are limited.
 _MAX_ANSWERS, _MAX_CLAUSES, _MAX_WORDS = 3, 4, 100
 #: An answer of no more words than this, such as "Lima" or "You do", means nothing without its question.
@@ -48,15 +51,19 @@ class LocalJudge(BuiltInJudge):
         if verdict := code_verdict(question, reply):
             return Step(lambda: verdict)
         text = _as_sentences(readable(question, reply))
-        groups = [[answer, *_clauses(answer)] for answer in question.answers[:_MAX_ANSWERS]]
+        said = set(words(text))
+        nearest = sorted(question.answers, key=lambda answer: -len(said.intersection(words(answer))))
+        groups = [[answer, *_clauses(answer)] for answer in nearest[:_MAX_ANSWERS]]
         pairs = [pair for group in groups for pair in _pairs(question, text, group)]
         step = self.entailment.prepare(pairs, question.id)
 
         def run() -> Verdict:
             found = iter(step.run())
             findings = [[_Finding(part, *next(found)) for part in group] for group in groups]
-            verdicts = [_verdict(each, text) for each in findings]
-            return _best(verdicts, question, reply, text)
+            # Any one of the expected answers makes a reply correct.
+            verdicts = filter(None, (_verdict(each, text) for each in findings))
+            best = min(verdicts, key=lambda each: (each.outcome is not Outcome.CORRECT, each.partial), default=None)
+            return best or _by_shared_words(question, reply, findings, text)
 
         if self.entailment.only_old_recordings(pairs, question.id):
             return Step(partial(self._from_old_recordings, question, reply, unrecorded=run))
@@ -111,7 +118,7 @@ def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
             return Verdict(Outcome.WRONG, _reason(each.text, reply, "contradicts", each.contradiction))
     if whole.entailment >= THRESHOLD:
         return Verdict(Outcome.CORRECT, _reason(whole.text, reply, "implies", whole.entailment))
-    if clauses and clauses[0].entailment >= THRESHOLD:
+    if clauses and clauses[0].entailment >= THRESHOLD and clauses[0].contradiction < _DOUBT:
         reason = _reason(clauses[0].text, reply, "implies", clauses[0].entailment)
         missing = [each.text for each in clauses if each.entailment < THRESHOLD]
         more = f" It does not imply {_quoted(missing[0])}." if missing else ""
@@ -119,12 +126,12 @@ def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
     return None
 
 
-def _best(verdicts: Sequence[Verdict | None], question: Question, reply: str, text: str) -> Verdict:
-    """Any one of the expected answers makes a reply correct."""
-    decided = [verdict for verdict in verdicts if verdict]
-    if decided:
-        return min(decided, key=lambda verdict: (verdict.outcome is not Outcome.CORRECT, verdict.partial))
-    return Verdict(Outcome.WRONG, _reason(question.answers[0], text, "does not imply"))
+def _by_shared_words(question: Question, reply: str, findings: Sequence[Sequence[_Finding]], text: str) -> Verdict:
+    """A right reply that leaves out a detail does not imply the answer, so the rules may still accept it, as unsure."""
+    doubted = all(any(each.contradiction >= _DOUBT for each in group) for group in findings)
+    if not doubted and (verdict := RulesJudge()(question, reply)).outcome is Outcome.CORRECT:
+        return verdict
+    return Verdict(Outcome.WRONG, _reason(findings[0][0].text, text, "does not imply"))
 
 
 def _reason(expected: str, reply: str, relation: str, probability: float | None = None) -> str:
@@ -134,4 +141,4 @@ def _reason(expected: str, reply: str, relation: str, probability: float | None 
 
 
 def _quoted(text: str) -> str:
-    return f'"{one_line(text, _QUOTED_CHARACTERS)}"'
+    return f'"{one_line(text.rstrip(".;"), _QUOTED_CHARACTERS)}"'

@@ -49,14 +49,20 @@ def test_the_first_clause_must_follow_and_none_may_be_contradicted(whole, first,
 def test_a_reason_quotes_the_contradicted_clause_and_the_reply(tmp_path):
     judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), lambda pairs: [CONTRADICTS, ENTAILS, CONTRADICTS]))
     assert judge(OFFLINE, "**Everything** works anywhere.").reason == (
-        'Expected "but editing needs a connection.". The reply says "Everything works anywhere.", '
+        'Expected "but editing needs a connection". The reply says "Everything works anywhere", '
         "which contradicts it (local model, 95%)."
     )
 
 
+@pytest.mark.parametrize(("contradiction", "outcome", "unsure"), [(0.0, "correct", True), (0.2, "wrong", False)])
+def test_shared_words_decide_only_where_the_model_sees_no_conflict(contradiction, outcome, unsure, tmp_path):
+    verdict = local(tmp_path, Probabilities(0, contradiction))(PAYS, "The customer pays unless it is faulty.")
+    assert (verdict.outcome, verdict.unsure) == (outcome, unsure)
+
+
 def test_a_greeting_in_common_is_not_agreement(tmp_path):
     def classify(pairs):
-        return [ENTAILS if hypothesis in premise else NEUTRAL for premise, hypothesis in pairs]
+        return [ENTAILS if hypothesis in premise else Probabilities(0, 0) for premise, hypothesis in pairs]
 
     question = Question("q", "It leaks. What now?", "Thanks for reaching out! We will send you a new kettle.")
     judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), classify))

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,21 +11,23 @@ from tqdm import tqdm
 from pytest_cricket.banks.locating import banks_in, banks_under, find_bank, shipped_banks
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options, positive
-from pytest_cricket.cli.findings import render_findings
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.question import Question
+from pytest_cricket.core.rates import percent, span
 from pytest_cricket.core.text import plural, printable
 from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.files import write_atomically
-from pytest_cricket.judges.calibration import judge_all
+from pytest_cricket.judges.calibration import Calibration, Judged, Share, judge_all, measure, share
 from pytest_cricket.judges.labels import DRAWN_COLUMNS, Labelled, drawn_row, read_labels, sampled
 from pytest_cricket.judges.probes import probes
 from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 from pytest_cricket.reports.json_report import read_run
+from pytest_cricket.reports.wording import log_safe
 
 _SETTINGS = ("judge", "rubric", *CALL_SETTINGS)
-_DRAWN = 100
+_DEFAULT_DRAWN = 100
+_MAX_LISTED = 20
 _THREADS = 32
 
 
@@ -34,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bank", action="append", metavar="PATH|NAME", help="has the labels' questions; alone, builds test replies")
     add("--draw", type=Path, metavar="RUN.json", help="write judged replies from this run for you to label")
     add("-o", "--output", type=Path, metavar="LABELS.csv", help="where --draw writes")
-    add("--sample", type=positive, metavar="N", help=f"use N replies (default: all, or {_DRAWN} with --draw)")
+    add("--sample", type=positive, metavar="N", help=f"use N replies (default: all, or {_DEFAULT_DRAWN} with --draw)")
     add("--seed", type=int, default=0, metavar="S", help="chooses the sample")
     add("-v", "--verbose", action="store_true", help="list every disagreement, in full")
     add = parser.add_argument_group(
@@ -67,9 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
                 raise UsageError(problems[0])
             verdicts = judge_all(judge, rows, arguments.concurrency or _THREADS)
             judged = list(tqdm(verdicts, total=len(rows), unit="reply", delay=2, disable=None, leave=False))
-    except UsageError as error:  # Its advice names pytest's options, which have no prefix here.
+    except UsageError as error:  # This command has the same options as pytest, without the prefix.
         raise UsageError(str(error).replace("--cricket-", "--")) from None
-    show(render_findings(judge.identity.name, judged, verbose=arguments.verbose))
+    show(_render(judge.identity.name, judged, verbose=arguments.verbose))
     return int(any(each.failed for each in judged))
 
 
@@ -108,9 +111,64 @@ def _draw(arguments: argparse.Namespace) -> int:
     fitting = [row for row in judged.values() if safe_cell(row["exact"]) == row["exact"]]
     if too_long := len(judged) - len(fitting):
         _note(f"left out {plural(too_long, 'case')} too long for a spreadsheet's cell.")
-    rows = sampled(fitting, arguments.sample or _DRAWN, arguments.seed, lambda row: row)
+    rows = sampled(fitting, arguments.sample or _DEFAULT_DRAWN, arguments.seed, lambda row: row)
     if not write_atomically(output, spreadsheet(DRAWN_COLUMNS, rows), replace=False):
         raise UsageError(f"{output} exists and may hold labels. Choose another name, or remove it.")
     show(f"Wrote {len(rows):,} of the {len(judged):,} different judged replies to {output}.")
     show(f"Write correct or wrong in its label column, then run: pytest-cricket calibrate {output}")
     return 0
+
+
+def _render(judge: str, judged: Sequence[Judged], *, verbose: bool) -> str:
+    """The figures come after the disagreements, so that they stay on the screen."""
+    from_bank = any(each.row.change for each in judged)
+    disagreements = sorted(
+        (each for each in judged if not each.agrees), key=lambda each: (not each.failed, not each.accepted)
+    )
+    lines = [
+        line
+        for each in (disagreements if verbose else disagreements[:_MAX_LISTED])
+        for line in _disagreement(each, verbose)
+    ]
+    if not verbose and len(disagreements) > _MAX_LISTED:
+        lines += [f"... and {len(disagreements) - _MAX_LISTED:,} more, which --verbose lists.", ""]
+    kind = "replies built from the bank" if from_bank else "labelled replies"
+    lines += [f"Judge {log_safe(judge, 80)} on {len(judged):,} {kind} (95% intervals)", *_figures(measure(judged))]
+    if from_bank:
+        lines += ["", "Agreement by what was done to the expected answer", *_by_change(judged)]
+    return "\n".join(lines)
+
+
+def _disagreement(each: Judged, verbose: bool) -> Iterator[str]:
+    row, width = each.row, 10**9 if verbose else 160
+    title = "judge error" if each.failed else "false accept" if each.accepted else "false reject"
+    yield f"{title} at {log_safe(row.origin, width)}" + (f" ({row.change})" if row.change else "")
+    parts = {
+        "question": row.question.question,
+        "expected": " | ".join(row.question.answers),
+        "reply": row.reply,
+        "judge": f"{each.verdict.outcome}: {each.verdict.reason}",
+    }
+    yield from (f"  {name:<9}{log_safe(text, width)}" for name, text in parts.items())
+    yield ""
+
+
+def _figures(found: Calibration) -> Iterator[str]:
+    kappa = "n/a" if found.kappa is None else f"{found.kappa:.2f}"
+    interval = "{:.2f} to {:.2f}".format(*found.kappa_interval) if found.kappa_interval else ""
+    yield _line("agreement", found.agreement)
+    yield f"  {'kappa':<18}{kappa:>7}  {interval}".rstrip()
+    yield _line("false accepts", found.false_accepts, " labelled wrong")
+    yield _line("false rejects", found.false_rejects, " labelled correct")
+    counted = "  counted against agreement, and left out of the rest" if found.errors else ""
+    yield f"  {'judge errors':<18}{found.errors:>7,}{counted}"
+
+
+def _by_change(judged: Sequence[Judged]) -> Iterator[str]:
+    for wrong, change in sorted({(not each.row.correct, each.row.change or "") for each in judged}):
+        agreement = share((each, each.agrees) for each in judged if each.row.change == change)
+        yield _line(change, agreement, " rejected" if wrong else " accepted")
+
+
+def _line(name: str, found: Share, of: str = "") -> str:
+    return f"  {name:<18}{percent(found.rate):>7}  {span(found.interval):<16}{found.cases:,} of {found.of:,}{of}"

@@ -16,6 +16,7 @@ _NEXT = """
 Then, for your own app:
   1. Draft questions from its documents: pytest-cricket draft DOCS -o banks/mine.csv --model MODEL
   2. Name that bank and your app in pyproject.toml, or plug the app in in conftest.py.
+     If its answers are sentences, set `judge` to a model, or to "local", which needs no key.
   3. Make a baseline on a good commit: pytest --cricket --cricket-repeats=5 --cricket-json=main.json
   4. Test a change: pytest --cricket --cricket-baseline=main.json --cricket-max-broken=0
 The workflow does 3 and 4 on GitHub."""

@@ -1,4 +1,4 @@
-"""What `compare`, `merge` and `report` share: options for gates and reports, and the ending."""
+"""What `compare`, `merge` and `report` share: their gate and report options, and checking and reporting a run."""
 
 import argparse
 import os
@@ -26,7 +26,12 @@ def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] 
     for kind in (each for each in kinds if each.option):
         metavar = f"NAME={kind.unit.metavar}" if kind.per_score else kind.unit.metavar
         group.add_argument(
-            f"--{kind.option}", dest="gates", action="append", type=_reader(kind), metavar=metavar, help=kind.help
+            f"--{kind.option}",
+            dest="gates",
+            action="append",
+            type=_threshold_parser(kind),
+            metavar=metavar,
+            help=kind.help,
         )
     group.add_argument("--inconclusive", choices=("pass", "fail"), help="what an undecided gate does to the exit code")
 
@@ -42,11 +47,11 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 def judge(run: Run, baseline: Run | None, arguments: argparse.Namespace) -> Run:
     """Assess a saved run by its own thresholds and those on the command line."""
-    typed = {replace(each, limit=0): each for each in arguments.gates or ()}
-    new, kept = tuple(typed.values()), tuple(each for each in run.thresholds if replace(each, limit=0) not in typed)
-    # A saved gate that proved unmeasurable is a failure of the run, but a missing baseline is a mistake made here.
-    unmet = () if baseline or run.baseline else tuple(each for each in kept if KINDS[each.name].needs_baseline)
-    check_saved(replace(run, thresholds=new + unmet), baseline)
+    given = {replace(each, limit=0): each for each in arguments.gates or ()}
+    new, kept = tuple(given.values()), tuple(each for each in run.thresholds if replace(each, limit=0) not in given)
+    # A saved gate that cannot be measured fails the run. One that lacks a baseline is a usage error of this command.
+    lack_baseline = () if baseline or run.baseline else tuple(each for each in kept if KINDS[each.name].needs_baseline)
+    check_saved(replace(run, thresholds=new + lack_baseline), baseline)
     return assess(
         replace(run, thresholds=new + kept, inconclusive=arguments.inconclusive or run.inconclusive), baseline
     )
@@ -65,7 +70,7 @@ def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None
     return 1 if run.status == "failed" else 0
 
 
-def _reader(kind: GateKind) -> Callable[[str], Threshold]:
+def _threshold_parser(kind: GateKind) -> Callable[[str], Threshold]:
     def read(text: str) -> Threshold:
         score, _, limit = text.rpartition("=") if kind.per_score else ("", "", text)
         try:

@@ -1,4 +1,4 @@
-"""From the `judge` setting to a judge."""
+"""Building the judge that the `judge` setting names."""
 
 from collections.abc import Callable, Sequence
 

@@ -17,7 +17,7 @@ from pytest_cricket.core.text import plural
 
 def assess(run: Run, baseline: Run | None = None) -> Run:
     """Fill in everything that is derived. Without a baseline, a saved run keeps the comparisons that it has."""
-    run = _with_wholly_skipped_as_errors(run)
+    run = _fail_skipped_models(run)
     results, skipped = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.results, run.skipped))
     # Every shard lists the cases of all the others, and needs only their hashes.
     unasked = sorted((replace(case, question=None, expected=()) for case in run.unasked), key=lambda case: case.key)
@@ -28,9 +28,10 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
         comparer = Comparer(run, baseline)
         run = comparer.compared()
         run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
-        run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
+        if baseline.provenance.redacted or not run.provenance.redacted:  # A redacted run must not gain plain ids.
+            run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
     summaries = summarize(grouped(run.results))
-    run = replace(run, thresholds=_with_defaults(run), usage=usage((*run.results, *outside)), summaries=summaries)
+    run = replace(run, thresholds=_with_default_gates(run), usage=usage((*run.results, *outside)), summaries=summaries)
     run = replace(run, gates=judge_gates(run))
     return replace(run, status=_status(run))
 
@@ -40,7 +41,7 @@ def other_failures(run: Run) -> list[str]:
     reasons = []
     if run.cut_short:
         reasons.append(f"the run was cut short ({run.cut_short})")
-    elif not run.results and _gates_scores(run) and (run.strict or run.inconclusive == "fail" or not run.narrowed):
+    elif not run.results and _has_quality_gates(run) and (run.strict or run.inconclusive == "fail" or not run.narrowed):
         reasons.append("there is no case to judge the gates on")
     if run.strict and (misses := sum(any(each.missed for each in repeats(case)) for case in run.results)):
         reasons.append(f"{plural(misses, 'case')} not correct in a strict run")
@@ -52,7 +53,7 @@ def other_failures(run: Run) -> list[str]:
 
 
 def _unmeasured(run: Run) -> list[str]:
-    """Only the replies show that an app reports no sources, or that a scorer applies to no question."""
+    """The models and modes with no grade and no score, as when an app turns out to report no sources."""
     summaries = {(each.model, each.context): each for each in run.summaries}
     idle = (key for key in gated(summaries) if not summaries[key].n and not summaries[key].scores)
     return [f"{model} ({context})" for model, context in idle]
@@ -64,13 +65,14 @@ def _critical_in(baseline: Run, pairings: Iterable[Pairing]) -> tuple[Ref, ...]:
     return tuple(sorted({renamed.get(ref, ref) for ref in baseline.marked_critical}))
 
 
-def _gates_scores(run: Run) -> bool:
+def _has_quality_gates(run: Run) -> bool:
+    """Whether any gate is set beyond the limit on errors, which every run has."""
     return any(not KINDS[each.name].whole_run for each in run.thresholds)
 
 
-def _with_wholly_skipped_as_errors(run: Run) -> Run:
-    """A model or mode with no result would have no gates, and so would seem to pass them."""
-    if not run.skipped or run.narrowed or run.stopped or not _gates_scores(run):
+def _fail_skipped_models(run: Run) -> Run:
+    """Count a model and mode's skipped cases as errors if it has no others, or it would pass by having no gates."""
+    if not run.skipped or run.narrowed or run.stopped or not _has_quality_gates(run):
         return run
     ran = {(result.model, result.context) for result in run.results}
     cause = "every test of this model and mode was skipped"
@@ -79,15 +81,15 @@ def _with_wholly_skipped_as_errors(run: Run) -> Run:
     return replace(run, results=(*run.results, *errors), planned=run.planned + len(errors), skipped=skipped)
 
 
-def _with_defaults(run: Run) -> tuple[Threshold, ...]:
-    """Errors are always limited, and a baseline is always tested against."""
+def _with_default_gates(run: Run) -> tuple[Threshold, ...]:
+    """Add the gates that need no option: `max-errors` and, with a baseline, `regression`."""
     asked = {each.name for each in run.thresholds if each == Threshold(name=each.name, limit=each.limit)}
     defaults = [
         Threshold(name=kind.name, limit=kind.default)
         for kind in KINDS.values()
         if kind.default is not None and kind.name not in asked and (run.baseline or not kind.needs_baseline)
     ]
-    # A count is stored as it will be read back, so that judging a saved run again changes no byte.
+    # Limits are read back from JSON as floats. Store them so, or judging a saved run again would change its bytes.
     return tuple(replace(each, limit=float(each.limit)) for each in dict.fromkeys((*run.thresholds, *defaults)))
 
 

@@ -9,11 +9,15 @@ from collections.abc import Callable
 from dataclasses import MISSING, Field, fields, is_dataclass, replace
 from enum import Enum, auto
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from pytest_cricket.core.text import digest
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 T = TypeVar("T")
+Record = TypeVar("Record", bound="DataclassInstance")
 #: How the text that takes the place of a secret begins.
 HIDDEN = "cricket-hidden-secret"
 
@@ -46,19 +50,19 @@ def without_servers_words(message: str) -> str:
     return re.sub(r"(HTTP [0-9]{3}): .*", r"\1.", message)
 
 
-def scrubbed(record: T, scrub: Callable[[str], str]) -> T:
+def scrubbed(record: Record, scrub: Callable[[str], str]) -> Record:
     """A result, or one of its parts, with `scrub` applied to every text. An unchanged record is not copied."""
     changed = {}
-    for field in _fields_without(type(record), _Mark.NOT_SCRUBBED):
+    for field in _fields_without(cast(type, type(record)), _Mark.NOT_SCRUBBED):
         if (value := getattr(record, field.name)) and (clean := _scrub_value(value, scrub)) != value:
             changed[field.name] = clean
-    return _replaced(record, changed)
+    return replace(record, **changed) if changed else record
 
 
-def redact(record: T) -> T:
+def redact(record: Record) -> Record:
     """A result, or one of its parts, with only its figures, flags, aliases and public fields."""
-    private = _fields_without(type(record), _Mark.NOT_REDACTED)
-    return _replaced(record, {field.name: _redact_value(getattr(record, field.name), field) for field in private})
+    private = _fields_without(cast(type, type(record)), _Mark.NOT_REDACTED)
+    return replace(record, **{field.name: _redact_value(getattr(record, field.name), field) for field in private})
 
 
 def _scrub_value(value: Any, scrub: Callable[[str], str]) -> Any:
@@ -73,7 +77,7 @@ def _scrub_value(value: Any, scrub: Callable[[str], str]) -> Any:
             return tuple(_scrub_value(each, scrub) for each in value)
         case dict():
             return {_scrub_value(key, scrub): _scrub_value(each, scrub) for key, each in value.items()}
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return scrubbed(value, scrub)
     # A tool's argument can be any object, and the report holds it as text.
     text = str(value)
@@ -85,7 +89,7 @@ def _redact_value(value: Any, field: Field[Any]) -> Any:
         return value
     if _Mark.ALIASED in _marks(field):
         return alias(value) if isinstance(value, str) else tuple(map(alias, value))
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return redact(value)
     if isinstance(value, tuple) and all(map(is_dataclass, value)):
         return tuple(map(redact, value))
@@ -97,9 +101,5 @@ def _marks(field: Field[Any]) -> tuple[object, ...]:
 
 
 @cache
-def _fields_without(kind: Any, mark: _Mark) -> tuple[Field[Any], ...]:
-    return tuple(field for field in fields(kind) if mark not in _marks(field))
-
-
-def _replaced(record: Any, changes: dict[str, Any]) -> Any:
-    return replace(record, **changes) if changes else record
+def _fields_without(kind: Any, mark: _Mark) -> list[Field[Any]]:
+    return [field for field in fields(kind) if mark not in _marks(field)]

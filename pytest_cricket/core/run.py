@@ -42,7 +42,7 @@ class Gate:
     interval: Interval | None = None
     #: The finding in plain words, without the gate's name, model or mode.
     detail: str = ""
-    #: Unless it passed, the questions that count against it.
+    #: The questions that count against the gate. It is empty if the gate passed.
     questions: tuple[Ref, ...] = ()
 
 
@@ -71,7 +71,7 @@ class Score:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:
-    """Totals over calls. Cost is null when the price of any model's call is unknown, and tokens when none told them."""
+    """Totals over calls. Cost and tokens are each null if they are unknown for any call to a model."""
 
     live: int = 0
     replayed: int = 0
@@ -84,13 +84,13 @@ class Usage:
     spent: float | None = None
     latency_median: float | None = None
     latency_p95: float | None = None
-    #: Of streamed answers, the median time to the first piece.
+    #: The median time until a streamed answer's first piece.
     first_piece_median: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RetrievalScore:
-    """How often the question's source was retrieved, and whose fault each miss was."""
+    """How often the question's source was retrieved, and whether each miss was the retriever's or the model's."""
 
     n: int
     recall: float
@@ -100,7 +100,7 @@ class RetrievalScore:
     not_retrieved: int
     #: Misses although the source was retrieved. Errors are not counted here.
     misread: int
-    #: Misses that the same model got right with no context; null without a raw pass. Overlaps the two above.
+    #: How many of the misses above the same model got right with no context. Null if it was not asked without one.
     right_raw: int | None
 
 
@@ -120,7 +120,7 @@ class CitationScore:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MissScore:
-    """Degrees of wrong. A share is null when no case could tell."""
+    """How far off the wrong answers were. A share is null if the bank lacks what it needs."""
 
     wrong_numbers: int = 0
     median_off_by: float | None = None
@@ -128,7 +128,7 @@ class MissScore:
     wrong_names: int = 0
     teammate_share: float | None = None
     runner_up_share: float | None = None
-    #: Of the correct answers that a judge graded.
+    #: The share of partial answers among the correct ones that a judge graded.
     partial_share: float | None = None
     #: Cases on which a panel of judges disagreed.
     split_votes: int = 0
@@ -141,13 +141,13 @@ class Mean:
     n: int
     mean: float
     interval: Interval
-    #: Of `n`, those that an error kept from being measured. Each counts as 0.
+    #: How many of the `n` trials ended in an error before the score was measured. Each counts as 0.
     errors: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Steadiness:
-    """How the questions fared over their planned trials."""
+    """How consistent each question's outcome was over its planned trials."""
 
     questions: int
     repeats: int
@@ -203,18 +203,18 @@ class Change:
 
     bank: str
     id: str
-    #: Of the trial that moved most: outcomes, for recall `retrieved`, `not retrieved` or `error`, or a score's figures.
+    #: For the trial that moved most: its outcome, `retrieved` or `not retrieved`, or its score, as the measure has it.
     before: str
     after: str
     #: Which of this run's trials that was.
     trial: int = 1
-    #: How far the mean of the paired trials moved, up or down.
+    #: The absolute change in the mean of the paired trials.
     size: float = 1.0
     #: How many trials were right, and of how many. Those after include the rechecks.
     right_before: tuple[int, int] | None = None
     right_after: tuple[int, int] | None = None
-    #: Of a break. `flaky`: it also missed in the baseline, or was also right now. `confirmed`: it was right in each
-    #: of several trials, and has now missed too often for chance. `unconfirmed`: it was asked too seldom to tell.
+    #: How sure a break is. `flaky`: it also missed in the baseline, or was also right now. `confirmed`: it was always
+    #: right, and has now missed too often for chance. `unconfirmed`: it was asked too seldom to tell.
     standing: Literal["confirmed", "unconfirmed", "flaky"] = "unconfirmed"
     earlier: Earlier | None = None
 
@@ -231,7 +231,7 @@ class CostChange:
     unit: Literal["dollars", "tokens"]
     before: float | None
     after: float | None
-    #: What may lie behind it, each before and after.
+    #: Possible causes of a change in cost, each as (before, after).
     input_tokens: tuple[float | None, float | None] = (None, None)
     output_tokens: tuple[float | None, float | None] = (None, None)
     latency_p95: tuple[float | None, float | None] = (None, None)
@@ -250,7 +250,7 @@ class Comparison:
     clusters: int
     before: float
     after: float
-    #: Of `after` minus `before`.
+    #: The 95% interval of `after` minus `before`.
     interval: Interval
     #: The exact one-sided chance of a drop this large if nothing had changed.
     p_value: float
@@ -261,14 +261,15 @@ class Comparison:
     #: Ids left out of the pairs, by reason. Where several banks were run, each is `BANK:ID`.
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
-    #: What counts as right was changed: the answer, the checks or, for retrieval, the sources.
+    #: What counts as right was changed: the answer, facts or checks or, for retrieval, the sources. A change of
+    #: wording alone is in `rephrased`.
     reworded: tuple[str, ...] = ()
     baseline_errors: tuple[str, ...] = ()
     #: Outside the baseline's sample or selection.
     not_in_baseline: tuple[str, ...] = ()
     #: The score applies in only one of the two runs.
     inapplicable: tuple[str, ...] = ()
-    #: Paired, although the wording has changed.
+    #: These are compared, although their wording has changed.
     rephrased: tuple[str, ...] = ()
     #: Declined in the baseline and wrong now: new hallucinations, which leave accuracy as it was.
     invented: tuple[Change, ...] = ()
@@ -276,7 +277,7 @@ class Comparison:
     shifted: tuple[Change, ...] = ()
     #: For recall. Of the passages from pages that both runs retrieved, the share whose text the baseline never had.
     new_text: float | None = None
-    #: By id, what a removed or re-answered question could have lost (below 0), or an unasked one gained (above).
+    #: By id, the change if a removed or re-answered question had broken (below 0), or an unasked one was fixed.
     at_stake: dict[str, float] = field(default_factory=dict, hash=False)
     cost: CostChange | None = None
     retrieval_only: bool = False
@@ -298,7 +299,7 @@ OWN_JUDGE = Identity(name="cricket_judge fixture", hash="own")
 class BankInfo:
     name: str
     hash: str
-    #: In the whole bank, before any sampling.
+    #: How many questions the whole bank has, before any sampling.
     questions: int
     #: The accuracy, on the questions asked, of always giving the commonest answer of a question's type.
     guess_rate: float | None = None
@@ -328,7 +329,7 @@ class Provenance:
 
     #: When the run started, in UTC, as ISO 8601.
     date: str
-    #: Of pytest-cricket.
+    #: The version of pytest-cricket.
     version: str = ""
     commit: str | None = None
     record: str = "missing"
@@ -384,9 +385,9 @@ class Run:
     usage: Usage = Usage()
     summaries: tuple[Summary, ...] = ()
     gates: tuple[Gate, ...] = ()
-    #: Of the run that `comparisons` were made against.
+    #: The provenance of the run that `comparisons` were made against.
     baseline: Provenance | None = None
-    #: A sentence for each bank with questions that the gates pass over, because they lack a context or a source.
+    #: Warnings about the banks, such as which questions the gates skip for lack of a context, a source or an answer.
     omissions: tuple[str, ...] = ()
     #: What a reader should know before trusting the comparisons.
     notes: tuple[str, ...] = ()

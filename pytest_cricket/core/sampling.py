@@ -1,4 +1,4 @@
-"""Stratified samples that take turns to cover a bank."""
+"""Stratified samples of a bank. Consecutive rotations cover it with no overlap."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -14,11 +14,11 @@ def sample(questions: Sequence[Question], size: int, rotation: int, seed: int) -
     if size >= len(questions):
         return list(questions)
     sizes = _rotation_sizes(len(questions), size)
-    # Hashes, unlike `random`, shuffle alike on every Python. Each tier, and each type in it, stays in one stretch.
-    deck = sorted(questions, key=lambda q: (digest(seed, q.tier), digest(seed, q.type), digest(seed, q.id)))
-    # Each rotation's turns are spread evenly along the deck, so it draws its share of every stretch.
-    turns = sorted(((turn + 0.5) / count, owner) for owner, count in enumerate(sizes) for turn in range(count))
-    drawn = {q.id for q, (_, owner) in zip(deck, turns, strict=True) if owner == rotation % len(sizes)}
+    # Sorting by hashes gives the same shuffle on every Python, and keeps each tier and each type together.
+    shuffled = sorted(questions, key=lambda q: (digest(seed, q.tier), digest(seed, q.type), digest(seed, q.id)))
+    # Each rotation takes evenly spaced positions in that order, so it gets its share of every tier and type.
+    positions = sorted(((index + 0.5) / count, owner) for owner, count in enumerate(sizes) for index in range(count))
+    drawn = {q.id for q, (_, owner) in zip(shuffled, positions, strict=True) if owner == rotation % len(sizes)}
     return [question for question in questions if question.id in drawn]
 
 

@@ -24,11 +24,13 @@ _MODES = (RAW, BANK, RETRIEVAL, SEARCH, APP)
 
 
 class Case(Struct, eq=False):
+    """One trial of one question, for one subject in one context mode."""
+
     selection: Selection
     question: Question
     subject: Subject
     mode: str
-    #: The question's place among those asked. Shards are dealt by it, so that a question's passes stay together.
+    #: The question's index among those asked. Shards are split by it, so that a question's cases stay together.
     position: int
     trial: int = 1
     #: The shell command that runs it alone, once its test has been collected.
@@ -61,6 +63,7 @@ class Case(Struct, eq=False):
         return self.mode == RETRIEVAL and self.subject.traits.takes_context
 
     def in_prose(self, settings: Settings) -> bool:
+        """Whether the reply is expected in plain words, and not as JSON."""
         as_json = settings.replies == "json" if settings.replies else self.subject.traits.replies_in_json
         return self.question.kind == "text" or not (as_json or self.question.kind == "json")
 
@@ -125,13 +128,13 @@ def _modes(subject: Subject, bank: Bank, resources: Resources, has_retriever: bo
             raise UsageError(f"{bank.path}: recall needs each question's `source`, and none has one.")
         return [RETRIEVAL]
     has_contexts = any(question.context is not None for question in bank.questions)
-    lacking = {
+    missing_input = {
         BANK: not has_contexts and f"mode 'bank' gives each question its `context`, and {bank.path} has none.",
         RETRIEVAL: not has_retriever
         and "mode 'retrieval' needs a cricket_retriever fixture in a conftest.py beside or above the bank.",
     }
     for mode in settings.context:
-        problem = source.refuses(mode) or (source.traits.takes_context and lacking.get(mode))
+        problem = source.refuses(mode) or (source.traits.takes_context and missing_input.get(mode))
         if mode not in _MODES and not mode.startswith("file:"):
             problem = f"{mode!r} is not one of {', '.join(_MODES)} or file:PATH.{suggestion(mode, _MODES)}"
         if problem:

@@ -42,16 +42,16 @@ class Plan:
     models: list[ModelInfo]
     prompt: Identity
     judge: Identity | None
-    #: What the gates pass over, which every report says beside its verdict.
+    #: Warnings about what the gates skip, which every report shows beside its verdict.
     omissions: list[str]
     #: What the terminal says before the summary.
     notices: list[str] = field(default_factory=list)
     forecast: list[str] = field(default_factory=list)
-    #: Each file of pinned outcomes beside the tests, with those that are to be deleted.
+    #: Each snapshot file beside the tests, with the names of the snapshots to delete from it.
     pins: dict[str, list[str]] = field(default_factory=dict)
-    #: The place of each test whose case an earlier test has too, and the place of that one.
+    #: For each test that shares its case with an earlier test, the indexes of the two.
     same_case: list[tuple[int, int]] = field(default_factory=list)
-    #: The places of the tests that run none of the project's code, and only wait for a provider.
+    #: The indexes of the tests that run none of the project's code, and only wait for a provider.
     mostly_waiting: list[int] = field(default_factory=list)
 
     @property
@@ -75,7 +75,7 @@ def make_plan(
     described = {
         case: PlannedCase(
             redact(case.planned()) if settings.redact else case.planned(),
-            None if SCORERS_FIXTURE in overrides else _scores(case, resources),
+            None if SCORERS_FIXTURE in overrides else _score_names(case, resources),
             trials[case.key],
         )
         for case, overrides in first.items()
@@ -88,7 +88,7 @@ def make_plan(
     return Plan(
         cases=planned,
         narrowed=narrowed,
-        banks=[_info(selection) for selection in selections],
+        banks=[_bank_info(selection) for selection in selections],
         unsampled={each.bank.name: ids for each in selections if (ids := _unsampled(each, settings))},
         critical=sorted(
             (each.bank.name, reported_id(question.id, settings))
@@ -99,8 +99,12 @@ def make_plan(
         outside_sample=[each for case, each in described.items() if not case.in_sample],
         models=[subject.info(list(used)) for subject, used in modes.items()],
         prompt=resources.template.identity,
-        judge=_judge(first, resources),
-        omissions=[*_left_out(selections, in_sample), *_ungraded(planned), *_warnings(selections, modes)],
+        judge=_judge_identity(first, resources),
+        omissions=[
+            *_skipped_question_warnings(selections, in_sample),
+            *_ungraded_question_warnings(planned),
+            *_bank_warnings(selections, modes),
+        ],
         notices=[
             f"{subject.name} was read once, because a copy of a stored reply is no further trial."
             for subject in modes
@@ -109,7 +113,7 @@ def make_plan(
     )
 
 
-def _scores(case: Case, resources: Resources) -> tuple[str, ...]:
+def _score_names(case: Case, resources: Resources) -> tuple[str, ...]:
     """The built-in scores that a case can get."""
     retrieves = case.uses_retriever or case.subject.traits.retrieves
     scorers = resources.scorers(case.measure)
@@ -135,7 +139,7 @@ def _is_measured(planned: PlannedCase) -> bool:
     return any(name != FAITHFULNESS or planned.case.context != RAW for name in planned.scores)
 
 
-def _ungraded(planned: Sequence[PlannedCase]) -> Iterator[str]:
+def _ungraded_question_warnings(planned: Sequence[PlannedCase]) -> Iterator[str]:
     """Name the ungraded questions of a run that also has graded ones, since their answers may have been forgotten."""
     questions = {each.case.ref: each.case.graded for each in planned}
     ids = [id_ for (_, id_), graded in questions.items() if not graded]
@@ -147,7 +151,7 @@ def _ungraded(planned: Sequence[PlannedCase]) -> Iterator[str]:
         )
 
 
-def _info(selection: Selection) -> BankInfo:
+def _bank_info(selection: Selection) -> BankInfo:
     bank = selection.bank
     graded = [question for question in bank.questions if question.graded]
     guessed = guess_rate(graded) if graded else None
@@ -159,7 +163,7 @@ def _unsampled(selection: Selection, settings: Settings) -> tuple[str, ...]:
     return tuple(reported_id(each.id, settings) for each in selection.bank.questions if each.id not in drawn)
 
 
-def _judge(cases: Cases, resources: Resources) -> Identity | None:
+def _judge_identity(cases: Cases, resources: Resources) -> Identity | None:
     default = resources.judge.identity  # A mistyped judge is refused even where none is needed.
     with_criteria = next((c.question for c in cases if c.question.must_satisfy and c.measure == "accuracy"), None)
     if with_criteria:
@@ -173,15 +177,15 @@ def _judge(cases: Cases, resources: Resources) -> Identity | None:
     return default if scores_replies or with_criteria else None
 
 
-def _warnings(selections: Collection[Selection], subjects: Iterable[Subject]) -> Iterator[str]:
+def _bank_warnings(selections: Collection[Selection], subjects: Iterable[Subject]) -> Iterator[str]:
     for selection in selections:
         yield from selection.bank.warnings
     for source in filter(None, (subject.source for subject in subjects)):
         yield from source.warnings([question for each in selections for question in each.questions])
 
 
-def _left_out(selections: Iterable[Selection], cases: Sequence[Case]) -> Iterator[str]:
-    """Say so where questions have no grounded case, since the gates then pass them over."""
+def _skipped_question_warnings(selections: Iterable[Selection], cases: Sequence[Case]) -> Iterator[str]:
+    """Warn of questions that have no case with a context, since the gates then skip them."""
     asked = {case.selection for case in cases}
     grounded = Counter(bank for bank, _ in {(case.selection, case.question.id) for case in cases if case.mode != RAW})
     for each in selections:

@@ -32,24 +32,26 @@ def sample_of(settings: Settings, today: date) -> Sample | None:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """A bank, and the questions that this run's sample draws from it."""
+
     bank: Bank
     questions: Sequence[Question]
-    #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate alone.
+    #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate texts.
     outside_sample: Sequence[Question] = ()
     _planned: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def planned_fields(self, question: Question) -> dict[str, Any]:
-        """They hold hashes, so they are worked out once for all of a question's cases."""
+        """Cached, because they include hashes and a question has a case for each model, mode and trial."""
         if question.id not in self._planned:
             self._planned[question.id] = planned_fields(question)
         return self._planned[question.id]
 
     @cached_property
     def pages(self) -> dict[str, str | None]:
-        """Each page that the whole bank names as a source, with its text where a question has that page alone."""
+        """Each source in the whole bank. Its text is the context of a question that has no other source, if any."""
         questions = self.bank.questions
-        alone = {each.source: each.context for each in questions if each.context and len(each.sources) == 1}
-        return {source: alone.get(source) for question in questions for source in question.sources}
+        texts = {each.source: each.context for each in questions if each.context and len(each.sources) == 1}
+        return {source: texts.get(source) for question in questions for source in question.sources}
 
 
 class Selections:

@@ -1,6 +1,7 @@
 """Runs of banks in which some or all questions have no expected answer."""
 
 import json
+import re
 
 import pytest
 
@@ -35,7 +36,8 @@ def only(rows, *names):
 def run(project, rows, *words, sources=FOUND, score=None):
     project.bank(rows)
     project.conftest(APP.format(sources=sources) + (SCORER.format(score=score) if score else ""))
-    return project.run("--cricket", "--cricket-judge=rules", *words)
+    project.settings('judge = "rules"')
+    return project.run("--cricket", *words)
 
 
 def keep(project, ran):
@@ -64,6 +66,19 @@ def test_a_bank_of_questions_is_gated_on_its_scores(project):
     assert run(project, rows, BASELINE, score="1").gates["score-regression", "app"] == "passed"
     ran = run(project, rows, BASELINE, "--cricket-html=a.html", "--cricket-markdown=a.md", score="0.2")
     assert (ran.code, ran.gates["score-regression", "app"]) == (1, "failed")
+
+
+def test_a_bank_of_questions_is_gated_on_faithfulness(project, server):
+    def judge(seen):
+        key = re.findall(r'{"(\w+)": \[', seen.prompt)[-1]
+        return json.dumps({key: [{"claim": "It is so.", "supported": "1 plus 1" not in seen.prompt}]})
+
+    server.reply = judge
+    words = ("--cricket-judge=openai:gpt-5", "--cricket-min-score=faithfulness=0.9", "--cricket-html=a.html")
+    ran = run(project, only(sums(4)), *words)
+    assert (ran.code, ran.summary("app")["scores"]["faithfulness"]["mean"]) == (1, 0.75)
+    assert "Against a failed gate: 1 question" in ran.text
+    assert "gpt-5" in ran.report["provenance"]["judge"]["name"]
 
 
 def test_ungraded_questions_do_not_lift_accuracy_and_their_sources_count(project):

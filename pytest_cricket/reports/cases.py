@@ -1,4 +1,4 @@
-"""A case beside what the baseline had for it, and the words for both."""
+"""A case's result together with how it changed since the baseline, as the reports show it."""
 
 import json
 from collections import defaultdict
@@ -16,9 +16,9 @@ INVENTED, SHIFTED = "new hallucination", "another miss"
 @dataclass(slots=True)
 class Case:
     result: Result
-    #: What became of its answer and its retrieval, by the word for it. The first is the one that matters most.
+    #: How its answer and its retrieval changed, keyed by a label such as `broke`, most important first.
     changes: dict[str, Change] = field(default_factory=dict)
-    #: By name, the scores that moved, each with the words for which way.
+    #: The scores that changed, by name, each with a label such as `mrr fell`.
     scores: dict[str, tuple[str, Change]] = field(default_factory=dict)
     #: How the question itself differs from the baseline's.
     edit: str | None = None
@@ -30,7 +30,7 @@ class Case:
     @property
     def earlier(self) -> Earlier | None:
         earlier = self.change.earlier if self.change else None
-        # A run that only retrieves may be paired with a whole app's, whose replies are nothing to it.
+        # A run that only retrieves may have a whole app's run as its baseline, whose replies are irrelevant here.
         return replace(earlier, reply=None, tool_calls=None) if earlier and self.result.measure == "recall" else earlier
 
     @property
@@ -39,15 +39,15 @@ class Case:
         if not self.result.trials:
             return self.result
         change = self.change
-        telling = (each for each in self.result.trials if (each.trial == change.trial if change else each.missed))
-        return next(telling, self.result)
+        notable = (each for each in self.result.trials if (each.trial == change.trial if change else each.missed))
+        return next(notable, self.result)
 
     @property
     def flaky(self) -> bool:
         return len({each.missed for each in attempts(self.result)}) > 1
 
     @property
-    def unsteady(self) -> bool:
+    def flaky_in_either_run(self) -> bool:
         """Flaky in this run, or in the baseline."""
         return self.flaky or self.standing == "flaky"
 
@@ -95,7 +95,7 @@ def cases_of(run: Run) -> dict[Key, Case]:
 
 
 def changes_of(comparison: Comparison) -> dict[str, tuple[Change, ...]]:
-    """By the word for each kind: the worse, the better, and then any others."""
+    """A comparison's changes by their label: first those for the worse, then those for the better."""
     if comparison.measure == "accuracy":
         return {
             BROKE: comparison.broke,
@@ -114,15 +114,15 @@ def outcome_word(result: Result) -> str:
     return "retrieved" if result.succeeded else "not retrieved" if result.missed else result.outcome.value
 
 
-def alike_trials(result: Result) -> list[list[Result]]:
-    """A case's trials, with those together that gave one reply and outcome."""
+def trials_by_reply(result: Result) -> list[list[Result]]:
+    """Group a case's trials by their reply and outcome."""
     alike = defaultdict(list)
     for trial in result.trials:
         alike[trial.outcome, trial.reply, trial.error].append(trial)
     return list(alike.values())
 
 
-def differing(results: Iterable[Result]) -> dict[str, set[tuple[str, str]]]:
+def disputed_questions(results: Iterable[Result]) -> dict[str, set[tuple[str, str]]]:
     """For each mode that several models ran in, the questions on which their commonest outcomes differ."""
     outcomes = defaultdict[str, dict[tuple[str, str], list[Outcome]]](lambda: defaultdict(list))
     for result in results:
@@ -136,7 +136,7 @@ def differing(results: Iterable[Result]) -> dict[str, set[tuple[str, str]]]:
 
 
 def tool_calls(calls: Iterable[ToolCall]) -> str:
-    """As code would make them: `lookup(order="A1")`."""
+    """Write tool calls as function calls, such as `lookup(order="A1")`."""
     return ", ".join(f"{call.get('name')}({_arguments(call.get('arguments'))})" for call in calls) or "none"
 
 

@@ -9,18 +9,20 @@ from pytest_cricket.core.result import Citations, Closeness, Outcome, Result
 from pytest_cricket.core.scores.retrieval import spellings
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
-from pytest_cricket.reports.cases import Case, alike_trials, tool_calls, value
-from pytest_cricket.reports.difference import marked
-from pytest_cricket.reports.pages import shown
+from pytest_cricket.reports.cases import Case, tool_calls, trials_by_reply, value
+from pytest_cricket.reports.difference import mark_differences
+from pytest_cricket.reports.pages import page_text
 
 Facts = Iterable[tuple[str, str | None]]
 
 
 def fields(**given: object) -> dict[str, Any]:
-    return {name: shown(each) if isinstance(each, str) else each for name, each in given.items() if each is not None}
+    return {
+        name: page_text(each) if isinstance(each, str) else each for name, each in given.items() if each is not None
+    }
 
 
-def of_question(result: Result) -> list[tuple[str, str]]:
+def question_facts(result: Result) -> list[tuple[str, str]]:
     sources = result.sources or tuple(filter(None, [result.source]))
     facts = [
         ("Earlier turns", "\n".join(f"{turn['role']}: {turn['content']}" for turn in result.history)),
@@ -30,25 +32,25 @@ def of_question(result: Result) -> list[tuple[str, str]]:
         ("Checks", "\n".join(_checks(result.checks))),
         ("Sources" if len(sources) > 1 else "Source", "\n".join(sources)),
     ]
-    return _known(facts)
+    return _with_values(facts)
 
 
-def of_case(case: Case) -> dict[str, Any]:
+def case_data(case: Case) -> dict[str, Any]:
     trial, earlier = case.trial, case.earlier
     before: object = earlier and earlier.reply
     reply: object = None if trial.measure == "recall" else trial.reply
     if isinstance(before, str) and isinstance(reply, str):
-        before, reply = marked(shown(before), shown(reply))
-    standing, kinds = case.standing or ("flaky" if case.flaky else None), alike_trials(case.result)
+        before, reply = mark_differences(page_text(before), page_text(reply))
+    standing, kinds = case.standing or ("flaky" if case.flaky else None), trials_by_reply(case.result)
     return fields(
         name=wording.subject(trial),
         outcome=trial.outcome.value,
         remarks=[*case.changes, *filter(None, [standing, case.edit]), *(["unsure"] if case.unsure else [])] or None,
         before=before,
         reply=reply,
-        facts=_known([*_against_baseline(case), *_grading(trial), *_scores(case), *_retrieval(trial)]),
+        facts=_with_values([*_against_baseline(case), *_grading(trial), *_scores(case), *_retrieval(trial)]),
         passages=_passages(case) or None,
-        making=_known(_making(case)),
+        making=_with_values(_call_facts(case)),
         trials=[_trials(alike) for alike in kinds] if len(kinds) > 1 else None,
         traceback=trial.reason if trial.outcome is Outcome.ERROR else None,
         reasoning=trial.reasoning,
@@ -56,8 +58,8 @@ def of_case(case: Case) -> dict[str, Any]:
     )
 
 
-def _known(facts: Facts) -> list[tuple[str, str]]:
-    return [(label, shown(text)) for label, text in facts if text]
+def _with_values(facts: Facts) -> list[tuple[str, str]]:
+    return [(label, page_text(text)) for label, text in facts if text]
 
 
 def _checks(checks: dict[str, Any]) -> Iterator[str]:
@@ -105,8 +107,8 @@ def _retrieval(trial: Result) -> Facts:
     yield "Retrieved", "nothing" if trial.retrieved == () else None
 
 
-def _making(case: Case) -> Facts:
-    """How the reply came about."""
+def _call_facts(case: Case) -> Facts:
+    """The tool calls, model calls, cost and time behind the reply."""
     trial, earlier = case.trial, case.earlier
     if earlier and earlier.tool_calls is not None and earlier.tool_calls != trial.tool_calls:
         yield "Tools before", tool_calls(earlier.tool_calls)
@@ -122,7 +124,7 @@ def _making(case: Case) -> Facts:
 
 
 def _passages(case: Case) -> list[list[object]]:
-    """For each its rank, its id, and the tone and words of each remark on it."""
+    """A row for each passage: its rank, its id, and the colour and text of each badge on it."""
     trial = case.trial
     unmoved = [passages.Move(id, rank, rank) for rank, id in enumerate(passages.ids(trial) or (), 1)]
     sources = {*trial.sources, trial.source}
@@ -135,7 +137,7 @@ def _passages(case: Case) -> list[list[object]]:
             ("warn", f"moved from {move.before}"): move.before and move.after and move.before != move.after,
             ("warn", "other text"): move.new_text,
         }
-        rows.append([move.after, shown(move.id), *(remark for remark, fits in remarks.items() if fits)])
+        rows.append([move.after, page_text(move.id), *(remark for remark, fits in remarks.items() if fits)])
     return rows
 
 

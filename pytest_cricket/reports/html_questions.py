@@ -8,12 +8,12 @@ from pytest_cricket.core import gates
 from pytest_cricket.core.groups import grouped
 from pytest_cricket.core.result import Key, Outcome, attempts, repeats
 from pytest_cricket.core.run import Run
-from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, differing
-from pytest_cricket.reports.html_cases import fields, of_case, of_question
-from pytest_cricket.reports.pages import shown
+from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, disputed_questions
+from pytest_cricket.reports.html_cases import case_data, fields, question_facts
+from pytest_cricket.reports.pages import page_text
 
-#: The tone, sign and word of each outcome. The sign and the word are for those who cannot see the tone.
-_LOOKS = {
+#: The colour, symbol and label of each outcome. The symbol and label serve readers who cannot see the colour.
+_BADGES = {
     Outcome.CORRECT: ("good", "✓", "correct"),
     Outcome.WRONG: ("bad", "✕", "wrong"),
     Outcome.ABSTAINED: ("plain", "○", "abstained"),
@@ -21,13 +21,13 @@ _LOOKS = {
     Outcome.ERROR: ("warn", "!", "error"),
     Outcome.UNGRADED: ("plain", "·", "ungraded"),
 }
-_RETRIEVAL_LOOKS = {Outcome.CORRECT: ("good", "✓", "retrieved"), Outcome.WRONG: ("bad", "✕", "not retrieved")}
-#: By its name in the address, the label of each filter.
+_RETRIEVAL_BADGES = {Outcome.CORRECT: ("good", "✓", "retrieved"), Outcome.WRONG: ("bad", "✕", "not retrieved")}
+#: The label of each filter, by its name in the page's URL.
 _FILTERS = {name: name.capitalize() for name in ("model", "mode", "bank", "tier", "type", "outcome", "only", "gate")}
 _FILTERS |= {"change": "Since baseline", "score": "Short of 100% in"}
 #: The filters whose one value is a field of the case, and so is not repeated in its tags.
 _FIELDS = {"model": "model", "mode": "context", "bank": "bank", "tier": "tier", "type": "type"}
-#: Choices that are worded otherwise than in the address.
+#: Choices whose label differs from their value in the URL.
 _WORDS = {
     ("outcome", "missed"): "any miss",
     ("change", "any"): "any change",
@@ -39,20 +39,20 @@ _WORDS = {
 class Filter(NamedTuple):
     label: str
     choices: dict[str, str]
-    #: It would tell no case from another, so it is shown only if the address sets it.
-    idle: bool
+    #: Every case has the same value for it, so it is hidden unless the URL sets it.
+    redundant: bool
 
 
 class QuestionList:
-    """Each question with its passes, the contexts that they refer to by position, and the choices of the filters."""
+    """Each question with its cases, the contexts that they refer to by position, and the choices of the filters."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._cases = cases_of(run)
         self._positions = {key: position for position, key in enumerate(run.texts)}
         self._several_banks = len({result.bank for result in run.results}) > 1
-        self._looks = _LOOKS | _RETRIEVAL_LOOKS if run.measure == "recall" else _LOOKS
-        self._differing = differing(run.results)
+        self._badges = _BADGES | _RETRIEVAL_BADGES if run.measure == "recall" else _BADGES
+        self._differing = disputed_questions(run.results)
         self._any_unanswerable = any(result.unanswerable for result in run.results)
         self._gates = defaultdict[Key, list[str]](list)
         for gate in run.gates:
@@ -67,22 +67,22 @@ class QuestionList:
         for results in grouped(self._run.results).values():
             for result in results:
                 passes[result.bank, result.id].append(self._cases[result.key])
-        ordered = sorted(passes.items(), key=lambda item: (min(map(_urgency, item[1])), item[0]))
-        return {"questions": [self._question(cases) for _, cases in ordered], "looks": self._looks}
+        ordered = sorted(passes.items(), key=lambda item: (min(map(_sort_rank, item[1])), item[0]))
+        return {"questions": [self._question(cases) for _, cases in ordered], "looks": self._badges}
 
     def contexts(self) -> list[str]:
-        return [shown(text) for text in self._run.texts.values()]
+        return [page_text(text) for text in self._run.texts.values()]
 
     def _filter(self, name: str) -> Filter:
         if name in _FIELDS:
-            counts = Counter(shown(v) for result in self._run.results if (v := getattr(result, _FIELDS[name])))
+            counts = Counter(page_text(v) for result in self._run.results if (v := getattr(result, _FIELDS[name])))
         else:
             counts = Counter(value for tags in self._tags.values() for value in tags.get(name, ()))
-        words = {outcome.value: word for outcome, (_, _, word) in self._looks.items()} if name == "outcome" else {}
+        words = {outcome.value: word for outcome, (_, _, word) in self._badges.items()} if name == "outcome" else {}
         values = sorted(counts, key=lambda value: ((name, value) not in _WORDS, value))
         choices = {value: _WORDS.get((name, value)) or words.get(value, value) for value in values}
-        idle = all(count == len(self._cases) for count in counts.values())
-        return Filter(_FILTERS[name], choices, idle=idle and name != "outcome")
+        redundant = all(count == len(self._cases) for count in counts.values())
+        return Filter(_FILTERS[name], choices, redundant=redundant and name != "outcome")
 
     def _tags_of(self, case: Case) -> dict[str, list[str]]:
         """For each filter, the values that the case has."""
@@ -99,7 +99,7 @@ class QuestionList:
             "change": {"any", *changes} if changes else set(),
             "score": {name for trial in trials for name, score in trial.scores.items() if score not in (None, 1)},
         }
-        return {name: sorted(map(shown, values)) for name, values in tags.items() if values}
+        return {name: sorted(map(page_text, values)) for name, values in tags.items() if values}
 
     def _kinds(self, case: Case) -> Iterator[str]:
         result = case.result
@@ -126,12 +126,12 @@ class QuestionList:
             tier=first.tier,
             type=first.type,
             labels=" · ".join(label for label in labels if isinstance(label, str) and label),
-            facts=of_question(first),
+            facts=question_facts(first),
             passes=[self._pass(case) for case in cases],
         )
 
     def _pass(self, case: Case) -> dict[str, Any]:
-        return of_case(case) | fields(
+        return case_data(case) | fields(
             model=case.result.model,
             mode=case.result.context,
             tags=self._tags[case.result.key],
@@ -139,6 +139,6 @@ class QuestionList:
         )
 
 
-def _urgency(case: Case) -> int:
+def _sort_rank(case: Case) -> int:
     """The list opens with the critical misses, and then what got worse."""
     return 0 if case.result.critical and case.missed else 1 if case.changes.keys() & {BROKE, INVENTED, LOST} else 2

@@ -21,13 +21,13 @@ _REMEDY = "Give a file written by --cricket-json."
 _DEFAULTS = msgspec.to_builtins(Result(id="", model="", context="", outcome=Outcome.ERROR))
 _REQUIRED = frozenset(("id", "model", "context", "outcome"))
 #: Every result has these keys. The others are left out where they have their defaults.
-_ALWAYS = _REQUIRED.union(
+_RESULT_KEYS = _REQUIRED.union(
     ("bank", "question", "expected", "kind", "type", "tier", "source", "fingerprint", "reply", "given", "reason"),
     ("error", "partial", "votes", "closeness", "context_text", "retrieved", "rank", "citations", "calls", "rerun"),
     ("scores", "trials"),
 )
 #: A trial has these keys, and of the others, those in which it differs from its result.
-_OF_A_TRIAL = _REQUIRED | {"trial", "reply", "scores"}
+_TRIAL_KEYS = _REQUIRED | {"trial", "reply", "scores"}
 _dumps = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
@@ -57,28 +57,28 @@ def _encode(value: object) -> str:
     # msgspec's own JSON is not ASCII, and cannot hold a lone surrogate.
     plain = msgspec.to_builtins(value, enc_hook=str)
     if isinstance(value, Planned):
-        plain = _brief(plain, _ALWAYS if isinstance(value, Result) else _REQUIRED, _DEFAULTS)
+        plain = _without_defaults(plain, _RESULT_KEYS if isinstance(value, Result) else _REQUIRED, _DEFAULTS)
     try:
         return _dumps(plain)
     except ValueError:  # A NaN among an app's inputs or a tool's arguments, which JSON has no number for.
         return _dumps(json.loads(json.dumps(plain), parse_constant=str))
 
 
-def _brief(case: dict[str, Any], always: frozenset[str], implied: dict[str, Any]) -> dict[str, Any]:
+def _without_defaults(case: dict[str, Any], always: frozenset[str], implied: dict[str, Any]) -> dict[str, Any]:
     brief = {name: value for name, value in case.items() if name in always or value != implied[name]}
     if case.get("trials"):
-        brief["trials"] = [_brief(trial, _OF_A_TRIAL, case | {"trials": ()}) for trial in case["trials"]]
+        brief["trials"] = [_without_defaults(trial, _TRIAL_KEYS, case | {"trials": ()}) for trial in case["trials"]]
     return brief
 
 
 def _fill_trials(result: Any) -> None:
-    """Undo `_brief`. What is not in the form of a result is left for validation to name."""
+    """Give each trial the keys that it shares with its result. Validation reports anything malformed later."""
     if isinstance(result, dict) and isinstance(trials := result.get("trials"), list):
         result["trials"] = [result | {"trials": ()} | trial if isinstance(trial, dict) else trial for trial in trials]
 
 
 def _with_retrieval_marked(run: Run) -> Run:
-    """The first release told a run that only retrieves by its model's provider alone."""
+    """Reports from the first release lack `retrieval_only`, so derive it from the model's provider."""
     if not any(model.provider == "retriever" for model in run.provenance.models):
         return run
     parts = ("results", "skipped", "summaries", "gates", "comparisons")

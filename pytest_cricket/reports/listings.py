@@ -20,12 +20,12 @@ from pytest_cricket.reports.cases import (
     INVENTED,
     LOST,
     Case,
-    alike_trials,
     cases_of,
     outcome_word,
     tool_calls,
+    trials_by_reply,
 )
-from pytest_cricket.reports.difference import Marked, excerpt, marked
+from pytest_cricket.reports.difference import Marked, excerpt, mark_differences
 
 #: The labels of the two lines whose marked parts were taken out and put in.
 BEFORE, NOW = "before", "now"
@@ -33,11 +33,11 @@ _NOTES = _REPLIES = 3
 
 
 class Listing(NamedTuple):
-    #: Only our own words, so that it needs no escaping.
+    #: It is not escaped, so it must hold no text from a user or a model.
     title: str
     whose: str
     cases: list[Case]
-    #: They may be why the run failed, so they are shown at once.
+    #: These cases may be why the run failed, so they are shown in full rather than folded.
     urgent: bool
 
 
@@ -53,7 +53,7 @@ _URGENT: dict[str, Callable[[Case], bool]] = {
     "Source lost": lambda case: LOST in case.changes and case.result.measure != "accuracy",
 }
 _OTHERS: dict[str, Callable[[Case], bool]] = {
-    "Flaky": lambda case: case.unsteady,
+    "Flaky": lambda case: case.flaky_in_either_run,
     "Fixed": lambda case: FIXED in case.changes,
     "Source found": lambda case: FOUND in case.changes and case.result.measure != "accuracy",
 }
@@ -83,7 +83,9 @@ def listings(run: Run) -> list[Listing]:
     for gate in run.gates:
         named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
         # Flaky questions have their own listing, and errors are grouped by their cause.
-        against = [case for case in named if case and not case.unsteady and case.trial.outcome is not Outcome.ERROR]
+        against = [
+            case for case in named if case and not case.flaky_in_either_run and case.trial.outcome is not Outcome.ERROR
+        ]
         if gate.status == "failed":
             take("Against a failed gate", against, gates.title(gate), urgent=not found)
     for title, fits in _OTHERS.items():
@@ -112,13 +114,13 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
     expected, given = wording.expected_and_given(trial)
     yield "expected", expected
     if case.flaky:
-        kinds = sorted(alike_trials(case.result), key=len, reverse=True)
+        kinds = sorted(trials_by_reply(case.result), key=len, reverse=True)
         # One reply of each outcome comes before a second of any.
         firsts = {alike[0].outcome: alike for alike in reversed(kinds)}.values()
         for alike in [*firsts, *(alike for alike in kinds if alike not in firsts)][:_REPLIES]:
             yield outcome_word(alike[0]), alike[0].error or alike[0].reply
     elif earlier and earlier.reply is not None and trial.reply is not None:
-        yield from zip((BEFORE, NOW), marked(earlier.reply, trial.reply), strict=True)
+        yield from zip((BEFORE, NOW), mark_differences(earlier.reply, trial.reply), strict=True)
     else:
         yield BEFORE, earlier.reply if earlier else None
         yield "error" if trial.error else "given", given
@@ -131,15 +133,15 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
     elif "tools" in trial.checks and trial.tool_calls is not None:
         yield "tools", tool_calls(trial.tool_calls)
     if moved := passages.moves(earlier, trial):
-        yield "passages", passages.in_short(moved)
+        yield "passages", passages.describe_moves(moved)
     if not case.changes and not case.flaky:
-        yield from _measured(trial)
+        yield from _right_answer_details(trial)
     for name, notes in trial.score_notes.items():
         more = [f"and {len(notes) - _NOTES:,} more"] if len(notes) > _NOTES else []
         yield from (("score", f"{name}: {note}") for note in [*notes[:_NOTES], *more])
 
 
-def _measured(trial: Result) -> Iterator[tuple[str, str]]:
+def _right_answer_details(trial: Result) -> Iterator[tuple[str, str]]:
     """A right answer can count against a gate too: by a score, its time or its cost."""
     if not trial.missed:
         short = (f"{name} {score:.2f}" for name, score in trial.scores.items() if score is not None and score < 1)

@@ -13,7 +13,7 @@ from pytest_cricket.reports.remarks import caveats, findings
 from pytest_cricket.reports.wording import log_safe
 
 #: GitHub allows a comment 65,536 characters. Bytes are never fewer, and the rest is left to whoever posts it.
-MOST_BYTES = 60_000
+MAX_BYTES = 60_000
 #: A longer list of questions starts folded.
 _OPEN_ROWS = 10
 _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
@@ -30,9 +30,9 @@ def render_markdown(run: Run) -> str:
     """The summary, with its lists cut until it fits a GitHub comment."""
     for rows in (50, 20, 8, 3):
         blocks = list(_blocks(run, rows))
-        if len(text := "\n\n".join(blocks).encode()) < MOST_BYTES:
+        if len(text := "\n\n".join(blocks).encode()) < MAX_BYTES:
             return text.decode() + "\n"
-    while len("\n\n".join(blocks).encode()) > MOST_BYTES - 100:
+    while len("\n\n".join(blocks).encode()) > MAX_BYTES - 100:
         blocks.pop()
     return "\n\n".join([*blocks, "The rest does not fit. The JSON and HTML reports hold everything.\n"])
 
@@ -58,7 +58,7 @@ def prose(text: str) -> str:
 
 
 def _blocks(run: Run, rows: int) -> Iterator[str]:
-    """Paragraphs, tables and folds, most important first. Each is whole in itself."""
+    """Paragraphs, tables and folds, most important first, so that the last ones can be dropped to fit."""
     yield f"## {_MARKS[run.status]} pytest-cricket: {run.status}"
     yield f"**Why:** {prose(wording.verdict(run))}."
     for point, _, evidence in (finding.partition(": ") for finding in findings(run)[:rows]):
@@ -79,33 +79,35 @@ def _blocks(run: Run, rows: int) -> Iterator[str]:
         yield _listing(listing, rows)
     if groups := wording.error_groups(run):
         cells = [
-            [f"{count:,}", code(cause), code(example.id), code(_gist(example.reason or ""), 300)]
+            [f"{count:,}", code(cause), code(example.id), code(_error_summary(example.reason or ""), 300)]
             for cause, count, example in groups[:rows]
         ]
         yield "### Errors\n\n" + _table(["Cases", "Cause", "For example", "Detail"], cells, len(groups))
     if run.baseline:
         yield f"### Against the baseline\n\nBaseline: {prose(wording.baseline_name(run, run.baseline))}."
         compared = tables.comparisons(run)
-        yield from _by_pass(run, tables.against_baseline(list(filter(tables.tells, compared))), rows)
-        if still := [each for each in compared if not tables.tells(each)]:
-            yield _fold(plural(len(still), "unchanged score"), _by_pass(run, tables.against_baseline(still), rows))
+        yield from _per_model_table(run, tables.against_baseline(list(filter(tables.is_worth_listing, compared))), rows)
+        if still := [each for each in compared if not tables.is_worth_listing(each)]:
+            yield _fold(
+                plural(len(still), "unchanged score"), _per_model_table(run, tables.against_baseline(still), rows)
+            )
         for comparison in wording.headline_comparisons(run):
-            yield from _beside_the_pairs(run, comparison, rows)
+            yield from _cost_and_unpaired(run, comparison, rows)
     if run.results:
         yield from _scores(run, rows)
     notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
     said = "".join(f" {label}: {prose(note)}." for label, note in notes.items() if note)
-    yield f"<sub>Run of {prose(wording.origin(run.provenance))}.{said}</sub>"
+    yield f"<sub>Run of {prose(wording.date_and_commit(run.provenance))}.{said}</sub>"
 
 
 def _scores(run: Run, rows: int) -> Iterator[str]:
     yield "### Scores"
     yield from _figures(tables.scores(run), rows, labels=2)
-    yield from _by_pass(run, tables.means(run), rows)
+    yield from _per_model_table(run, tables.means(run), rows)
     found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
     found += [f"- **Models**: {prose(sentence)}" for _, _, sentence in wording.disagreements(run)]
     found += [
-        f"- **{label}**{_whose(run, summary)}: {prose(text)}"
+        f"- **{label}**{_subject_suffix(run, summary)}: {prose(text)}"
         for summary in run.summaries
         for label, text in wording.observations(summary)
     ]
@@ -115,7 +117,7 @@ def _scores(run: Run, rows: int) -> Iterator[str]:
         yield _fold(breakdown[0][0], _figures(breakdown, rows, labels=1))
 
 
-def _gist(detail: str) -> str:
+def _error_summary(detail: str) -> str:
     """A traceback says what happened in its last line."""
     return detail.strip().splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
 
@@ -138,11 +140,11 @@ def _tagged(parts: Marked, tag: str | None) -> str:
     return " ".join(f"<{tag}>{span}</{tag}>" if marked else span for marked, span in spans if span)
 
 
-def _beside_the_pairs(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
-    whose = _whose(run, comparison)
+def _cost_and_unpaired(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
+    whose = _subject_suffix(run, comparison)
     if cost := comparison.cost and wording.cost_change(comparison.cost):
         yield f"- **Cost**{whose}: {prose(cost)}"
-    if reasons := wording.left_out(comparison):
+    if reasons := wording.unpaired(comparison):
         lists = [
             f"- {len(names):,} {reason}{whose}: {', '.join(map(code, names[:rows]))}{', ...' * (len(names) > rows)}"
             for reason, names in reasons.items()
@@ -151,11 +153,11 @@ def _beside_the_pairs(run: Run, comparison: Comparison, rows: int) -> Iterator[s
         yield _fold(f"Not paired: {counts}", ["\n".join(lists)])
 
 
-def _whose(run: Run, of: Summary | Comparison) -> str:
+def _subject_suffix(run: Run, of: Summary | Comparison) -> str:
     return f", {prose(wording.subject(of))}" if len(run.summaries) > 1 else ""
 
 
-def _by_pass(run: Run, table: tables.Table, rows: int) -> Iterator[str]:
+def _per_model_table(run: Run, table: tables.Table, rows: int) -> Iterator[str]:
     """A table that starts with model, mode and a name. The first two are left out where every row has the same."""
     skipped = 2 if len(run.summaries) == 1 else 0
     return _figures([row[skipped:] for row in table], rows, labels=3 - skipped)

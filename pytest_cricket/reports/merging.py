@@ -13,7 +13,7 @@ from pytest_cricket.core.run import Run, Threshold
 
 Shards = Sequence[tuple[Path, Run]]
 
-#: What the shards of one run agree on, each as text for the error. None matches anything.
+#: The settings that all shards must share, each described for the error message. None matches anything.
 _SETTINGS: dict[str, Callable[[Run], str | None]] = {
     "version of pytest-cricket": lambda run: run.provenance.version,
     "commit": lambda run: run.provenance.commit or "none",
@@ -38,7 +38,7 @@ _SETTINGS: dict[str, Callable[[Run], str | None]] = {
 def merge(shards: Shards) -> Run:
     """The whole run, not yet assessed. Refuses shards that are missing, repeated or from different runs."""
     ordered = _in_order(shards)
-    _check_alike(ordered)
+    _check_same_settings(ordered)
     _check_disjoint(ordered)
     _check_modes(ordered)
     runs = [run for _, run in ordered]
@@ -107,7 +107,7 @@ def _in_order(shards: Shards) -> Shards:
     return [found[number] for number in sorted(found)]
 
 
-def _check_alike(shards: Shards) -> None:
+def _check_same_settings(shards: Shards) -> None:
     for setting, describe in _SETTINGS.items():
         values = {value: path for path, run in shards if (value := describe(run)) is not None}
         if len(values) > 1:

@@ -28,8 +28,8 @@ def render_page(template: str, *, style: str, fold_below: str, scripts: Sequence
     return printable(_environment().get_template(template).render(css=css, js=js, policy=policy, **values))
 
 
-def shown(text: str) -> str:
-    """Text as a page has it. A link's filter matches a case only if both went through this."""
+def page_text(text: str) -> str:
+    """Normalise text for a page. A link's filter and the case that it selects must be normalised alike."""
     return printable(text.replace("\r\n", "\n"))
 
 
@@ -49,7 +49,7 @@ def _environment() -> Environment:
 
 
 def _query(fields: Mapping[str, str]) -> str:
-    return urlencode({name: shown(value) for name, value in fields.items()})
+    return urlencode({name: page_text(value) for name, value in fields.items()})
 
 
 def _inline(names: Sequence[str]) -> Markup:

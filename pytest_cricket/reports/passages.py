@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pytest_cricket.core.result import Result
 from pytest_cricket.core.run import Earlier
 
-_NAMED = 4
+_MAX_LISTED = 4
 
 
 class Move(NamedTuple):
@@ -23,7 +23,7 @@ class Move(NamedTuple):
 
 
 def ids(side: Earlier | Result) -> tuple[str, ...] | None:
-    """A passage with no id goes by the hash of its text."""
+    """The ids of the retrieved passages. Passages that have no id are named by the hash of their text."""
     if side.retrieved is None and side.passage_hashes is not None:
         return tuple(f"text {each}" for each in side.passage_hashes)
     return side.retrieved
@@ -52,7 +52,7 @@ def moves(earlier: Earlier | None, now: Result) -> list[Move] | None:
     return [found[rank] for rank in sorted(found)] + [Move(id, rank, None) for rank, (id, _) in gone.items()]
 
 
-def in_short(moved: list[Move]) -> str:
+def describe_moves(moved: list[Move]) -> str:
     kinds = {
         "went": [f"{move.id} (was {move.before})" for move in moved if not move.after],
         "came": [f"{move.id} (at {move.after})" for move in moved if not move.before],
@@ -60,7 +60,8 @@ def in_short(moved: list[Move]) -> str:
         "other text": list(dict.fromkeys(move.id for move in moved if move.new_text)),
     }
     said = [
-        f"{kind}: {', '.join(names[:_NAMED])}" + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
+        f"{kind}: {', '.join(names[:_MAX_LISTED])}"
+        + (f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else "")
         for kind, names in kinds.items()
         if names
     ]

@@ -4,7 +4,7 @@ from pytest_cricket.core.gates.critical import critical_results, missed
 from pytest_cricket.core.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports.causes import causes
-from pytest_cricket.reports.wording import some, unsure_verdicts, untested
+from pytest_cricket.reports.wording import first_names, unsure_verdicts, untested
 
 
 def findings(run: Run) -> list[str]:
@@ -25,8 +25,8 @@ def caveats(run: Run) -> list[str]:
         )
     if services:
         said.append(
-            f"Replayed, and so not tested: {some(services)}, in {plural(replayed, 'case')}. To test a service, run "
-            "where it can be reached. If its answers depend only on the request, list it in replay-hosts."
+            f"Replayed, and so not tested: {first_names(services)}, in {plural(replayed, 'case')}. To test a service, "
+            "run where it can be reached. If its answers depend only on the request, list it in replay-hosts."
         )
     if unseen:
         said.append(
@@ -41,4 +41,4 @@ def caveats(run: Run) -> list[str]:
 
 def _critical(run: Run) -> list[str]:
     ids = list(dict.fromkeys(result.id for result in missed(critical_results(run))))
-    return [f"{plural(len(ids), 'critical question')} missed: {some(ids)}."] if ids else []
+    return [f"{plural(len(ids), 'critical question')} missed: {first_names(ids)}."] if ids else []

@@ -51,14 +51,14 @@ def means(run: Run) -> Table:
 
 
 def comparisons(run: Run) -> list[Comparison]:
-    """Of each model and mode, its answers, its recall and then its other scores."""
+    """The comparisons by model and mode: accuracy first, then recall, then the other scores."""
     each_once = {(each.model, each.context, each.measure): each for each in (*run.comparisons, *run.score_comparisons)}
     order = {(summary.model, summary.context): position for position, summary in enumerate(run.summaries)}
     return sorted(each_once.values(), key=lambda each: order.get((each.model, each.context), 0))
 
 
-def tells(comparison: Comparison) -> bool:
-    """Whether it needs a row at first sight: a score in which no question moved does not."""
+def is_worth_listing(comparison: Comparison) -> bool:
+    """Accuracy and recall are always listed. Any other score is listed only if some question changed."""
     return bool(comparison.broke or comparison.fixed) or comparison.measure in HEADLINES
 
 

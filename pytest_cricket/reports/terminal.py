@@ -1,4 +1,4 @@
-"""The report for the terminal: one screen, with the verdict last, where the eye ends up."""
+"""The report for the terminal. The verdict is its last line, so that it is always on screen."""
 
 import textwrap
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ Line = tuple[str, Colour | None]
 
 _COLOURS: dict[Status, Colour] = {"passed": "green", "failed": "red", "inconclusive": "yellow"}
 _MARKS: dict[Status, str] = {"passed": "passed", "failed": "FAILED", "inconclusive": "inconclusive"}
-# What fits one screen. With -v nothing is left out.
+# These limits keep the report to one screen. With -v nothing is left out.
 _BREAKDOWN_ROWS, _ERROR_CAUSES, _CASES, _DETAIL_LINES = 16, 3, 3, 12
 #: The columns kept for the names of tiers and types.
-_NAMES = 20
-_LEAST_LABEL = len("retrieval")
+_NAME_WIDTH = 20
+_MIN_LABEL_WIDTH = len("retrieval")
 #: As `git diff --word-diff` marks words.
 _BRACKETS = {listings.BEFORE: "[-{}-]", listings.NOW: "{{+{}+}}"}
 
@@ -37,7 +37,7 @@ def render_terminal(run: Run, *, verbose: bool = False, width: int = 80) -> list
         _scores(run, width),
         _by_model(tables.means(run), width, labels=2),
         _breakdown(run, verbose, width),
-        _facts(run, verbose, width),
+        _observations(run, verbose, width),
         _baseline(run, verbose, width),
         *(_listing(listing, verbose, width) for listing in listings.listings(run)),
         _errors(run, verbose, width),
@@ -57,11 +57,11 @@ def _wrapped(text: str, width: int, lead: str = "", colour: Colour | None = None
 
 
 def _table(table: tables.Table, width: int, labels: int = 1) -> list[Line]:
-    """Aligned columns under a bold heading. The first `labels` hold names, and give way when room is short."""
+    """Aligned columns under a bold heading. The first `labels` columns hold names, which are cut to fit."""
     if not table:
         return []
     sizes = [max(len(cell) for cell in column) for column in zip(*table, strict=True)]
-    least = min(sizes[0], _LEAST_LABEL)
+    least = min(sizes[0], _MIN_LABEL_WIDTH)
     gap = "  " if least + sum(sizes[1:]) + 2 * (len(sizes) - 1) <= width else " "
     if labels:
         sizes[0] = min(sizes[0], max(least, width - sum(sizes[1:]) - len(gap) * (len(sizes) - 1)))
@@ -93,21 +93,21 @@ def _scores(run: Run, width: int) -> list[Line]:
     table = tables.scores(run)
     lines = _by_model(table, width)
     if any(len(line) > width for line, _ in lines):
-        # The count of correct answers is the column that the others can best stand in for.
+        # The table is too wide. Drop the count of correct answers, since the accuracy says the same.
         return _by_model([row[:2] + row[3:] for row in table], width)
     return lines
 
 
-def _headlines(run: Run) -> list[Summary]:
+def _gated_summaries(run: Run) -> list[Summary]:
     summaries = {(summary.model, summary.context): summary for summary in run.summaries}
     return [summaries[key] for key in gated(summaries)]
 
 
 def _breakdown(run: Run, verbose: bool, width: int) -> Iterator[Line]:
     one_model = len({summary.model for summary in run.summaries}) == 1
-    summaries = list(run.summaries) if verbose or one_model else _headlines(run)
+    summaries = list(run.summaries) if verbose or one_model else _gated_summaries(run)
     names = [summary.context if one_model else wording.subject(summary) for summary in summaries]
-    room = width - _NAMES
+    room = width - _NAME_WIDTH
     sizes = [min(room, max(len(name), len("1,000/1,000 99%")) + 2) for name in names]
     while summaries:
         fit = sum(total <= room for total in accumulate(sizes))
@@ -123,8 +123,8 @@ def _breakdown(run: Run, verbose: bool, width: int) -> Iterator[Line]:
             return
 
 
-def _facts(run: Run, verbose: bool, width: int) -> Iterator[Line]:
-    summaries = run.summaries if verbose else _headlines(run)
+def _observations(run: Run, verbose: bool, width: int) -> Iterator[Line]:
+    summaries = run.summaries if verbose else _gated_summaries(run)
     yield from _wrapped(wording.guessing(run) or "", width, f"{'Guessing':<11}")
     for summary in summaries:
         found = wording.observations(summary)
@@ -144,7 +144,7 @@ def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
         return
     yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
     every = tables.comparisons(run)
-    shown = [each for each in every if verbose or tables.tells(each)]
+    shown = [each for each in every if verbose or tables.is_worth_listing(each)]
     yield from _by_model(tables.against_baseline(shown), width, labels=2)
     yield from _more(len(every) - len(shown), "unchanged score")
     comparisons = wording.headline_comparisons(run)
@@ -152,19 +152,19 @@ def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
         whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
         if cost := comparison.cost and wording.cost_change(comparison.cost):
             yield from _wrapped(whose + cost, width, f"{'Cost':<11}")
-        for reason, left in wording.left_out(comparison).items():
-            for names in left if verbose else [wording.some(left)]:
+        for reason, left in wording.unpaired(comparison).items():
+            for names in left if verbose else [wording.first_names(left)]:
                 yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")
 
 
 def _listing(listing: listings.Listing, verbose: bool, width: int) -> Iterator[Line]:
     title = f"{listing.title} ({listing.whose})" if listing.whose else listing.title
     yield from _wrapped(title, width, colour="red" if listing.urgent else "bold")
-    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].unsteady)
+    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].flaky_in_either_run)
     for case in listing.cases[:most]:
         yield from _case(case, f"{case.result.id}: {listings.finding(case)}", width, 400 if verbose else 2 * width - 40)
     if rest := [case.result.id + " (unsure)" * case.unsure for case in listing.cases[most:]]:
-        yield from _wrapped(f"{'Also ' if most else ''}{wording.some(rest)}", width, "  ")
+        yield from _wrapped(f"{'Also ' if most else ''}{wording.first_names(rest)}", width, "  ")
 
 
 def _case(case: Case, heading: str, width: int, length: int) -> Iterator[Line]:
@@ -175,7 +175,7 @@ def _case(case: Case, heading: str, width: int, length: int) -> Iterator[Line]:
 
 
 def _bracketed(parts: Marked, brackets: str) -> str:
-    """Where nothing is shared, brackets around the whole would tell nothing."""
+    """Put the changed words in brackets, unless the two texts have no word in common."""
     shared = any(map(str.isalnum, "".join(parts[::2])))
     return "".join(brackets.format(part) if shared and position % 2 else part for position, part in enumerate(parts))
 
@@ -191,7 +191,7 @@ def _errors(run: Run, verbose: bool, width: int) -> Iterator[Line]:
         detail = [line for line in (example.reason or "").splitlines() if line.strip()]
         half = (_DETAIL_LINES if position == 0 else _DETAIL_LINES // 3) // 2
         if len(detail) > 2 * half + 1 and not verbose:
-            # A message starts with its point, and a traceback ends with it.
+            # Keep both ends: a message gives the cause first, and a traceback gives it last.
             detail = [*detail[:half], "...", *detail[-half:]]
         # Not wrapped: the detail may hold a command to copy.
         yield from ((f"  {' ' * min(8, len(line) - len(line.lstrip()))}{log_safe(line, 600)}", None) for line in detail)

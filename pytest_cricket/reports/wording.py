@@ -12,7 +12,7 @@ from pytest_cricket.core.rates import percent
 from pytest_cricket.core.result import RAW, Outcome, Result, attempts, repeats
 from pytest_cricket.core.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
 from pytest_cricket.core.text import one_line, plural
-from pytest_cricket.reports.cases import differing
+from pytest_cricket.reports.cases import disputed_questions
 
 # GitHub acts on `::` at the start of a line and on `##[` anywhere in it, and Azure on `##vso[`.
 _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
@@ -25,13 +25,13 @@ def subject(of: Gate | Summary | Comparison | Result) -> str:
 
 
 def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
-    """Each gate, with whom it judged and what it found. An error limit that everyone met is one row."""
-    spoiled = {title(gate) for gate in run.gates if gate.status != "passed" or gate.observed}
+    """Each gate, the model and mode that it judged, and its finding. An error limit that all met is one row."""
+    shown_per_model = {title(gate) for gate in run.gates if gate.status != "passed" or gate.observed}
     rows: dict[tuple[str, str], tuple[Gate, str, str]] = {}
     for gate in run.gates:
         if not KINDS[gate.name].whole_run or gate.status != "passed" or gate.observed:
             rows[title(gate), subject(gate)] = (gate, subject(gate), gate.detail)
-        elif title(gate) not in spoiled:
+        elif title(gate) not in shown_per_model:
             rows[title(gate), ""] = (gate, WHOLE_RUN, "no errors")
     return list(rows.values())
 
@@ -41,7 +41,7 @@ def verdict(run: Run) -> str:
     services, _, unseen = untested(run)
     parts = [_reason(run), run.bank_changes and f"the bank has changed ({run.bank_changes})"]
     parts += [f"{plural(unsure, 'verdict')} unsure"] if (unsure := unsure_verdicts(run)[0]) else []
-    parts += [f"{some(services, 2)} replayed, not tested"] if services else []
+    parts += [f"{first_names(services, 2)} replayed, not tested"] if services else []
     parts += [f"{plural(unseen, 'case')} ran unseen"] if unseen else []
     return "; ".join(filter(None, parts))
 
@@ -60,7 +60,7 @@ def untested(run: Run) -> tuple[list[str], int, int]:
     return sorted(set().union(*services)), sum(map(bool, services)), unseen
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
+def first_names(names: Sequence[str], most: int = 5) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(one_line(name, 80) for name in names[:most]) + rest
 
@@ -117,7 +117,7 @@ def cost_change(cost: CostChange) -> str | None:
     """A case's cost and time, before and after."""
     parts = []
     if cost.before is not None and cost.after is not None:
-        show, unit = (_small_money, "") if cost.unit == "dollars" else ("{:,.0f}".format, " tokens")
+        show, unit = (_precise_money, "") if cost.unit == "dollars" else ("{:,.0f}".format, " tokens")
         growth = f" ({cost.after / cost.before - 1:+,.0%})" if cost.before else ""
         moved = "still" if show(cost.before) == show(cost.after) else f"{show(cost.before)} to"
         parts.append(f"{moved} {show(cost.after)}{unit} a case" + growth * (cost.before != cost.after))
@@ -130,7 +130,7 @@ def seconds(time: float | None) -> str:
     return "unknown" if time is None else f"{time:,.{3 if time < 0.1 else 2}f} s"
 
 
-def _small_money(dollars: float) -> str:
+def _precise_money(dollars: float) -> str:
     """One case can cost too little for `money` to show a change."""
     return f"${Decimal(f'{dollars:.2g}'):f}" if 0 < dollars < 0.01 else money(dollars)
 
@@ -142,7 +142,7 @@ def money(dollars: float | None) -> str:
 
 
 def observations(summary: Summary) -> list[tuple[str, str]]:
-    """A label and a sentence for each further thing that was measured."""
+    """A label and a sentence for each measurement that has no column in the table of scores."""
     found = []
     if trials := summary.trials:
         shares = f"{percent(trials.always_right)} always right, {percent(trials.ever_right)} ever right"
@@ -158,13 +158,13 @@ def observations(summary: Summary) -> list[tuple[str, str]]:
         rates |= {"exists": cited.exists, "canonical": cited.canonical, "supports": cited.supports}
         said = [f"{name} {'not measured' if share is None else percent(share)}" for name, share in rates.items()]
         found.append(("Citations", f"{', '.join(said[:2])}; {', '.join(said[2:])}"))
-    if how_wrong := degrees(summary.misses):
+    if how_wrong := near_misses(summary.misses):
         found.append(("How wrong", how_wrong))
     return found
 
 
 def guessing(run: Run) -> str | None:
-    """The floor under raw accuracy, where there is a raw pass."""
+    """What blind guessing would score, for a run that asks questions with no context."""
     banks = run.provenance.banks if any(summary.context == RAW for summary in run.summaries) else ()
     rates = [(bank.name, bank.guess_rate) for bank in banks if bank.guess_rate is not None]
     scores = [percent(rate) + (f" on {name}" if len(banks) > 1 else "") for name, rate in rates]
@@ -172,7 +172,7 @@ def guessing(run: Run) -> str | None:
 
 
 def answerability(summary: Summary) -> str | None:
-    """Both ways to get declining wrong, since an app can avoid either by doing the other."""
+    """Count both invented answers and needless refusals, since an app can avoid one by doing more of the other."""
     parts = []
     if none := summary.by_answerability.get("unanswerable"):
         parts.append(f"unanswerable: {none.correct:,} of {none.n:,} rightly declined, {none.wrong:,} answered")
@@ -183,7 +183,7 @@ def answerability(summary: Summary) -> str | None:
 
 def disagreements(run: Run) -> list[tuple[str, int, str]]:
     """Each mode in which several models ran, on how many questions they differ in it, and the words for that."""
-    found = differing(run.results) if len({summary.model for summary in run.summaries}) > 1 else {}
+    found = disputed_questions(run.results) if len({summary.model for summary in run.summaries}) > 1 else {}
     counts = sorted((mode, len(questions)) for mode, questions in found.items())
     return [(mode, count, f"the models differ on {plural(count, 'question')} ({mode})") for mode, count in counts]
 
@@ -197,7 +197,7 @@ def headline_comparisons(run: Run) -> list[Comparison]:
     return [comparison for key, comparison in chosen.items() if key in gated]
 
 
-def left_out(comparison: Comparison) -> dict[str, tuple[str, ...]]:
+def unpaired(comparison: Comparison) -> dict[str, tuple[str, ...]]:
     """The questions that could not be paired, by reason."""
     reasons = {"added": comparison.added, "removed": comparison.removed, "re-answered": comparison.reworded}
     reasons["errored in the baseline"] = comparison.baseline_errors
@@ -205,18 +205,18 @@ def left_out(comparison: Comparison) -> dict[str, tuple[str, ...]]:
     return {reason: names for reason, names in reasons.items() if names}
 
 
-def origin(provenance: Provenance) -> str:
+def date_and_commit(provenance: Provenance) -> str:
     return provenance.date[:10] + (f", commit {provenance.commit[:7]}" if provenance.commit else "")
 
 
 def baseline_name(run: Run, baseline: Provenance) -> str:
-    """The baseline's date and commit, and its model where that is not the run's own. Only like trials are paired."""
+    """The baseline's date and commit, and its model where that differs from the run's. It says which trials pair."""
     others = sorted({each.baseline_model for each in run.comparisons if each.baseline_model != each.model})
     ours, theirs = run.provenance.repeats, baseline.repeats
     first = "trial" if min(ours, theirs) == 1 else f"{min(ours, theirs)} trials"
     whose = f"its {theirs}" if theirs > ours else f"this run's {ours}"
     trials = "" if ours == theirs else f" (the first {first} of {whose})"
-    return ", ".join([*others, origin(baseline)]) + trials
+    return ", ".join([*others, date_and_commit(baseline)]) + trials
 
 
 def error_groups(run: Run) -> list[tuple[str, int, Result]]:
@@ -240,7 +240,7 @@ def expected_and_given(result: Result) -> tuple[str, str]:
     return expected, (result.error if result.outcome is Outcome.ERROR else result.given or result.reply) or ""
 
 
-def degrees(misses: MissScore) -> str:
+def near_misses(misses: MissScore) -> str:
     parts = []
     if misses.median_off_by is not None:
         near = f", {percent(misses.near_share, 0)} near" if misses.near_share is not None else ""

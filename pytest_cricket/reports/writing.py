@@ -13,7 +13,7 @@ FORMATS = ("json", "html", "markdown", "csv")
 
 
 def write_reports(run: Run, paths: Mapping[str, Path]) -> None:
-    """Write each format to its path. One that cannot be written does not cost the others."""
+    """Write each format to its path. If one cannot be written, the others still are."""
     problems = []
     for kind in sorted(paths, key=FORMATS.index):
         try:

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_cricket.core.run import Earlier
-from pytest_cricket.reports.difference import excerpt, marked
-from pytest_cricket.reports.passages import in_short, moves
+from pytest_cricket.reports.difference import excerpt, mark_differences
+from pytest_cricket.reports.passages import describe_moves, moves
 from tests.support.runs import result
 
 
@@ -19,7 +19,7 @@ from tests.support.runs import result
     ],
 )
 def test_only_the_words_that_differ_are_marked(before, after, went, came):
-    assert [parts[1::2] for parts in marked(before, after)] == [went, came]
+    assert [parts[1::2] for parts in mark_differences(before, after)] == [went, came]
 
 
 TEXTS = st.text(st.sampled_from("ab1., \n'é返"), max_size=40)
@@ -28,12 +28,12 @@ TEXTS = st.text(st.sampled_from("ab1., \n'é返"), max_size=40)
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(TEXTS, TEXTS)
 def test_marking_loses_nothing(before, after):
-    assert ["".join(parts) for parts in marked(before, after)] == [before, after]
+    assert ["".join(parts) for parts in mark_differences(before, after)] == [before, after]
 
 
 def test_one_change_in_a_long_reply_is_found_and_the_excerpt_starts_near_it():
     padding = "and so on " * 5000
-    _, after = marked(f"{padding}30 {padding}", f"{padding}14 {padding}")
+    _, after = mark_differences(f"{padding}30 {padding}", f"{padding}14 {padding}")
     short = excerpt(after, 60)
     assert (short[0][:3], short[1], short[2][-3:]) == ("...", "14", "...")
     assert len("".join(short)) <= 60
@@ -53,4 +53,4 @@ def test_passages_come_go_and_move(before, after, said):
         {"retrieved": tuple(each[0] for each in side.split()), "passage_hashes": tuple(side.split())}
         for side in (before, after)
     )
-    assert in_short(moves(Earlier(**old), result(**new))) == said
+    assert describe_moves(moves(Earlier(**old), result(**new))) == said

@@ -54,7 +54,7 @@ function fillForm(wanted) {
       field.value = value;
       lacking.push(`This run has no case with ${field.name} “${value}”.`);
     }
-    field.parentElement.hidden = !value && "idle" in field.dataset;
+    field.parentElement.hidden = !value && "redundant" in field.dataset;
   }
   const unknown = [...wanted.keys()].filter((name) => name !== "open" && !form.elements.namedItem(name));
   return [...lacking, ...unknown.map((name) => `There is no filter “${name}”, so it is not applied.`)];

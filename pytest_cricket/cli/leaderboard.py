@@ -8,7 +8,7 @@ from pytest_cricket.cli.output import check_outputs, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import write_atomically
 from pytest_cricket.reports.json_report import read_run
-from pytest_cricket.reports.leaderboard.entries import Entry, absence, entries_of, parse_date
+from pytest_cricket.reports.leaderboard.entries import Entry, entries_of, missing_run_entry, parse_date
 from pytest_cricket.reports.leaderboard.history import History
 from pytest_cricket.reports.leaderboard.standings import standings
 from pytest_cricket.reports.leaderboard.views import leaderboard_html, leaderboard_markdown
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     date = max((entry.date for entry in entries), default=datetime.now(UTC).replace(microsecond=0))
     if arguments.date:
         date = parse_date(arguments.date)
-    entries += [absence(model, date, [*history.entries, *entries]) for model in arguments.failed]
+    entries += [missing_run_entry(model, date, [*history.entries, *entries]) for model in arguments.failed]
     added = history.add(entries)
     if not history.entries:
         raise UsageError(f"{history.path} has no results yet. Give a report written by --cricket-json, or --history.")

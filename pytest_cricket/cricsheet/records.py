@@ -8,7 +8,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from pytest_cricket.cricsheet import consistency
 from pytest_cricket.cricsheet.match import Ball, Match
 from pytest_cricket.cricsheet.names import Names, ground_key, ground_name, team_key
 from pytest_cricket.cricsheet.omissions import LeftOut, Omissions
@@ -194,18 +193,22 @@ class Records:
         if ground and match.venue:
             self.grounds.add(ground, ground_name(match.venue), year)
             self.cities[ground] = match.city or self.cities.get(ground, "")
-        for team, squad in match.squads.items():
-            side = side_of(match, team)
+        where = year, ground, _band(match)
+        sides = [side_of(match, team) for team in match.squads]
+        for (team, squad), side, opponent in zip(match.squads.items(), sides, reversed(sides), strict=True):
             self.teams.add(side.team, team, year)
             self.sides_of[side.team].append(side)
             if ground:
                 self.sides_at[ground].append(side)
+            if side.won is not None and match.innings:
+                result = Entry(*where, int(side.batted_second), side.team, opponent.team, Count(int(side.won), 1))
+                self._entries[RESULTS.activity][side.team].append(result)
             for name in squad:
                 self.people.add(match.registry[name], name, year)
-        self._add_entries(match, (year, ground, _band(match)))
+        self._add_balls(match, where)
 
-    def _add_entries(self, match: Match, where: tuple[int, str | None, int | None]) -> None:
-        batting, bowling, results, totals = (self._entries[r.activity] for r in (BATTING, BOWLING, RESULTS, RUN_RATE))
+    def _add_balls(self, match: Match, where: tuple[int, str | None, int | None]) -> None:
+        batting, bowling, totals = (self._entries[rate.activity] for rate in (BATTING, BOWLING, RUN_RATE))
         for order, innings in enumerate(match.innings):
             team, opponent = team_key(innings.team), team_key(innings.opponent)
             duels: dict[tuple[str, str, Phase], list[Ball]] = defaultdict(list)
@@ -223,11 +226,6 @@ class Records:
                 bowling[EVERYONE].append(bowled)
                 phases[phase].append(with_extras)
             totals[team] += [Entry(*where, order, team, opponent, added(phases[phase]), phase) for phase in phases]
-        if match.outcome.winner and match.innings and not consistency.winner_is_contradicted(match):
-            sides = team_key(match.innings[0].team), team_key(match.innings[0].opponent)
-            for order, team in enumerate(sides):
-                won = Count(int(team == team_key(match.outcome.winner)), 1)
-                results[team].append(Entry(*where, order, team, sides[1 - order], won))
 
 
 #: Most counts are small and recur, so sharing equal ones saves much memory.

@@ -50,7 +50,7 @@ def _tools_may_be_notes(questions: tuple[Question, ...], problems: Problems) -> 
         return False
     message = (
         "{} could be a note of your own, so it is checked only where the app reports its tool calls. To require the "
-        "call, write one as `{{name: NAME, arguments: {{}}}}`. If it is a note, name the column `meta.tools`."
+        'call, write one as [{{"name": "NAME", "arguments": {{}}}}]. If it is a note, name the column `meta.tools`.'
     )
     problems.warn(Problem("tools", message, calls[0]["name"]))
     return True

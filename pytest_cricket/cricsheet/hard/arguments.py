@@ -10,16 +10,7 @@ from pytest_cricket.cricsheet.hard.conditions import main_grounds
 from pytest_cricket.cricsheet.hard.joins import most_faced
 from pytest_cricket.cricsheet.hard.pages import CountPage, CountPages, HardType
 from pytest_cricket.cricsheet.hard.phrasing import sentences
-from pytest_cricket.cricsheet.rates import (
-    BATTING,
-    BOWLING,
-    DEATH,
-    POWERPLAY,
-    RESULTS,
-    Count,
-    Phase,
-    Rate,
-)
+from pytest_cricket.cricsheet.rates import BATTING, BOWLING, DEATH, POWERPLAY, RESULTS, Count, Phase, Rate
 from pytest_cricket.cricsheet.records import Records
 from pytest_cricket.cricsheet.wording import shuffled, slug
 

@@ -7,14 +7,7 @@ from itertools import pairwise, product
 from pytest_cricket.cricsheet.candidates import Candidates, Draft
 from pytest_cricket.cricsheet.hard.pages import RAIN, CountPages, HardType
 from pytest_cricket.cricsheet.hard.phrasing import listed, one_rate, rate_of
-from pytest_cricket.cricsheet.rates import (
-    BATTING,
-    BOWLING,
-    POWERPLAY,
-    RESULTS,
-    Rate,
-    added,
-)
+from pytest_cricket.cricsheet.rates import BATTING, BOWLING, POWERPLAY, RESULTS, Rate, added
 from pytest_cricket.cricsheet.records import Records, total
 from pytest_cricket.cricsheet.wording import slug
 

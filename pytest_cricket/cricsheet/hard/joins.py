@@ -9,17 +9,7 @@ from pytest_cricket.cricsheet.candidates import Candidates, Draft
 from pytest_cricket.cricsheet.hard.pages import CountPages, HardType
 from pytest_cricket.cricsheet.hard.phrasing import one_rate, rate_of, sentences
 from pytest_cricket.cricsheet.omissions import LeftOut
-from pytest_cricket.cricsheet.rates import (
-    BATTING,
-    BOWLING,
-    DEATH,
-    PHASES,
-    POWERPLAY,
-    Phase,
-    Rate,
-    added,
-    rounded,
-)
+from pytest_cricket.cricsheet.rates import BATTING, BOWLING, DEATH, PHASES, POWERPLAY, Phase, Rate, added, rounded
 from pytest_cricket.cricsheet.records import EVERYONE, Records, total
 from pytest_cricket.cricsheet.wording import shuffled, slug
 

@@ -8,14 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from pytest_cricket.cricsheet.candidates import Candidates, Page, years_of
-from pytest_cricket.cricsheet.rates import (
-    BATTING,
-    RESULTS,
-    Count,
-    Phase,
-    Rate,
-    added,
-)
+from pytest_cricket.cricsheet.rates import BATTING, RESULTS, Count, Phase, Rate, added
 from pytest_cricket.cricsheet.records import BANDS, EVERYONE, Entry, Records, total
 from pytest_cricket.cricsheet.wording import escape, slug, table
 

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 from pytest_cricket.core.question import Fact
 from pytest_cricket.cricsheet.candidates import Draft, Page
-from pytest_cricket.cricsheet.rates import (
-    RESULTS,
-    Count,
-    Rate,
-)
+from pytest_cricket.cricsheet.rates import RESULTS, Count, Rate
 from pytest_cricket.cricsheet.records import Records
 
 

@@ -7,15 +7,7 @@ from pytest_cricket.cricsheet.candidates import Candidates, Draft
 from pytest_cricket.cricsheet.hard.pages import CountPages, HardType
 from pytest_cricket.cricsheet.hard.phrasing import listed, rate_of, sentences
 from pytest_cricket.cricsheet.omissions import LeftOut
-from pytest_cricket.cricsheet.rates import (
-    BATTING,
-    BOWLING,
-    DEATH,
-    POWERPLAY,
-    RESULTS,
-    Phase,
-    Rate,
-)
+from pytest_cricket.cricsheet.rates import BATTING, BOWLING, DEATH, POWERPLAY, RESULTS, Phase, Rate
 from pytest_cricket.cricsheet.records import Records
 from pytest_cricket.cricsheet.wording import slug
 

@@ -8,22 +8,9 @@ from pytest_cricket.core.question import Fact
 from pytest_cricket.cricsheet.candidates import Candidates, Draft, each_year_and_all, years_of
 from pytest_cricket.cricsheet.lookup.pages import LookupType, Pages
 from pytest_cricket.cricsheet.omissions import LeftOut
-from pytest_cricket.cricsheet.rates import (
-    DEATH,
-    ECONOMY,
-    POWERPLAY,
-    RESULTS,
-    STRIKE_RATE,
-    Phase,
-    Rate,
-)
+from pytest_cricket.cricsheet.rates import DEATH, ECONOMY, POWERPLAY, RESULTS, STRIKE_RATE, Phase, Rate
 from pytest_cricket.cricsheet.records import Records
-from pytest_cricket.cricsheet.sides import (
-    BATTED_SECOND,
-    WON_TOSS,
-    Condition,
-    wins,
-)
+from pytest_cricket.cricsheet.sides import BATTED_SECOND, WON_TOSS, Condition, wins
 from pytest_cricket.cricsheet.wording import shuffled, slug
 
 #: Only this many of the busiest players in a period are compared, since nobody argues about the rest.

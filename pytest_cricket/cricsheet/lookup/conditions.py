@@ -6,18 +6,9 @@ from functools import partial
 from pytest_cricket.core.question import Fact
 from pytest_cricket.cricsheet.candidates import Candidates, Draft, Page, each_year_and_all, years_of
 from pytest_cricket.cricsheet.lookup.pages import LookupType, Pages
-from pytest_cricket.cricsheet.rates import (
-    WIN_RATE,
-    Count,
-)
+from pytest_cricket.cricsheet.rates import WIN_RATE, Count
 from pytest_cricket.cricsheet.records import Records
-from pytest_cricket.cricsheet.sides import (
-    CHASES,
-    CHOSE_TO_FIELD,
-    COLLAPSE,
-    Condition,
-    wins,
-)
+from pytest_cricket.cricsheet.sides import CHASES, CHOSE_TO_FIELD, COLLAPSE, Condition, wins
 from pytest_cricket.cricsheet.wording import slug
 
 

@@ -6,19 +6,9 @@ from pytest_cricket.core.question import Fact
 from pytest_cricket.core.text import plural
 from pytest_cricket.cricsheet.candidates import Candidates, Draft, each_year_and_all, years_of
 from pytest_cricket.cricsheet.lookup.pages import LookupType, Pages
-from pytest_cricket.cricsheet.rates import (
-    DECIDED_ONLY,
-    PHASES,
-    RUN_RATE,
-    STRIKE_RATE,
-    WIN_RATE,
-    Phase,
-)
+from pytest_cricket.cricsheet.rates import DECIDED_ONLY, PHASES, RUN_RATE, STRIKE_RATE, WIN_RATE, Phase
 from pytest_cricket.cricsheet.records import Records, total
-from pytest_cricket.cricsheet.sides import (
-    tosses,
-    wins,
-)
+from pytest_cricket.cricsheet.sides import tosses, wins
 from pytest_cricket.cricsheet.wording import slug
 
 

@@ -17,15 +17,7 @@ from pytest_cricket.cricsheet.rates import (
     Rate,
 )
 from pytest_cricket.cricsheet.records import Entry, Records, total
-from pytest_cricket.cricsheet.sides import (
-    BATTED_SECOND,
-    CHASES,
-    CHOSE_TO_FIELD,
-    COLLAPSE,
-    WON_TOSS,
-    tosses,
-    wins,
-)
+from pytest_cricket.cricsheet.sides import BATTED_SECOND, CHASES, CHOSE_TO_FIELD, COLLAPSE, WON_TOSS, tosses, wins
 from pytest_cricket.cricsheet.wording import escape, slug, table
 
 

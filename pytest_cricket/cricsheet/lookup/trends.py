@@ -5,15 +5,7 @@ from itertools import pairwise
 
 from pytest_cricket.cricsheet.candidates import Candidates, Draft
 from pytest_cricket.cricsheet.lookup.pages import LookupType, Pages
-from pytest_cricket.cricsheet.rates import (
-    DEATH,
-    ECONOMY,
-    POWERPLAY,
-    RUN_RATE,
-    STRIKE_RATE,
-    Phase,
-    Rate,
-)
+from pytest_cricket.cricsheet.rates import DEATH, ECONOMY, POWERPLAY, RUN_RATE, STRIKE_RATE, Phase, Rate
 from pytest_cricket.cricsheet.records import Records
 from pytest_cricket.cricsheet.wording import slug
 

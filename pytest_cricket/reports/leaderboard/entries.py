@@ -15,10 +15,10 @@ from pytest_cricket.core.text import digest, plural
 LETTERS = {Outcome.CORRECT: "c", Outcome.WRONG: "w", Outcome.ABSTAINED: "a", Outcome.INVALID: "i", Outcome.ERROR: "e"}
 NOT_ASKED = "-"
 #: With a larger share of errors in a pass, a score would measure the outage and not the model.
-MOST_ERRORS = 0.02
+MAX_ERROR_RATE = 0.02
 
 
-class Asked(NamedTuple):
+class QuestionKey(NamedTuple):
     """A question, reduced to what pairing and clustering need. `key` and `cluster` are hashes."""
 
     key: str
@@ -64,9 +64,9 @@ class Entry:
     cost: float | None = None
     #: For each context mode, one letter for each of `questions`.
     outcomes: dict[str, str] = field(default_factory=dict)
-    #: The same for each trial after the first.
+    #: The outcomes of each trial after the first.
     repeated: tuple[dict[str, str], ...] = ()
-    questions: tuple[Asked, ...] = ()
+    questions: tuple[QuestionKey, ...] = ()
 
     @property
     def week(self) -> str:
@@ -76,7 +76,7 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """Equal for entries that say the same thing. A replay is no news, on whatever day it is run."""
+        """Equal for duplicate entries. A replayed run's date is left out, so replaying it again adds nothing."""
         when = "" if self.conditions.replayed else self.week if self.failure else self.date.timestamp()
         return digest(self.conditions.key, self.model.name, when, self.failure, self.trials, self.questions)
 
@@ -85,7 +85,7 @@ class Entry:
         return (self.outcomes, *self.repeated)
 
     def results(self) -> list[Result]:
-        """The cases again, with as much as the metrics need."""
+        """Rebuild the results, with only the fields that the metrics need."""
         outcome = {letter: outcome for outcome, letter in LETTERS.items()}
         cases = defaultdict(list)
         for number, outcomes in enumerate(self.trials, 1):
@@ -112,8 +112,8 @@ def entries_of(run: Run) -> list[Entry]:
     return [_entry(run, model) for _, model in sorted(models.items())]
 
 
-def absence(model: str, date: datetime, known: Sequence[Entry]) -> Entry:
-    """A model that left no report. It is listed with the newest live results, since it has no conditions of its own."""
+def missing_run_entry(model: str, date: datetime, known: Sequence[Entry]) -> Entry:
+    """A failed entry for a model that left no report. Its conditions are unknown, so it takes the newest live ones."""
     live = [entry for entry in known if not entry.conditions.replayed and entry.conditions.banks]
     conditions = max(reversed(live), key=lambda entry: entry.date).conditions if live else Conditions()
     info = ModelInfo(name=model, provider="")
@@ -147,7 +147,7 @@ def _entry(run: Run, model: ModelInfo) -> Entry:
     if modes == [RAW]:
         raise UsageError(f"{model.name} has only a raw pass, and ranks are by grounded accuracy. Add a grounded mode.")
     letters = {
-        (_asked(result), result.context, number): LETTERS[trial.outcome]
+        (_question_key(result), result.context, number): LETTERS[trial.outcome]
         for result in results
         for number, trial in enumerate(repeats(result))
     }
@@ -168,8 +168,8 @@ def _entry(run: Run, model: ModelInfo) -> Entry:
     )
 
 
-def _asked(result: Result) -> Asked:
-    return Asked(digest(result.bank, result.id, length=12), digest(result.cluster, length=8), result.tier)
+def _question_key(result: Result) -> QuestionKey:
+    return QuestionKey(digest(result.bank, result.id, length=12), digest(result.cluster, length=8), result.tier)
 
 
 def _replayed(result: Result) -> bool:
@@ -183,7 +183,7 @@ def _failure(run: Run, results: list[Result]) -> str | None:
     trials = [trial for result in results for trial in repeats(result)]
     errors = [trial for trial in trials if trial.outcome is Outcome.ERROR]
     sizes, failed = (Counter(trial.context for trial in some) for some in (trials, errors))
-    if all(failed[mode] / size <= MOST_ERRORS for mode, size in sizes.items()):
+    if all(failed[mode] / size <= MAX_ERROR_RATE for mode, size in sizes.items()):
         return None
     ((cause, _),) = Counter(result.error or "unknown cause" for result in errors).most_common(1)
     asked = plural(len(trials), "trial" if len(trials) > len(results) else "case")

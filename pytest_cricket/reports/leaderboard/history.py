@@ -16,12 +16,12 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.result import RAW
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import read_text, write_atomically
-from pytest_cricket.reports.leaderboard.entries import LETTERS, NOT_ASKED, Asked, Entry
+from pytest_cricket.reports.leaderboard.entries import LETTERS, NOT_ASKED, Entry, QuestionKey
 
 SCHEMA = 1
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _ENTRY = TypeAdapter(Entry)
-_QUESTIONS = TypeAdapter(tuple[Asked, ...])
+_QUESTIONS = TypeAdapter(tuple[QuestionKey, ...])
 
 
 class History:
@@ -31,7 +31,7 @@ class History:
         self.path = path
         text = read_text(path) if path.exists() else ""
         self._lines = text.rstrip("\n").split("\n") if text else []
-        self._sets: dict[str, tuple[Asked, ...]] = {}
+        self._sets: dict[str, tuple[QuestionKey, ...]] = {}
         self._entries: dict[str, Entry] = {}
         records = [(number, self._parse(number, line)) for number, line in enumerate(self._lines, 1) if line.strip()]
         for number, record in sorted(records, key=lambda numbered: "entry" in numbered[1]):

@@ -1,4 +1,4 @@
-"""From a history's entries to ranked tables."""
+"""Ranking a history's entries in tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,10 +41,10 @@ class Row:
     full_bank: FullBank
     #: The score of each week in which the model ran; null where it failed.
     trend: dict[str, Summary | None]
-    #: The model's place in the order in which models entered the history. It picks the colour, which so never changes.
+    #: The order in which the model entered the history. It picks the colour, so a model always keeps its colour.
     series: int
     rank: int | None = None
-    #: The ranks, best and worst, that the data leaves open.
+    #: The best and the worst rank that are consistent with the data.
     rank_range: tuple[int, int] | None = None
 
     @property
@@ -103,7 +103,7 @@ def _table(entries: Sequence[Entry], series: Mapping[str, int]) -> Table:
 
 
 def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str], series: int) -> Row:
-    # A week's result is its last run that worked, so a failed retry takes nothing away.
+    # A week's result is its last run that worked, so a failed retry does not hide it.
     weekly = {entry.week: entry for entry in sorted(entries, key=lambda entry: not entry.failure)}
     newest = weekly[max(weekly)]
     scores = _scores(newest.results())
@@ -113,7 +113,7 @@ def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str], series: int)
         grounded=scores.get(mode),
         raw=scores.get(RAW),
         full_bank=_full_bank([entry for entry in entries if not entry.failure], mode),
-        trend={week: _scores(_pass(weekly[week], mode)).get(mode) for week in weeks if week in weekly},
+        trend={week: _scores(_results_in(weekly[week], mode)).get(mode) for week in weeks if week in weekly},
         series=series,
     )
 
@@ -122,7 +122,7 @@ def _scores(results: Iterable[Result]) -> dict[str, Summary]:
     return {summary.context: summary for summary in summarize(grouped(results))}
 
 
-def _pass(entry: Entry, mode: str) -> list[Result]:
+def _results_in(entry: Entry, mode: str) -> list[Result]:
     return [result for result in entry.results() if result.context == mode]
 
 
@@ -133,7 +133,7 @@ def _full_bank(entries: Sequence[Entry], mode: str) -> FullBank:
         # With other parameters, or another version behind the same name, it was not the same model.
         if (entry.model.hash, entry.versions) != (entries[-1].model.hash, entries[-1].versions):
             break
-        newest = {result.id: result for result in _pass(entry, mode)} | newest
+        newest = {result.id: result for result in _results_in(entry, mode)} | newest
         since = entry.week
         if len(newest) >= entry.conditions.questions:
             return FullBank(covered=len(newest), score=_scores(newest.values())[mode], since=since)
@@ -147,22 +147,22 @@ def _ranked(rows: Sequence[Row]) -> list[Row]:
     for row, score in scored:
         above = [other for other, theirs in scored if theirs > score]
         below = [other for other, theirs in scored if theirs < score]
-        best = 1 + sum(_surely_better(other, row) for other in above)
-        worst = len(scored) - sum(_surely_better(row, other) for other in below)
+        best = 1 + sum(_significantly_better(other, row) for other in above)
+        worst = len(scored) - sum(_significantly_better(row, other) for other in below)
         ranked.append(replace(row, rank=1 + len(above), rank_range=(best, worst)))
     return ranked + [row for row in rows if not row.grounded]
 
 
-def _right(result: Result) -> float:
+def _accuracy(result: Result) -> float:
     return fmean(trial.correct for trial in repeats(result))
 
 
-def _surely_better(leader: Row, other: Row) -> bool:
-    """By an exact paired test on the same questions; on different ones, only if the intervals do not meet."""
+def _significantly_better(leader: Row, other: Row) -> bool:
+    """Use an exact paired test on the same questions. On different ones, the intervals must not overlap."""
     assert leader.grounded
     assert other.grounded
-    ahead, behind = ({result.id: result for result in _pass(row.entry, row.mode)} for row in (leader, other))
+    ahead, behind = ({result.id: result for result in _results_in(row.entry, row.mode)} for row in (leader, other))
     if ahead.keys() != behind.keys():
         return leader.grounded.accuracy_interval[0] > other.grounded.accuracy_interval[1]
-    changes = [(result.cluster, _right(behind[key]) - _right(result)) for key, result in ahead.items()]
+    changes = [(result.cluster, _accuracy(behind[key]) - _accuracy(result)) for key, result in ahead.items()]
     return drop_p_value(changes) <= SIGNIFICANCE / 2

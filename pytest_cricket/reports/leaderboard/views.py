@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pytest_cricket.core.rates import percent, points, span
 from pytest_cricket.core.text import plural
-from pytest_cricket.reports.leaderboard.entries import MOST_ERRORS
+from pytest_cricket.reports.leaderboard.entries import MAX_ERROR_RATE
 from pytest_cricket.reports.leaderboard.standings import SIGNIFICANCE, Row, Table
 from pytest_cricket.reports.leaderboard.timeline import Timeline, first_day
 from pytest_cricket.reports.markdown import prose
@@ -40,7 +40,7 @@ def leaderboard_html(tables: Sequence[Table]) -> str:
         tier_meanings=_tier_meanings,
         timeline=Timeline,
         first_day=first_day,
-        most_errors=MOST_ERRORS,
+        most_errors=MAX_ERROR_RATE,
     )
 
 
@@ -99,7 +99,7 @@ def _lift(table: Table) -> str | None:
 
 
 def _tier_meanings(table: Table) -> dict[str, str]:
-    """A tier is any label, so only those of the shipped banks are known."""
+    """A tier can be any label, so only the tiers of the shipped banks can be explained."""
     shipped = all(bank.name in _TIERED_BANKS for bank in table.conditions.banks)
     return {tier: _TIERS[tier] for tier in table.tiers if shipped and tier in _TIERS}
 

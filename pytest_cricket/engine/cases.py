@@ -10,7 +10,6 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.exchange import APP, BANK, RETRIEVAL, SEARCH
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import RAW, Key, Measure, Outcome, Planned, Result
-from pytest_cricket.core.stored_question import result_fields
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.selection import Selection
@@ -76,7 +75,7 @@ class Case(Struct, eq=False):
     def result(self, outcome: Outcome, **found: Any) -> Result:
         return Result(
             **self._planned_fields(),
-            **result_fields(self.question),
+            **self.selection.result_fields(self.question),
             trial=self.trial,
             recheck=self.reason is not None,
             rerun=self.rerun,

@@ -14,7 +14,7 @@ from pytest_cricket.core.redaction import alias
 from pytest_cricket.core.result import Ref
 from pytest_cricket.core.run import Sample
 from pytest_cricket.core.sampling import sample, week_rotation
-from pytest_cricket.core.stored_question import planned_fields
+from pytest_cricket.core.stored_question import planned_fields, result_fields
 from pytest_cricket.settings.schema import Settings
 
 
@@ -39,12 +39,19 @@ class Selection:
     #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate texts.
     outside_sample: Sequence[Question] = ()
     _planned: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _stored: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def planned_fields(self, question: Question) -> dict[str, Any]:
         """Cached, because they include hashes and a question has a case for each model, mode and trial."""
         if question.id not in self._planned:
             self._planned[question.id] = planned_fields(question)
         return self._planned[question.id]
+
+    def result_fields(self, question: Question) -> dict[str, Any]:
+        """Cached, so that all of a question's results share one copy."""
+        if question.id not in self._stored:
+            self._stored[question.id] = result_fields(question)
+        return self._stored[question.id]
 
     @cached_property
     def pages(self) -> dict[str, str | None]:

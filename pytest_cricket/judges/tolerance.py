@@ -6,8 +6,8 @@ from pytest_cricket.core.scores.checks_figures import describe_tolerance, is_wit
 from pytest_cricket.judges.grading import Grade
 from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
+from pytest_cricket.judges.reading.agreement import converted
 from pytest_cricket.judges.reading.markup import readable
-from pytest_cricket.judges.reading.quantities import comparable, converted
 from pytest_cricket.judges.reading.refusal import declines
 
 
@@ -24,9 +24,12 @@ def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:
         return Grade(Outcome.WRONG, reason=f"It gives no figure to compare with {answer}.")
     allowed = describe_tolerance(tolerance)
     for figure in figures:
-        if not comparable(figure, expected.quantity):
+        found = converted(expected.scaled(figure), expected.quantity)
+        if not found or expected.counts_another_thing(figure, question.question):
             return Grade(Outcome.WRONG, reason=f"{figure} is in another unit than {answer}.")
-        value, _ = converted(expected.scaled(figure), expected.quantity)
+        if figure.limit and not expected.is_limit:
+            return Grade(Outcome.WRONG, reason=f"The reply gives only a limit, {figure}, where {answer} is expected.")
+        value, _ = found
         # An amount is in the scale that the answer is written in.
         given, wanted = (float(each / expected.quantity.scale) for each in (value, expected.quantity.value))
         if not is_within(given, wanted, tolerance):

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.quantities import Quantity
-from pytest_cricket.judges.reading.tokens import words, wordset
+from pytest_cricket.judges.reading.tokens import stem, wordset
 
-_TELLING = wordset("cricket wicket wickets t20 t20i ipl odi bowler batsman powerplay dismissals")
-_PHRASES = ("indian premier league", "strike rate", "economy rate", "runs did", "death overs", "the toss", "test match")
+_NAMES_OF_THE_GAME = re.compile(r"\b(?:t20i?s?|twenty20|indian premier league|test cricket)\b", re.IGNORECASE)
+_TERMS = wordset("cricket wicket ipl odi bowler batsman batter powerplay dismissals runs balls innings toss overs")
 
 #: A bowler's overs, maidens, runs and wickets.
 ANALYSIS = re.compile(r"\b\d\d?(?:\.\d)?[-\u2013]\d\d?[-\u2013](\d{1,3})[-\u2013](\d\d?)\b")
@@ -47,9 +47,9 @@ IDIOMS = (
 
 @lru_cache(maxsize=1024)
 def is_cricket(question: str) -> bool:
-    said = words(question)
-    text = f" {' '.join(said)} "
-    return not _TELLING.isdisjoint(said) or any(f" {' '.join(words(phrase))} " in text for phrase in _PHRASES)
+    """Each of cricket's terms means something else somewhere, as `dismissals` and `runs` do, so it takes two."""
+    said = {stem(word) for word in re.findall(r"\w+", question.lower()) if word != "over"}
+    return bool(_NAMES_OF_THE_GAME.search(question)) or len(said & _TERMS) > 1
 
 
 def score(prose: Prose, first: Quantity, second: Quantity) -> tuple[str, str] | None:

@@ -1,11 +1,11 @@
 """Checking a reply against a question's key facts."""
 
-from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Fact, Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.literals.choices import stated_names
 from pytest_cricket.judges.literals.cricket import is_cricket
 from pytest_cricket.judges.literals.figures import WINNER, Figures
+from pytest_cricket.judges.literals.finding import Finding
 from pytest_cricket.judges.literals.measures import RATE_OF, Vocabulary
 from pytest_cricket.judges.reading.mentions import Names, find_mentions, spans
 from pytest_cricket.judges.reading.polarity import DOWN, UP, stated_polarity
@@ -15,7 +15,7 @@ from pytest_cricket.judges.reading.tokens import words
 _POLARITIES = {"yes": True, "no": False}
 
 
-def by_facts(question: Question, reply: Prose) -> Verdict:
+def by_facts(question: Question, reply: Prose) -> Finding:
     known = Vocabulary(question.facts, is_cricket(question.question))
     figures = Figures(reply, known, next((_spellings(fact) for fact in question.facts if fact.rivals), {}))
     missing = [
@@ -25,14 +25,14 @@ def by_facts(question: Question, reply: Prose) -> Verdict:
     ]
     for fact in missing:
         if not isinstance(fact.value, str) and (other := figures.in_place_of(fact)):
-            return Verdict(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.")
+            return Finding(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.")
     if core := [fact for fact in missing if fact.core]:
-        return Verdict(Outcome.WRONG, f"It does not give {_described(core)}.")
+        return Finding(Outcome.WRONG, f"It does not give {_described(core)}.")
     if _reverses_trend(set(words(question.answers[0])) - reply.asked, reply, figures.sentences):
-        return Verdict(Outcome.WRONG, "It gives the opposite direction of change.")
+        return Finding(Outcome.WRONG, "It gives the opposite direction of change.")
     if missing:
-        return Verdict(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", partial=True)
-    return Verdict(Outcome.CORRECT, "It gives every key fact.")
+        return Finding(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", partial=True)
+    return Finding(Outcome.CORRECT, "It gives every key fact.")
 
 
 def _described(facts: list[Fact]) -> str:

@@ -7,9 +7,10 @@ from enum import IntEnum
 from pytest_cricket.core.question import Fact
 from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
 from pytest_cricket.judges.literals.owners import bind_owners, find_owners
+from pytest_cricket.judges.reading.agreement import rounds_to
 from pytest_cricket.judges.reading.mentions import Names, find_mentions
 from pytest_cricket.judges.reading.prose import Prose
-from pytest_cricket.judges.reading.quantities import alternatives, rounds_to
+from pytest_cricket.judges.reading.quantities import alternatives
 from pytest_cricket.judges.reading.tokens import FILLERS, is_year, wordset
 
 _DIGRESSING = wordset(
@@ -42,7 +43,7 @@ class Figures:
         self._facts = list(known.measures)
         figures = [each for each in read_figures(reply, known) if not each.quantity.date or self._expected(each)]
         self._hedged = self._hedges(figures)
-        self._figures = [figure for figure in figures if not figure.quantity.bound]
+        self._figures = [figure for figure in figures if not figure.quantity.limit]
         self._names = list(dict.fromkeys(fact.about for fact in self._facts if fact.about))
         self._mentions = find_owners(reply, self._names) if self._names else find_mentions(reply, sides)
         self._owners: dict[tuple[str, bool], dict[int, str]] = {}

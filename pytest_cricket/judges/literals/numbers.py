@@ -11,24 +11,21 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.judges.literals.choices import Group, foremost
 from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
 from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
+from pytest_cricket.judges.reading.agreement import agrees, converted, counts_another_thing
 from pytest_cricket.judges.reading.conclusion import conclusion
 from pytest_cricket.judges.reading.mentions import Mention
-from pytest_cricket.judges.reading.prose import Prose
-from pytest_cricket.judges.reading.quantities import (
-    CURRENCIES,
-    UNITS,
-    Quantity,
-    agrees,
-    alternatives,
-    comparable,
-    read_quantities,
-)
+from pytest_cricket.judges.reading.prose import Prose, interrogative
+from pytest_cricket.judges.reading.quantities import CURRENCIES, Quantity, alternatives, read_quantities
 from pytest_cricket.judges.reading.tokens import FILLERS, SCALES, stem, words, wordset
+from pytest_cricket.judges.reading.units import PERIODS, is_everyday
 
 _TOTALS = wordset("total combined altogether aggregate together")
 _SUMMING = _TOTALS | wordset("all making sum overall between")
 _CONCLUDING = wordset("therefore thus hence so summary conclusion actually leaving leaves finally")
 _QUALIFIERS = wordset("about around approximately roughly every per each only just exactly within")
+_LIMITING = wordset("up more less over under above below least most after before maximum max minimum min limit")
+#: A question with one of these words asks what is allowed or needed, so a limit can be its answer.
+_ASKS_FOR_LIMIT = _LIMITING | wordset("can may must need allowed largest smallest threshold")
 _SCALES = {stem(word + "s"): size for word, size in SCALES.items()}
 _WEIGHT = 720
 _ROUNDING = wordset("round nearest roughly approximately")
@@ -43,35 +40,34 @@ class Expected:
     scale: int
     #: It is a count or a version, of which there is no more exact value.
     exact: bool
+    #: `More than 48` can be the answer, because the question asks for a limit or the answer is one.
+    is_limit: bool
 
     def scaled(self, given: Quantity) -> Quantity:
         if given.scale > 1 or self.scale == 1 or abs(given.value) > abs(self.quantity.value) / 30:
             return given
         return replace(given, value=given.value * self.scale, step=given.step * self.scale, scale=self.scale)
 
-    def shown(self, given: Quantity) -> str:
-        """A figure as a reason gives it, which must not look right when only its unit is wrong."""
-        differs = given.value == self.quantity.value and not self.met_by(given)
-        return f"{given} in another unit, currency or period" if differs else str(given)
-
     def met_by(self, given: Quantity) -> bool:
-        return agrees(self.scaled(given), self.quantity, exact=self.exact) and given.side * self.quantity.side >= 0
+        return agrees(self.scaled(given), self.quantity, exact=self.exact)
+
+    def counts_another_thing(self, given: Quantity, question: str) -> bool:
+        """A reply may have its own word for what the question counts, but not for a unit that only the answer names."""
+        return self.quantity.unit not in words(question) and counts_another_thing(given, self.quantity)
 
 
 @lru_cache(maxsize=1024)
 def expected_figure(question: str, answer: str, *, counted: bool) -> Expected | None:
     """None unless all that an answer adds to its question is one figure, which is no date or code unless `counted`."""
-    if not any(word[-1].isdigit() for word in words(answer)):
-        return None
     prose = Prose(answer, question)
     if not (figure := _only_figure(prose)):
         return None
-    rest = {*prose.words[: figure.start], *prose.words[figure.start + 1 :]}
-    rest -= {*FILLERS, *_QUALIFIERS, *prose.asked, *CURRENCIES, figure.unit, figure.period}
-    coded = (prose.words[figure.start].startswith("0") and figure.value >= 1) or "version" in prose.asked
+    rest = {*prose.words[: figure.start], *prose.words[figure.end :]}
+    rest -= {*FILLERS, *_QUALIFIERS, *_LIMITING, *prose.asked, *CURRENCIES, *(PERIODS if figure.period else ())}
+    is_code = prose.words[figure.start].startswith("0") and figure.value >= 1
     expected = main_figure(question, answer)
     dated = expected and expected.quantity.date
-    return None if not counted and (rest or coded or figure.bound or dated) else expected
+    return None if not counted and (rest or is_code or dated) else expected
 
 
 def _only_figure(answer: Prose) -> Quantity | None:
@@ -94,16 +90,13 @@ def main_figure(question: str, answer: str) -> Expected | None:
         step = figure.step if figure.fractional else Decimal(1)
         figure = replace(figure, value=figure.value * scale, step=step * scale, scale=scale)
     if not (figure.unit or figure.currency):
-        figure = replace(
-            figure,
-            unit=next(
-                (word for word in named if word in UNITS and len(word) > 2 and word != "percent"),
-                _counted(prose.question),
-            ),
-        )
+        units = (Prose(question).spelling(word) for word in named if len(word) > 1 and word != "percent")
+        written = next(filter(is_everyday, units), "")
+        figure = replace(figure, unit=stem(written.casefold()) or _counted(prose.question), written_unit=written)
     figure.date = figure.date and scale == 1 and not (_counted(prose.question) or "much" in prose.asked)
     whole = figure.step == 1 and figure.scale == 1 and not figure.percent
-    return Expected(figure, scale, exact=whole and _ROUNDING.isdisjoint(prose.asked))
+    is_limit = not _ASKS_FOR_LIMIT.isdisjoint((*words(interrogative(question)), *prose.words))
+    return Expected(figure, scale, whole and _ROUNDING.isdisjoint(prose.asked), is_limit and not is_cricket(question))
 
 
 def stated_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
@@ -119,22 +112,29 @@ def _foremost_figures(question: Question, text: str, expected: Expected | None) 
     if cricket and (unit := unit or next((word for word in prose.question if word in ("run", "wicket")), None)):
         figures = _counting(prose, unit)
     else:
-        figures = [each for each in read_quantities(prose) if prose.asserts_number(each.start)]
-    figures = [each for each in figures if not (each.bound or each.operand or each.unit == "decimal")]
+        figures = [each for each in read_quantities(prose) if _is_asserted(prose, each)]
+    figures = [each for each in figures if not (each.operand or each.unit == "decimal")]
     dated = bool(expected and expected.quantity.date) and not unit
     if not (cricket or dated) and all(each.date for each in figures):  # A rank may be the answer, where no amount is.
         ranks = (each for each in read_quantities(prose, ordinals=True) if not prose.echoes(each.start))
         figures = [each for each in ranks if not each.date and not prose.negated(each.start)] or figures
     figures = [each for each in figures if each.date == dated] or figures
     if expected:
-        figures = [each for each in figures if comparable(each, expected.quantity)] or figures
+        figures = [each for each in figures if converted(each, expected.quantity)] or figures
         if abs(expected.quantity.value) < 1000:
             figures = [each for each in figures if each.scale == 1] or figures
+    if not (expected and expected.is_limit):
+        figures = [each for each in figures if not each.limit] or figures
     by_start = {str(each.start): each for each in figures}
     groups = [[Mention(str(each.start), each.start, each.end) for each in run] for run in alternatives(prose, figures)]
     ranking = _Ranking(question, prose, figures, unit, cricket=cricket)
     chosen = foremost(prose, groups, lambda group: ranking.rank(group, by_start[group[-1].candidate]))
     return [by_start[start] for start in sorted(chosen, key=int)]
+
+
+def _is_asserted(prose: Prose, figure: Quantity) -> bool:
+    """A negation does not deny a limit: `no more than 4`."""
+    return not prose.echoes(figure.start) if figure.limit else prose.asserts_number(figure.start)
 
 
 def _counting(prose: Prose, unit: str) -> list[Quantity]:
@@ -182,7 +182,7 @@ class _Ranking:
         worked = bool(self._results) and figure.value == self._results[-1].value
         concludes = not self._cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
         counts = figure.unit == self._unit and self._unit is not None
-        off_unit = self._unit is not None and figure.unit not in (None, self._unit) and figure.unit not in UNITS
+        off_unit = self._unit is not None and figure.unit not in (None, self._unit) and not figure.has_measure
         # A word of the question tells the more, the fewer figures it stands beside.
         shared = sum(_WEIGHT // self._beside[word] for word in (near & prose.asked) - FILLERS if self._beside[word])
         if opens or self._cricket:

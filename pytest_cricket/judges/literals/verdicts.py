@@ -1,18 +1,121 @@
-"""The verdicts that code can give."""
+"""What code can decide about a reply, and where it must leave the verdict to a model or a guess."""
+
+import re
+from collections.abc import Callable, Iterator
 
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.rules.judge import VERSION, read
+from pytest_cricket.core.result import Outcome
+from pytest_cricket.judges.citations_text import without_citations
+from pytest_cricket.judges.literals.by_figure import by_figure
+from pytest_cricket.judges.literals.by_identifier import by_identifier
+from pytest_cricket.judges.literals.by_phrase import by_phrase
+from pytest_cricket.judges.literals.choices import stated_names, stated_options
+from pytest_cricket.judges.literals.facts import by_facts
+from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
+from pytest_cricket.judges.literals.identifiers import expected_identifiers
+from pytest_cricket.judges.literals.numbers import expected_figure
+from pytest_cricket.judges.literals.phrases import Match
+from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.judges.reading.polarity import opening_polarity
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.refusal import before_declining, declines
+from pytest_cricket.judges.reading.sentences import relevant_part
+from pytest_cricket.judges.reading.tokens import words
+from pytest_cricket.models.reasoning import split_reasoning
 
-__all__ = ["VERSION", "code_verdict", "exact_verdict"]
+#: Raise it with any change that can alter a verdict of code or of the rules, so that baselines are regraded.
+VERSION = "rules-3"
+_DECLINED = Finding(Outcome.ABSTAINED, "It declines to answer.")
+_NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,4}"
+_EITHER = re.compile(rf"\b({_NAME}),? or (?:the )?({_NAME})")
+_IN_A_LINK = re.compile(r"/[a-z]|\w@\w|\w\.[a-z]{2}|^\d+$")
+_BRACKETS = re.compile(r"\([^()]*\)")
+
+#: Gives a verdict that code cannot be sure of, from a match, the whole reply and the words of every accepted answer.
+Guess = Callable[[Match, Prose, frozenset[str]], Finding]
 
 
 def code_verdict(question: Question, reply: str) -> Verdict | None:
     """The verdict if code is sure of it, and None if it depends on what a sentence means."""
-    verdict, doubtful = read(question, reply)
-    return None if doubtful else verdict
+    finding = examine(question, reply, _undecided)
+    return finding.verdict if finding.basis >= Basis.READ else None
 
 
 def exact_verdict(question: Question, reply: str) -> Verdict | None:
-    """The verdict if it takes no reading at all, so that even a language model has nothing to add."""
-    return code_verdict(question, reply) if reply.strip() in question.answers else None
+    """The verdict if it takes only the comparison of two literals, so that even a language model has nothing to add."""
+    finding = examine(question, reply, _undecided)
+    return finding.verdict if finding.basis is Basis.EXACT else None
+
+
+def _undecided(match: Match, reply: Prose, accepted: frozenset[str]) -> Finding:
+    return Finding(Outcome.WRONG, "", Basis.GUESS)
+
+
+def examine(question: Question, reply: str, guess: Guess) -> Finding:
+    expected = {answer.strip() for answer in question.answers}
+    if reply.strip() in expected or (text := readable(question, reply)) in expected:
+        return _DECLINED if question.unanswerable else Finding(Outcome.CORRECT, "It is the expected answer.")
+    if not text:
+        return Finding(Outcome.ABSTAINED, "It gives no answer.")
+    declined = declines(text, question.question, strictly=question.unanswerable)
+    if question.unanswerable or not question.answers:
+        return _DECLINED if declined else Finding(Outcome.WRONG, "It does not decline.")
+    if not declined:
+        return _compare(question, text, _with_markup(question, reply), guess)
+    if any(map(declines, question.answers)):
+        return Finding(Outcome.CORRECT, "It declines, as the expected answer does.")
+    # A long reply may answer, and then say what else it could not find.
+    finding = _compare(question, opening, opening, guess) if (opening := before_declining(text)) else _DECLINED
+    return finding._replace(basis=min(finding.basis, Basis.READ)) if finding.correct else _DECLINED
+
+
+def _with_markup(question: Question, reply: str) -> str:
+    """A reply without its reasoning and citations. A link stays if it may be an expected address, path or port."""
+    text = split_reasoning(reply)[0]
+    if any(_IN_A_LINK.search(answer) for answer in question.answers):
+        return text
+    return without_citations(text, keep=" ".join(question.answers))
+
+
+def _compare(question: Question, text: str, marked_up: str, guess: Guess) -> Finding:
+    if question.kind == "choice":
+        return _by_options(question.answers, stated_options(question, text))
+    reply = Prose(text, question.question)
+    if question.facts and question.kind == "text":
+        return by_facts(question, reply)
+    if either := _EITHER.search(question.question):
+        # A question that asks `A or B?` is a choice, and a reply is likely to name both.
+        answers = tuple(name for name in either.groups() if words(name) in map(words, question.answers))
+        if len(answers) == 1:
+            return _by_options(answers, stated_names(reply, {name: [name] for name in either.groups()}))
+    findings = list(_by_each_answer(question, reply, marked_up, guess))
+    if correct := [each for each in findings if each.correct]:
+        return max(correct, key=lambda each: (each.basis, not each.partial))
+    return min(findings, key=lambda each: each.basis)
+
+
+def _by_options(answers: tuple[str, ...], given: set[str]) -> Finding:
+    expected = " or ".join(answers)
+    if not given:
+        return wrong(expected, "puts none of the options forward")
+    return (right if given <= set(answers) else wrong)(expected, f"gives {quote(*sorted(given))}")
+
+
+def _by_each_answer(question: Question, reply: Prose, marked_up: str, guess: Guess) -> Iterator[Finding]:
+    phrases: list[Prose] = []
+    for answer in question.answers:
+        if finding := by_identifier(question.question, answer, marked_up):
+            yield finding
+            continue
+        figure = expected_figure(question.question, answer, counted=question.kind == "number")
+        if figure and not expected_identifiers(question.question, answer, marked_up):
+            yield by_figure(question, answer, figure, reply.text)
+        else:
+            forms = dict.fromkeys([answer, _BRACKETS.sub(" ", answer)])
+            phrases += [Prose(form, question.question) for form in forms if form == answer or form.strip()]
+    if phrases:
+        part, said = relevant_part(reply, phrases), opening_polarity(reply)
+        accepted = frozenset(word for phrase in phrases for word in phrase.words)
+        for match in (Match(phrase, part) for phrase in phrases):
+            yield by_phrase(match, accepted, said) or guess(match, reply, accepted)

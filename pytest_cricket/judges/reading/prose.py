@@ -1,12 +1,14 @@
 """What a piece of prose asserts, as against what it denies, lists or repeats from the question."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, Token, is_year, tokenize, words, wordset
+from pytest_cricket.judges.reading.notation import in_plain_notation
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, Token, is_year, stem, tokenize, words, wordset
 
 Phrase = tuple[str, ...]
 
@@ -28,11 +30,10 @@ class Prose:
 
     def __init__(self, text: str, question: str = "") -> None:
         self.text = text
-        self.tokens = tokenize(text)
+        self.tokens = tokenize(in_plain_notation(text))
         self.words = tuple(token.text for token in self.tokens)
         self.question_text = question
-        self.question = words(question)
-        self.asked, self._asked_phrases, self._question_words = _asked(question)
+        self.question, self.asked, self._asked_phrases = _asked(question)
         self.sentences: dict[int, set[str]] = defaultdict(set)
         self.clauses: dict[int, set[str]] = defaultdict(set)
         self._starts: dict[int, int] = {}
@@ -47,6 +48,21 @@ class Prose:
     def proper(self) -> frozenset[str]:
         """The words that are written with a capital."""
         return frozenset(words(" ; ".join({word: 0 for word in re.findall(r"\w+", self.text) if word[0].isupper()})))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        text = unicodedata.normalize("NFKC", self.text)
+        # A word after a digit takes precedence, so that the unit of `5 A` is not taken for the article.
+        written = re.findall(r"\d[ -]?([^\W\d_]+)", text) + re.findall(r"[^\W_]+", text)
+        return {stem(word.casefold()): word for word in reversed(written)}
+
+    @cached_property
+    def has_negation(self) -> bool:
+        return not (NEGATIONS | _INSTEAD).isdisjoint(self.words)
+
+    def spelling(self, word: str) -> str:
+        """One of `words` as the text wrote it, with its capitals and its ending."""
+        return self._spellings.get(word, word)
 
     def before(self, start: int, count: int) -> Phrase:
         """Up to `count` words of the same clause before a token, nearest first."""
@@ -119,6 +135,11 @@ class Prose:
                     return True
         return False
 
+    def repeats_question(self, index: int) -> bool:
+        """Whether a word has a neighbour, other than a filler, that it also has in the question."""
+        pairs = (self.words[max(0, index - 1) : index + 1], self.words[index : index + 2])
+        return any(pair in self._asked_phrases and FILLERS.isdisjoint(pair) for pair in pairs)
+
     def quotes(self, start: int, end: int) -> bool:
         """Whether a name is part of a passage repeated from the question, as in `India tour of Australia`."""
         if "or" in self.words[max(0, start - 1) : end + 1]:
@@ -126,7 +147,7 @@ class Prose:
         # A passage does not reach back over a comma: `In 2024, Jaiswal was faster` is not `in 2024: Jaiswal or`.
         spans = [(start - 1, end + 1), (start - 2, end)] if self.before(start, 1) else [(start, end + 3)]
         passages = (self.words[a:b] for a, b in spans if a >= 0 and b <= len(self.words))
-        return any(f" {' '.join(passage)} " in self._question_words for passage in passages)
+        return any(f" {' '.join(passage)} " in f" {' '.join(self.question)} " for passage in passages)
 
     def asserts_number(self, index: int) -> bool:
         """Whether a token is a quantity that the text itself puts forward."""
@@ -140,9 +161,10 @@ def interrogative(question: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _asked(question: str) -> tuple[frozenset[str], frozenset[Phrase], str]:
-    said = words(question)
-    return frozenset(said), frozenset((*pairwise(said), *_triples(said))), f" {' '.join(said)} "
+def _asked(question: str) -> tuple[Phrase, frozenset[str], frozenset[Phrase]]:
+    """The question's words in order and as a set, and its runs of two and three words."""
+    said = words(in_plain_notation(question))
+    return said, frozenset(said), frozenset((*pairwise(said), *_triples(said)))
 
 
 def _is_amount(word: str) -> bool:

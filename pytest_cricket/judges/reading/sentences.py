@@ -42,7 +42,7 @@ def _indexed(text: str) -> list[tuple[str, frozenset[str]]]:
     return [(sentence, frozenset(token.text for token in tokenize(sentence))) for sentence in sentences(text)]
 
 
-def focus(reply: Prose, answers: Sequence[Prose]) -> Prose:
+def relevant_part(reply: Prose, answers: Sequence[Prose]) -> Prose:
     """A short answer is looked for in the reply's final answer. Any other, in the sentences that have its words."""
     final = conclusion(reply.text) if _FINAL.search(reply.text) else None
     if final and all(len(answer.words) <= _FEW_WORDS for answer in answers):

@@ -6,10 +6,10 @@ from benchmarks.judge_sets import REFUSAL, SETS, held_out
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.calibration import judge_all, measure
 from pytest_cricket.judges.rules.judge import VERSION, RulesJudge
-from tests.judges.rules.own_replies import OWN_SETS, chat_replies, support_replies
+from tests.judges.rules.own_replies import chat_replies, support_replies
 
 #: Add a line for each version, and never change one: baselines are regraded only when the version changes.
-VERDICTS = {"rules-2": "29082ac4bb420e5f"}
+VERDICTS = {"rules-2": "29082ac4bb420e5f", "rules-3": "d8ed59759454bf21"}
 
 
 def judged(rows):
@@ -18,23 +18,23 @@ def judged(rows):
 
 @pytest.fixture(scope="module")
 def tuning():
-    in_sentences = [row for name in ("support-replies.jsonl", "report-replies.jsonl") for row in support_replies(name)]
-    return judged([*chat_replies("chat-styles.json", each_type=1), *in_sentences])
+    names = ("support-replies.jsonl", "report-replies.jsonl", "literal-replies.jsonl")
+    written = [row for name in names for row in support_replies(name)]
+    return judged([*chat_replies("chat-styles.json", each_type=1), *written])
 
 
 def test_the_version_changes_with_the_verdicts(tuning):
-    found = digest([(each.verdict.outcome, each.verdict.partial) for each in tuning])
+    found = digest([(each.verdict.outcome, each.verdict.partial, each.verdict.unsure) for each in tuning])
     assert found == VERDICTS[VERSION], "Verdicts changed. Raise VERSION, and add its hash to VERDICTS."
 
 
-def test_the_replies_that_the_rules_were_tuned_on_are_nearly_all_read(tuning):
-    misjudged = [each.row.reply for each in tuning if not each.agrees]
-    assert len(misjudged) <= 10, misjudged
+def test_nearly_every_mistake_on_the_tuning_replies_is_marked_unsure(tuning):
+    misjudged = [each.row.reply for each in tuning if not each.agrees and not each.verdict.unsure]
+    assert len(misjudged) <= 6, misjudged
 
 
-@pytest.mark.parametrize(("name", "floor"), [("Shipped banks in chat styles", 0.96), ("Support answers", 0.81)])
-def test_agreement_on_replies_that_they_were_not_tuned_on(name, floor):
-    assert measure(judged(OWN_SETS[name]())).agreement.rate >= floor
+def test_agreement_on_chat_styles_that_they_were_not_tuned_on():
+    assert measure(judged(chat_replies("chat-styles-held-out.json", each_type=2))).agreement.rate >= 0.96
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_cricket.core.question import Question
+from pytest_cricket.judges.literals.verdicts import code_verdict
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import DEBATE, DUEL, TOTAL, WINNER
 
@@ -94,13 +95,10 @@ WRONG = [
     (RETURNS, "You can return unused items within 30 weeks of delivery for a full refund."),
     (RETURNS, "You cannot return unused items within 30 days of delivery for a full refund."),
     (RETURNS, "Our returns policy is generous."),
-    (SHIPPING, "Standard shipping takes 2 days and express shipping takes 5 days."),
     (ABROAD, "Yes, we ship outside the United Kingdom."),
     (GIFTS, "Gift cards can be refunded."),
     (RESET, "Call us to reset your password."),
-    (HOURS, "Support is open Monday to Saturday, from 9am to 5pm."),
     (FEE, "Pro costs $20 a month, with a trial of 7 days."),
-    (DEAL, "Instagram bought Facebook."),
     (OLDER, "Cambridge is older than Oxford."),
 ]
 
@@ -114,6 +112,54 @@ def test_the_answer_counts_in_other_words(asked, reply):
 @pytest.mark.parametrize(("asked", "reply"), WRONG)
 def test_shared_words_do_not_make_a_different_answer_right(asked, reply):
     assert judge(Question("q", *asked), reply).outcome == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply"),
+    [
+        (SHIPPING, "Standard shipping takes 2 days and express shipping takes 5 days."),
+        (HOURS, "Support is open Monday to Saturday, from 9am to 5pm."),
+        (DEAL, "Instagram bought Facebook."),
+        (("In which episode is the otter?", "Season 2, Episode 2"), "Season 5, Episode 2"),
+        (RESET, "Go to Settings > Security and hit Reset password."),
+        (("Is it free?", "No"), "It is not free."),
+        (("What does a return cost?", "free of charge"), "It costs nothing."),
+    ],
+)
+def test_a_verdict_that_rests_on_shared_words_is_unsure(asked, reply):
+    question = Question("q", *asked)
+    assert judge(question, reply).unsure
+    assert code_verdict(question, reply) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "outcome"),
+    [
+        (CAPITAL, "The capital is **Canberra**.", "correct"),
+        (CAPITAL, "It is Sydney.", "wrong"),
+        (CAPITAL, "I don't know.", "abstained"),
+        (LANDING, "On 20 July 1969.", "correct"),
+        (LANDING, "On 20 June 1969.", "wrong"),
+        (("Is it free?", "Yes"), "Yes, for everyone.", "correct"),
+        (ABROAD, "Yes, we ship everywhere.", "wrong"),
+        (RETURNS, "Send it back within two months.", "wrong"),
+    ],
+)
+def test_a_short_fact_and_a_changed_figure_get_a_sure_verdict(asked, reply, outcome):
+    verdict = judge(Question("q", *asked), reply)
+    assert (verdict.outcome, verdict.unsure) == (outcome, False)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("Hello and welcome! Parcels go by rail.", "Hello and welcome!"),
+        ("Thanks for asking. Parcels go by rail.", "Thanks for asking. They fly."),
+        ("Since 2024 all of our parcels have gone by rail.", "In 2024 we opened a shop."),
+    ],
+)
+def test_a_greeting_or_a_year_in_common_is_not_agreement(answer, reply):
+    assert judge(Question("q", "How do you deliver?", answer), reply).outcome == "wrong"
 
 
 def test_only_the_core_of_a_sentence_is_partial():

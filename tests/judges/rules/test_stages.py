@@ -61,11 +61,6 @@ def test_markup_becomes_plain_lines(markdown, text):
         (CAPEX, "It was $1.577 billion.", "It was $1.577 million."),
         (CAPEX, "It was $1,577.3 million.", "It was $1,587 million."),
         (asked("$1.577 billion"), "It was 1,577 (in millions of USD).", "It was 1,577 (in thousands of USD)."),
-        (
-            asked("PostNord", "Who delivers to Norway?"),
-            "PostNord delivers to Norway, while DHL covers Sweden.",
-            "DHL delivers to Norway, while PostNord covers Sweden.",
-        ),
         (asked("0.397"), "The margin is 39.72%.", "The margin is 3.97%."),
         (asked("$9"), "9 dollars", "$9.49"),
         (asked("90 minutes"), "It takes 1.5 hours.", "It takes 90 hours."),

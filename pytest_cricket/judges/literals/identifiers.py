@@ -1,0 +1,124 @@
+"""Identifiers, flags, paths, addresses, versions, codes and commands. Each must appear whole and as it is spelt."""
+
+import re
+from typing import NamedTuple
+
+from pytest_cricket.judges.reading.tokens import FILLERS, stem
+
+_SHAPES = {
+    "url": r"https?://[^\s<>\"'`()\[\]]*[\w/]",
+    "email": r"\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+",
+    "phone": r"(?:\+\d\d?|\(?0\d\d)[\d ()-]{4,14}\d\d|(?:1-)?\(?\d{3}\)?[ -]\d{3}-\d{4}",
+    "flag": r"--?[A-Za-z][\w-]*(?:=[^\s`,;]*[^\s`,;.])?",
+    "path": r"(?:(?:~|\.\.?)?/|[A-Z]:\\)[A-Za-z._](?:[\w./\\{}-]*[\w}])?|[\w-]+(?:/[\w-]+)+\.[a-z]{1,5}",
+    "version": r"v\d+(?:\.\d+)+|\d+(?:\.\d+){2,}(?:/\d+)?",
+    "name": (
+        r"[A-Za-z_][\w-]+(?:\.[a-z_][\w-]+)+|_*[A-Za-z][^\W_]*(?:_+[^\W_]+)+_*|__\w+__|[a-z]{2,}(?:[A-Z][a-z\d]+)+"
+        r"|(?:[A-Z][a-z]{2,}){3,}|[a-z][\w-]*\[[\w,-]+\]"
+    ),
+    "header": r"X(?:-[A-Za-z]+)+",
+    "code": r"(?!FY\d|Q[1-4]\b)[A-Z]+[-_]?\d+(?:-?[A-Z\d])*|[a-z]+(?:-[a-z]+)+-\d[a-z]?",
+}
+_IDENTIFIER = re.compile(
+    r"(?<![\w/\\.-])(?:" + "|".join(f"(?P<{kind}>{shape})" for kind, shape in _SHAPES.items()) + r")(?!\w)"
+)
+#: An answer of one word with punctuation inside it, such as `text/html`, `3/4` or `Ctrl+S`.
+_PUNCTUATED = re.compile(r"[A-Za-z][\w-]+(?:[/+:=][\w.-]*\w)+|\d{1,2}/\d{1,2}")
+_NUMBERED_VERSION = re.compile(r"(?<![\w.$])\d+\.\d+(?![\w%]|\.\d)")
+_CODE_SPAN = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
+_QUOTES = str.maketrans("", "", "\"'")
+_IGNORES_CASE = {"url", "email", "header", "code", "word", "version"}
+#: Identifiers past this many in one text are not examined, so that the time stays linear in its length.
+_MOST = 50
+
+
+class Identifier(NamedTuple):
+    text: str
+    #: A key of `_SHAPES`, `command`, `number` for a port or a status, or `word` for anything else.
+    kind: str
+
+    def pattern(self) -> re.Pattern[str]:
+        """Matches this identifier only where it is not part of a longer one."""
+        return re.compile(_whole(self), re.IGNORECASE if self.kind in _IGNORES_CASE else 0)
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.pattern().search(unquoted(text)))
+
+
+def unquoted(text: str) -> str:
+    """A shell reads `"kiln[all]"` and `kiln[all]` alike."""
+    return text.translate(_QUOTES)
+
+
+def code_spans(text: str) -> list[str]:
+    """What a text quotes as code: each span in backticks, and each line of a fenced block."""
+    lines = (line for block, span in _CODE_SPAN.findall(text) for line in (block or span).splitlines())
+    return [line.strip().removeprefix("$ ") for line in lines if line.strip()][:_MOST]
+
+
+def find_identifiers(text: str) -> list[Identifier]:
+    """The identifiers that show by their shape."""
+    found = (Identifier(each[0], each.lastgroup or "") for each in _IDENTIFIER.finditer(text))
+    return list(dict.fromkeys(found))[:_MOST]
+
+
+def quoted_identifiers(text: str) -> list[Identifier]:
+    """The identifiers that show by their shape, or because the text quotes them as code."""
+    spans = [_classified(span) for span in code_spans(text) if any(map(str.isalpha, span))]
+    return list(dict.fromkeys([*spans, *find_identifiers(_CODE_SPAN.sub(" ", text))]))
+
+
+def expected_identifiers(question: str, answer: str, reply: str) -> list[Identifier]:
+    """The identifiers of an answer. Banks seldom mark them as code, so the reply's own code shows what is one."""
+    bare = answer.strip().removesuffix(".")
+    parts = bare.split()
+    spans = [span.split() for span in code_spans(reply)]
+    if "`" not in answer:
+        for command in (parts, parts[1:]):  # The command may follow a verb, as in `Run git stash pop`.
+            plain = len(command) > 1 and command[0].islower() and FILLERS.isdisjoint(map(stem, command))
+            if plain and any(len(span) > 1 and span[0] == command[0] for span in spans):
+                return [Identifier(" ".join(command), "command")]
+        if bare.isdecimal() and re.search(r"\b(?:which|what)\b.*\b(?:port|code|status)\b", question, re.IGNORECASE):
+            return [Identifier(bare, "number")]
+        if _PUNCTUATED.fullmatch(bare) and not _IDENTIFIER.fullmatch(bare.partition("=")[0]):
+            return [Identifier(bare, "word")]
+    found = quoted_identifiers(answer)
+    # 3.10 is not 3.1 where it is the version of something.
+    if re.search(r"\b(?:version|release)", question, re.IGNORECASE) or (len(parts) == 2 and parts[0] in question):
+        found += [Identifier(each, "version") for each in _NUMBERED_VERSION.findall(bare) if len(parts) <= 4]
+    return found
+
+
+def rivals_of(expected: Identifier, reply: str) -> list[Identifier]:
+    """The identifiers of a reply that could be offered in place of one."""
+    if shape := {"version": r"\d+(?:\.\d+)+", "number": r"\d{3,}"}.get(expected.kind):
+        return [Identifier(each, expected.kind) for each in re.findall(shape, reply)[:_MOST]]
+    return [each for each in (*quoted_identifiers(reply), *find_identifiers(reply)) if each.kind == expected.kind]
+
+
+def _classified(span: str) -> Identifier:
+    if shape := _IDENTIFIER.fullmatch(span := span.removesuffix("()")):
+        return Identifier(span, shape.lastgroup or "")
+    return Identifier(span, "command" if " " in span else "word")
+
+
+def _whole(identifier: Identifier) -> str:
+    text, kind = unquoted(identifier.text).rstrip("/") or "/", identifier.kind
+    starts, ends = r"(?<![\w/.-])" if text[0] in "/-~." else r"(?<!\w)(?<!\w[-+])", r"(?!\w|[-./@\\+]\w|\[\w)"
+    body = re.escape(text).replace(r"\ ", r"[\s=]+").replace(r"\+", r" ?\+ ?")
+    if kind == "phone":
+        body = r"[ ()-]{0,2}".join(filter(str.isdigit, text))
+    elif kind == "version":
+        body = rf"v?{re.escape(text.removeprefix('v'))}(?:\.0)?"
+    elif kind == "code":  # `B12` is also written `B-12` and `B 12`.
+        body = "[- ]?".join(re.findall(r"[A-Za-z]+|\d+", text))
+    elif kind == "url":  # The scheme may be left out, but not changed.
+        scheme, _, rest = text.partition("://")
+        body, starts = f"(?:{scheme}://)?{re.escape(rest)}", r"(?<![\w/.@-])"
+    elif kind == "path" and text[0] == "/":  # It may follow the host of a URL.
+        starts = rf"(?:https?://[\w.:-]{{1,200}}|{starts})"
+    elif kind == "flag":
+        body = body.replace("=", "[ =]")
+    if kind in ("email", "version", "number"):
+        starts += r"(?<!\w\.)"
+    return starts + body + ends

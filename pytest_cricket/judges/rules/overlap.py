@@ -1,0 +1,120 @@
+"""A guess at whether a reply gives the expected answer, from the words that the two share."""
+
+from itertools import takewhile
+
+from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
+from pytest_cricket.judges.literals.phrases import Match, list_items
+from pytest_cricket.judges.reading.polarity import opening_polarity, stated_polarity
+from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.refusal import asserts
+from pytest_cricket.judges.reading.sentences import sentences
+from pytest_cricket.judges.reading.tokens import FILLERS, is_year, wordset
+
+_TITLES = wordset("mr mrs ms dr sir dame lord lady king queen prince princess president general captain professor")
+
+
+def guess_by_overlap(match: Match, reply: Prose, accepted: frozenset[str]) -> Finding:
+    answer = match.answer
+    wanted = opening_polarity(answer)
+    said = None if wanted is None else stated_polarity(reply)
+    if wanted is not None and said != wanted and (said is not None or len(match.keys) == 1):
+        read = "says neither yes nor no" if said is None else f"seems to say {'yes' if said else 'no'}"
+        return wrong(answer.text, read, Basis.GUESS)
+    if match.is_one_of_a_list(accepted):
+        return wrong(answer.text, "seems to list it among other candidates", Basis.GUESS)
+    if wanted is None and match.differs_by_negation():
+        return wrong(answer.text, "has words of it, but differs by a negation", Basis.GUESS)
+    if not match.missing and match.keys:
+        return right(answer.text, "has all of its key words", Basis.GUESS)
+    lacks = f"lacks {quote(*match.spelt(match.missing))}"
+    if other := _replacement(match):
+        return wrong(answer.text, f"{lacks}, and has {quote(match.reply.spelling(other))}", _basis_of_miss(match))
+    if wanted is not None and said == wanted:
+        partial = 2 * len(match.found) < len(match.keys)
+        return right(answer.text, f"also says {'yes' if said else 'no'}", Basis.GUESS, partial=partial)
+    if _has_core(match):
+        has = quote(*match.spelt(sorted(match.found)))
+        return right(answer.text, f"has {has}, but {lacks}", Basis.GUESS, partial=True)
+    return wrong(answer.text, lacks, _basis_of_miss(match))
+
+
+def _basis_of_miss(match: Match) -> Basis:
+    """A name, a date or a single word has few paraphrases, unlike a phrase such as `free of charge`."""
+    answer = match.answer
+    fixed = all(answer.words[key] in answer.proper or answer.tokens[key].literal for key in match.keys)
+    # `Colombian` may well stand for `Colombia`.
+    related = {answer.words[key][:5] for key in match.missing} & {word[:5] for word in match.new_words()}
+    return Basis.MISSING if match.is_short and (fixed or len(answer.words) == 1) and not related else Basis.GUESS
+
+
+def _replacement(match: Match) -> str | None:
+    """The word that a reply has in place of one of the answer's, as `New Jersey` has for `New York`."""
+    answer, reply, new = match.answer, match.reply, match.new_words()
+    if match.reply_is_long and len(answer.words) > 6:
+        return None
+    is_term = match.is_short and (len(match.found) == 1 or FILLERS.isdisjoint(answer.words[:1]))
+    for key in match.missing:
+        word = answer.words[key]
+        if word in answer.proper and (key or match.is_short):  # The capital of a sentence's first word says nothing.
+            others = new & reply.proper if reply.proper else new
+        elif is_term and (key == len(answer.words) - 1 or len(word) == 1):
+            others = new  # A phrase's last word is usually its head.
+        else:
+            continue
+        initials = [run for at in match.found.get(key + 1, ()) if (run := _initials_before(reply, at))]
+        if initials and not any(word[0] in run for run in initials):
+            return initials[0]
+        before = [] if initials else [reply.before(at, 1) for at in match.found.get(key + 1, ())]
+        for beside in (before, [reply.after(at + 1, 1) for at in match.found.get(key - 1, ())]):
+            if beside and all(near and near[0] in others and not _is_short_form(near[0], word) for near in beside):
+                return beside[0][0]
+    return _replaced_item(match, new & reply.proper)
+
+
+def _initials_before(prose: Prose, surname: int) -> str:
+    letters = takewhile(lambda word: len(word) == 1 and word in prose.proper, prose.before(surname, 4))
+    return "".join(filter(str.isalpha, letters))
+
+
+def _is_short_form(one: str, other: str) -> bool:
+    """A short form starts as the name does: `Tim` and `Timothy`."""
+    short, long = sorted((one, other), key=len)
+    return len(short) < len(long) and len(short) <= 5 and long.startswith(short[:-1] or short)
+
+
+def _replaced_item(match: Match, new_names: set[str]) -> str | None:
+    """The `Brazil` of `Brazil, Colombia and Ecuador`, where `Ecuador, Colombia and Peru` is expected."""
+    answer, reply, keys = match.answer, match.reply, match.keys
+    items = list_items(answer, range(len(answer.words)))
+    names = [key for key in keys if answer.words[key] in answer.proper]
+    if len(items) < (2 if "and" in answer.words else 3) or len(names) < max(len(keys) - 1, min(len(keys), 3)):
+        return None
+    lacking = any(not match.found.keys() & item and set(keys) & set(item) for item in items)
+    is_list = "and" in reply.words or len(reply.clauses) >= len(items)
+    return min(new_names, default=None) if lacking and is_list else None
+
+
+def _has_core(match: Match) -> bool:
+    """Whether the reply has enough of the first sentence in which the answer claims something."""
+    answer, reply, found = match.answer, match.reply, match.found
+    claims = (each for each in sentences(answer.text) if asserts(each) and len(each.split()) > 2)
+    first = next((each for each in claims if not each.endswith("!")), answer.text)
+    first_words = set(Prose(first).words) - {"yes", "no"}
+    core = [key for key in match.keys if answer.words[key] in first_words]
+    # A year is the answer only where it is short, as a date is. In a sentence it is mostly the setting.
+    is_date = len(answer.words) <= 6 or "when" in reply.asked
+    core = [key for key in core if is_date or not is_year(answer.words[key])]
+    if found.keys().isdisjoint(core):
+        return False
+    said = set(reply.words) - FILLERS - reply.asked - _TITLES
+    says_nothing_else = said <= {reply.words[at] for places in found.values() for at in places if at < len(reply.words)}
+    # The `three` of `among the three` is no figure to look for.
+    unitless = {each.start for each in match.expected_figures if not each.unit and not any(map(str.isdigit, first))}
+    if numbers := [key for key in core if answer.tokens[key].literal and (is_date or key not in unitless)]:
+        years = [key for key in numbers if is_year(answer.words[key])]
+        return all(key in found for key in years or numbers[:1]) or (says_nothing_else and len(found) > 1)
+    names = {key for key in core if key and answer.words[key] in answer.proper}
+    if says_nothing_else or (len(names) > 1 and names <= found.keys()):
+        return True
+    needed = 0.4 if len(core) >= 10 else 0.5  # A long sentence has more words that a paraphrase drops.
+    return not (names and names.isdisjoint(found)) and len(found.keys() & core) >= needed * len(core)

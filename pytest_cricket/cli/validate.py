@@ -14,7 +14,6 @@ from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.guessing import guess_rate, guesses_by_type
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.scores.checks_figures import describe_tolerance
 from pytest_cricket.core.text import one_line, plural, printable
 from pytest_cricket.settings.loading import load_settings
 
@@ -97,7 +96,7 @@ def _origin(field: str, names: Sequence[str]) -> str:
 
 def _extra_fields(question: Question) -> dict[str, object]:
     given = {"inputs": question.inputs, "history": question.history, "critical": question.critical}
-    tolerance = {"tolerance": describe_tolerance(question.tolerance)} if question.tolerance else {}
+    tolerance = {"tolerance": str(question.tolerance)} if question.tolerance else {}
     return {name: value for name, value in given.items() if value} | question.checks | tolerance
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 from pytest_cricket.core.text import digest
@@ -46,6 +47,14 @@ class Tolerance:
 
     amount: float
     relative: bool = False
+
+    def allows(self, given: float, expected: float) -> bool:
+        # Decimals are used because 1.1 - 1.0 is more than 0.1 in binary.
+        found, wanted, amount = (Decimal(str(number)) for number in (given, expected, self.amount))
+        return found.is_finite() and abs(found - wanted) <= (amount * abs(wanted) if self.relative else amount)
+
+    def __str__(self) -> str:
+        return f"{self.amount * 100:g}%" if self.relative else f"{self.amount:g}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from functools import lru_cache, partial
 
 from pytest_cricket.banks.corpus import split_pages
 from pytest_cricket.core.exchange import APP, SEARCH, Passage, Reply
+from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Citations, Outcome
 from pytest_cricket.core.scores.retrieval import spellings
 from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.citations_text import footnotes, named_in_json, named_in_prose
-from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.rules.support import supports
 
 PRECISION, TRUST = NAMES = "citation-precision", "citation-trust"

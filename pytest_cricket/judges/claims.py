@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import sentences

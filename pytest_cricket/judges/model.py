@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply, Verdict
+from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.run import Identity
@@ -15,7 +16,6 @@ from pytest_cricket.core.steps import Payee, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of
-from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.literals.verdicts import VERSION, exact_verdict
 
 T = TypeVar("T")

@@ -1,10 +1,9 @@
 """Grading a figure that the bank allows to be a little off."""
 
+from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.question import Question, Tolerance
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.scores.checks_figures import describe_tolerance, is_within
 from pytest_cricket.judges.grading import Grade
-from pytest_cricket.judges.json_text import json_objects
 from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
 from pytest_cricket.judges.reading.agreement import converted
 from pytest_cricket.judges.reading.markup import readable
@@ -22,7 +21,7 @@ def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:
     figures = stated_figures(question, text, expected)
     if not expected or not figures:
         return Grade(Outcome.WRONG, reason=f"It gives no figure to compare with {answer}.")
-    allowed = describe_tolerance(tolerance)
+    allowed = str(tolerance)
     for figure in figures:
         found = converted(expected.scaled(figure), expected.quantity)
         if not found or expected.counts_another_thing(figure, question.question):
@@ -32,6 +31,6 @@ def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:
         value, _ = found
         # An amount is in the scale that the answer is written in.
         given, wanted = (float(each / expected.quantity.scale) for each in (value, expected.quantity.value))
-        if not is_within(given, wanted, tolerance):
+        if not tolerance.allows(given, wanted):
             return Grade(Outcome.WRONG, f"{figure.value:f}", f"{figure} is not within {allowed} of {answer}.")
     return Grade(Outcome.CORRECT, f"{figures[0].value:f}", f"{figures[0]} is within {allowed} of {answer}.")

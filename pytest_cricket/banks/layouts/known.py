@@ -34,14 +34,14 @@ def _any_cell(names: tuple[str, ...], test: Callable[[object], object]) -> Calla
 
 def _has_old_replies(table: Table) -> bool:
     """Whether a column of truths holds the expected answers, so that `answer` is what an app once replied."""
-    columns_for, truths = table.columns_for("answer"), list(table.values(*_TRUTH))
-    if not columns_for:
+    columns, truths = table.columns_for("answer"), list(table.values(*_TRUTH))
+    if not columns:
         return any(map(table.has, _TRUTH))
-    if columns_for not in (["answer"], ["answer", "ground_truth"]):
+    if columns not in (["answer"], ["answer", "ground_truth"]):
         return False
     answers = list(table.values("answer"))
     # A column that could not be the answers is the author's own: it has gaps, mappings, or only true and false.
-    has_gaps = len(truths) < len(answers) and columns_for == ["answer"]
+    has_gaps = len(truths) < len(answers) and columns == ["answer"]
     items = [item for truth in truths for item in (truth if isinstance(truth, list) else [truth])]
     is_flag = all(str(truth).lower() in ("true", "false") for truth in truths)
     return answers != truths and not (has_gaps or is_flag or any(isinstance(item, dict) for item in items))

@@ -1,25 +1,19 @@
-"""Structures against what a bank expects of them: a reply in JSON, and tool calls. Extra fields are allowed."""
+"""Comparing a JSON reply, or tool calls, with what the bank expects. Extra fields are allowed."""
 
 import json
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_cricket.core.exchange import Reply
+from pytest_cricket.core.json_text import Conflict, json_structures
 from pytest_cricket.core.question import Tolerance, ToolCall
-from pytest_cricket.core.scores.checks_figures import describe_tolerance, is_within
 from pytest_cricket.core.text import one_line, plural
-
-_OPENING = re.compile(r'\{\s*["}]|\[\s*(?:[-0-9"{\[\]]|true|false|null)')
-_DECODER = json.JSONDecoder(strict=False)
-#: Each false start costs a pass over the reply.
-_FALSE_STARTS = 100
 
 
 def json_breaches(expected: Any, reply: Reply, tolerance: Tolerance | None) -> Iterator[str]:
     """Every structure that looks like an answer must be right, so that offering several gains nothing."""
-    found = [reply.data] if _resembles(expected, reply.data) else list(_structures(reply.text))
+    found = [reply.data] if _resembles(expected, reply.data) else json_structures(reply.text)
     if not found and reply.data is None:
         yield "json: the reply holds no JSON"
         return
@@ -29,23 +23,23 @@ def json_breaches(expected: Any, reply: Reply, tolerance: Tolerance | None) -> I
 
 def tool_breaches(expected: Sequence[ToolCall], made: Sequence[ToolCall]) -> Iterator[str]:
     """In any order, each expected call is made, and each call made fits an expected one."""
-    fitting = [[at for at, call in enumerate(made) if not _misfit(wanted, call)] for wanted in expected]
-    strays = [call for at, call in enumerate(made) if not any(at in calls for calls in fitting)]
+    fitting = [[at for at, call in enumerate(made) if not _mismatch(wanted, call)] for wanted in expected]
+    unexpected = [call for at, call in enumerate(made) if not any(at in calls for calls in fitting)]
     taken: dict[int, int] = {}
     for position, wanted in enumerate(expected):
         if _assign(position, fitting, taken, set()):
             continue
-        if near := next((call for call in strays if call["name"] == wanted["name"]), None):
-            strays.remove(near)
-            yield f"tools: in the call of {_name(wanted)}, {_misfit(wanted, near)}"
+        if near := next((call for call in unexpected if call["name"] == wanted["name"]), None):
+            unexpected.remove(near)
+            yield f"tools: in the call of {_name(wanted)}, {_mismatch(wanted, near)}"
         else:
             yield f"tools: {_name(wanted)} was {'called too few times' if fitting[position] else 'not called'}"
-    for call in strays:
+    for call in unexpected:
         yield f"tools: {_name(call)} was called with {_shown(call.get('arguments') or {})}, which is not expected"
 
 
 def _assign(position: int, fitting: list[list[int]], taken: dict[int, int], tried: set[int]) -> bool:
-    """Give an expected call a call of its own, moving the others to their second choices if need be."""
+    """Match an expected call to a call of its own, rematching the others if needed (bipartite matching)."""
     for at in fitting[position]:
         if at not in tried:
             tried.add(at)
@@ -55,7 +49,7 @@ def _assign(position: int, fitting: list[list[int]], taken: dict[int, int], trie
     return False
 
 
-def _misfit(wanted: ToolCall, call: ToolCall) -> str | None:
+def _mismatch(wanted: ToolCall, call: ToolCall) -> str | None:
     if wanted["name"] != call["name"]:
         return "the name differs"
     arguments = call.get("arguments")
@@ -63,24 +57,10 @@ def _misfit(wanted: ToolCall, call: ToolCall) -> str | None:
     return next(_differences(wanted.get("arguments") or {}, given, "", None), None)
 
 
-def _structures(text: str) -> Iterator[Any]:
-    """The outermost objects and lists in a text, whatever prose or code fences surround them."""
-    position, false_starts = 0, 0
-    while false_starts < _FALSE_STARTS and (opening := _OPENING.search(text, position)):
-        try:
-            found, position = _DECODER.raw_decode(text, opening.start())
-        except json.JSONDecodeError as error:
-            position, false_starts = max(error.pos, opening.start() + 1), false_starts + 1
-        except (ValueError, RecursionError):
-            return
-        else:
-            yield found
-
-
 def _resembles(expected: Any, given: Any) -> bool:
     if isinstance(expected, Mapping):
         return isinstance(given, Mapping) and not expected.keys().isdisjoint(given)
-    # A citation such as [1] is no rival to a list of names.
+    # A citation such as [1] is not an attempt at a list of names.
     return isinstance(given, list | tuple) and not (
         given and expected and _is_figure(given[0]) > _is_figure(expected[0])
     )
@@ -88,7 +68,9 @@ def _resembles(expected: Any, given: Any) -> bool:
 
 def _differences(expected: Any, given: Any, path: str, tolerance: Tolerance | None) -> Iterator[str]:
     place = one_line(path.lstrip("."), 80) or "the reply"
-    if isinstance(expected, Mapping) and isinstance(given, Mapping):
+    if isinstance(given, Conflict):
+        yield f"{place} is given twice, with different values"
+    elif isinstance(expected, Mapping) and isinstance(given, Mapping):
         for key, value in expected.items():
             if key in given:
                 yield from _differences(value, given[key], f"{path}.{key}", tolerance)
@@ -101,8 +83,8 @@ def _differences(expected: Any, given: Any, path: str, tolerance: Tolerance | No
             for at, (wanted, item) in enumerate(zip(expected, given, strict=True)):
                 yield from _differences(wanted, item, f"{path}[{at}]", tolerance)
     elif tolerance and _is_figure(expected) and _is_figure(given):
-        if not is_within(given, expected, tolerance):
-            yield f"{place} is {given}, not within {describe_tolerance(tolerance)} of {expected}"
+        if not tolerance.allows(given, expected):
+            yield f"{place} is {given}, not within {tolerance} of {expected}"
     elif _composed(expected) != _composed(given) or isinstance(expected, bool) != isinstance(given, bool):
         yield f"{place} is {_shown(given)}, not {_shown(expected)}"
 

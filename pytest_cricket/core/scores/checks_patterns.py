@@ -1,4 +1,4 @@
-"""The patterns of `must_match`. Unlike `re`, the regex library can be stopped, and lets other threads run."""
+"""The patterns of `must_match`. The regex library is used because, unlike `re`, it has a timeout."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from pytest_cricket.core.text import one_line
 
 #: How long one pattern may search one reply.
 SECONDS = 2.0
-#: Compiling writes a counted repeat out in full, and no time limit covers that.
+#: Compiling expands a repeat such as {1000} in full, and the timeout does not cover compiling.
 _MAX_REPEATS = 100_000
 _COUNT = re.compile(r"(\)?)\{([0-9]{1,20})")
 

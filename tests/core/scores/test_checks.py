@@ -77,7 +77,13 @@ TICKET = {"priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}
         ('{"priority": "high", "owner": {"id": true}, "tags": ["a", "b"]}', "json: owner.id is true, not 1"),
         ('{"priority": "high", "tags": ["a"]}', "json: owner is missing; json: tags has 1 item, not 2"),
         ('{"priority": "high", "owner": {"id": 1}, "tags": ["a", "c"]}', 'json: tags[1] is "c", not "b"'),
+        (
+            '{"priority": "low", "priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}',
+            "json: priority is given twice, with different values",
+        ),
         ("It is high.", "json: the reply holds no JSON"),
+        ('[{"priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}, {"pri', "json: the reply holds no JSON"),
+        ('In [0, 5): {"priority": "high", "owner": {"id": 1}, "tags": ["a", "b"]}', None),
         pytest.param('{"a":' * 20_000, "json: the reply holds no JSON", id="unclosed"),
     ],
 )

@@ -163,6 +163,7 @@ def _significantly_better(leader: Row, other: Row) -> bool:
     assert other.grounded
     ahead, behind = ({result.id: result for result in _results_in(row.entry, row.mode)} for row in (leader, other))
     if ahead.keys() != behind.keys():
-        return leader.grounded.accuracy_interval[0] > other.grounded.accuracy_interval[1]
+        higher, lower = leader.grounded.accuracy_interval, other.grounded.accuracy_interval
+        return bool(higher and lower and higher[0] > lower[1])
     changes = [(result.cluster, _accuracy(behind[key]) - _accuracy(result)) for key, result in ahead.items()]
     return drop_p_value(changes) <= SIGNIFICANCE / 2

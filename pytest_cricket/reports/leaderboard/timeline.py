@@ -46,7 +46,8 @@ class Timeline:
             for week, count in missed.items()
             if count
         ]
-        lowest = min((score.accuracy_interval[0] for row in rows for score in row.trend.values() if score), default=0)
+        intervals = (score.accuracy_interval for row in rows for score in row.trend.values() if score)
+        lowest = min((interval[0] for interval in intervals if interval), default=0)
         #: A multiple of 20%, so that the axis has four steps of whole percentages.
         self.floor = max(0, math.ceil(lowest * 5) - 1) / 5
 

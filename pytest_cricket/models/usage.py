@@ -18,7 +18,7 @@ from pytest_cricket.replay import aws
 from pytest_cricket.settings.models import NamedModel, Price
 
 # Each API's names for the same thing.
-_HOLDERS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics", "meta")
+_USAGE_FIELDS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics", "meta")
 _INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "inputTokens", "inputTokenCount", "prompt_eval_count")
 _OUTPUT = (
     "completion_tokens",
@@ -31,8 +31,8 @@ _OUTPUT = (
 _TOTAL = ("total_tokens", "totalTokenCount", "totalTokens")
 _CACHED = ("cached_tokens", "cachedContentTokenCount", "prompt_cache_hit_tokens", "cache_read")
 # Anthropic and Bedrock leave these out of the input.
-_READ_APART = ("cache_read_input_tokens", "cacheReadInputTokens")
-_WRITTEN_APART = ("cache_creation_input_tokens", "cacheWriteInputTokens")
+_CACHE_READS = ("cache_read_input_tokens", "cacheReadInputTokens")
+_CACHE_WRITES = ("cache_creation_input_tokens", "cacheWriteInputTokens")
 _DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 _MODEL_IN_PATH = re.compile(r"(?<=/model/).+(?=/(?:converse|invoke))|(?:(?<=/models/)|(?<=/deployments/))[^/:?]+")
 _BEDROCK_HEADERS = {
@@ -42,7 +42,7 @@ _BEDROCK_HEADERS = {
 
 
 class Usage(Struct, frozen=True):
-    """These are fields of a Call. What the response does not say is None, never zero."""
+    """The fields of a Call that a response gives. What it does not give is None, never zero."""
 
     #: All of the input, whether or not it was cached.
     input_tokens: int | None = None
@@ -65,7 +65,7 @@ class Usage(Struct, frozen=True):
 
 
 def meter(models: Mapping[str, NamedModel]) -> Callable[..., Usage]:
-    """`read_usage` at the prices in the settings, which go by a table's name and by its model's id."""
+    """`read_usage` with the prices in the settings. A price applies to its table's name and to its model's id."""
     prices = {
         name: table.price
         for title, table in models.items()
@@ -100,33 +100,41 @@ def measure(body: Mapping[str, Any], url: str, model: str, configured: Price | N
 
 
 def count(body: Mapping[str, Any]) -> Usage:
-    """Tokens alone. This much is read on every replay, so it does without the table of prices."""
+    """The tokens without the cost. This runs on every replay, so it does not load the table of prices."""
     version = body.get("model") or body.get("modelVersion")
-    stated = _table(body, _HOLDERS) or body
-    stated = _table(stated, ["billed_units"]) or stated
-    given, written, total = _number(stated, _INPUT), _number(stated, _OUTPUT), _number(stated, _TOTAL)
-    if written is None and (given, total) != (None, None):  # Embeddings and rankings have no output.
-        given, written = total if given is None else given, 0
-    read = _number(stated, _READ_APART) or 0
-    if given is not None and written is not None:
-        given += read + (_number(stated, _WRITTEN_APART) or 0)
+    stated = _first_object(body, _USAGE_FIELDS) or body
+    stated = _first_object(stated, ["billed_units"]) or stated
+    tokens_in, tokens_out, total = (
+        _first_count(stated, _INPUT),
+        _first_count(stated, _OUTPUT),
+        _first_count(stated, _TOTAL),
+    )
+    if tokens_out is None and (tokens_in, total) != (None, None):  # Embeddings and rankings have no output.
+        tokens_in, tokens_out = total if tokens_in is None else tokens_in, 0
+    cache_reads = _first_count(stated, _CACHE_READS) or 0
+    if tokens_in is not None and tokens_out is not None:
+        tokens_in += cache_reads + (_first_count(stated, _CACHE_WRITES) or 0)
         # Gemini and xAI bill thinking as output but count it in the total alone.
-        written = max(written, (total or 0) - given)
-    if not given and not written:  # No call is free of tokens. Some gateways send zeros where they did not count.
-        given = written = None
-    cached = read or _number(_table(stated, _DETAILS), _CACHED) or _number(stated, _CACHED) or 0
-    return Usage(given, written, None if given is None else cached, version=intern(str(version)) if version else None)
+        tokens_out = max(tokens_out, (total or 0) - tokens_in)
+    if (
+        not tokens_in and not tokens_out
+    ):  # No call is free of tokens. Some gateways send zeros where they did not count.
+        tokens_in = tokens_out = None
+    cached = cache_reads or _first_count(_first_object(stated, _DETAILS), _CACHED) or _first_count(stated, _CACHED) or 0
+    return Usage(
+        tokens_in, tokens_out, None if tokens_in is None else cached, version=intern(str(version)) if version else None
+    )
 
 
 def merged(documents: Iterable[Any]) -> dict[str, Any]:
     """One body for the events of a stream, in which a later count replaces an earlier one."""
     body: dict[str, Any] = {}
     for document in filter(lambda each: isinstance(each, dict), documents):
-        for part in (document, _table(document, ("response", "message", "x_groq", "delta"))):
+        for part in (document, _first_object(document, ("response", "message", "x_groq", "delta"))):
             for name, value in part.items():
-                if name in _HOLDERS and isinstance(value, dict):
+                if name in _USAGE_FIELDS and isinstance(value, dict):
                     known = {field: each for field, each in value.items() if each is not None}
-                    body[name] = _table(body, [name]) | known
+                    body[name] = _first_object(body, [name]) | known
                 elif value not in (None, ""):
                     body[name] = value
     return body
@@ -139,14 +147,14 @@ def _documents(content: bytes | str) -> list[Any]:
     return whole if isinstance(whole, list) else [whole]
 
 
-def _table(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+def _first_object(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     for name in names:
         if name in fields and isinstance(fields[name], dict):
             return fields[name]  # type: ignore[no-any-return]
     return {}
 
 
-def _number(fields: Mapping[str, Any], names: Iterable[str]) -> int | None:
+def _first_count(fields: Mapping[str, Any], names: Iterable[str]) -> int | None:
     for name in names:
         if name in fields and isinstance(fields[name], int | float) and 0 <= fields[name] < 1e15:
             return int(fields[name])

@@ -20,7 +20,7 @@ from pytest_cricket.replay.codec import Request as Request
 from pytest_cricket.replay.codec import Response as Response
 from pytest_cricket.replay.credentials import HIDDEN
 from pytest_cricket.replay.difference import Explanations
-from pytest_cricket.replay.names import Named, read_name, slug
+from pytest_cricket.replay.names import CassetteName, read_name, slug
 from pytest_cricket.replay.secrets import MARK, Secrets
 
 MISS = "cassette miss"
@@ -30,21 +30,21 @@ SHARED_FOLDER = "_shared"
 #: A text that every request holds is stored once if it is at least this long. Changing this orphans cassettes.
 SHARED_FROM = 4096
 #: A miss is compared with no more recordings than this, so that many misses take linear time.
-_COMPARED = 12
+_MAX_COMPARED = 12
 #: Of what is sent to a service, such as a whole index, only this much is stored. All of it is matched.
-_LONGEST_UPLOAD = 4096
+_MAX_STORED_UPLOAD = 4096
 
 canonical: Callable[[object], str] = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 @lru_cache(maxsize=16)
 def placeholder(text: str) -> str:
-    """What stands for a long shared text in a stored request; a short one stands for itself."""
+    """The reference that replaces a long shared text in a stored request. A short text is returned as it is."""
     return f"<{SHARED_FOLDER}/{digest(text)}.txt>" if len(text) >= SHARED_FROM else text
 
 
 class Miss(Struct, frozen=True):
-    """A call that is not recorded and cannot be made. Working out why is left until it is asked for."""
+    """A call that is not recorded and cannot be made. Its error is slow to explain, so it is built on demand."""
 
     error: Callable[[], CaseError]
 
@@ -60,7 +60,7 @@ class Cassettes:
         self._first_trial_runs: dict[tuple[str, int], set[str]] = {}
         self._prepared: set[str] = set()
         self._written: set[str] = set()
-        self._listings: dict[str, dict[tuple[str, ...], list[Named]]] = {}
+        self._listings: dict[str, dict[tuple[str, ...], list[CassetteName]]] = {}
         self._explanations = Explanations()
 
     def decide(
@@ -79,9 +79,9 @@ class Cassettes:
         can_call = reachable and not missing_key and self.mode != "none"
         if stateful and can_call:
             return None
-        # What an app does once, on first use, was recorded for whichever case came first that time.
+        # Work that an app does once, on first use, was recorded for whichever case came first, so any case may use it.
         borrows = request.folder == APP_FOLDER and not (can_call and request.owner)
-        for candidate in chain([request], self._made_by_others(request, stateful) if borrows else ()):
+        for candidate in chain([request], self._recorded_for_other_cases(request, stateful) if borrows else ()):
             if (recorded := self.play(candidate)) and usable(recorded):
                 return recorded
         return None if can_call else Miss(partial(self.miss, request, missing_key))
@@ -107,7 +107,7 @@ class Cassettes:
             raise UsageError(f"Cannot read {self.root / name}: {error.strerror}.") from error
 
     def prepare(self, folder: str, shared: str = "") -> None:
-        """Make sure, before a call is paid for, that it can be kept."""
+        """Check that the cassette can be written before the call is paid for, and store the shared text."""
         if self.mode == "off":
             return
         if folder not in self._prepared:
@@ -129,13 +129,13 @@ class Cassettes:
         if not self.write(name, encode(*self._for_storing(request, response)), overwrite=overwrite):
             return self._play(request) or response
         if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
-            with contextlib.suppress(OSError, CaseError):  # It would go on answering for every variant of this call.
+            with contextlib.suppress(OSError, CaseError):  # The old cassette would match every variant of the call.
                 if self._load(released.name, released, released=True):
                     (self.root / released.name).unlink()
         return replace(response, cassette=name)
 
     def write(self, name: str, content: str | bytes, *, overwrite: bool = False) -> bool:
-        """False if the file was there and stays."""
+        """Write a file. Return False if one of that name was already there and is kept."""
         fresh = not self.replays(name)
         written = write_atomically(self.root / name, content, replace=fresh or overwrite)
         if fresh:
@@ -163,10 +163,10 @@ class Cassettes:
         remedy = f"To record it, set {needs} and run" if needs else "To record it, run"
         return CaseError(MISS, f"{why}\n{remedy}: {self.record_command}")
 
-    def damaged(self, request: Request | str, fault: str) -> CaseError:
+    def damaged(self, request: Request | str, error: str) -> CaseError:
         name = request if isinstance(request, str) else request.name
         remedy = f"Restore it from version control, or delete it and run: {self.record_command}"
-        return CaseError("damaged cassette", f"{self.root / name} {fault}. {remedy}")
+        return CaseError("damaged cassette", f"{self.root / name} {error}. {remedy}")
 
     def _is_stale(self, request: Request, recorded: Response | None) -> bool:
         """Whether a later trial predates the recording of its first trial, and so may come from an older model."""
@@ -230,8 +230,8 @@ class Cassettes:
     def _for_storing(self, request: Request, response: Response) -> tuple[Request, Response]:
         secrets = self.secrets
         body = request.body and secrets.conceal(request.body)
-        if body and response.facts.get("stateful") and len(body) > _LONGEST_UPLOAD:
-            body = f"{body[:_LONGEST_UPLOAD]}... #{digest(body)}"
+        if body and response.facts.get("stateful") and len(body) > _MAX_STORED_UPLOAD:
+            body = f"{body[:_MAX_STORED_UPLOAD]}... #{digest(body)}"
         facts = response.facts if body == request.body else {**response.facts, "abridged": True}
         text = secrets.conceal(response.body.decode(errors="surrogateescape"))
         if MARK.search(text):
@@ -241,29 +241,29 @@ class Cassettes:
             response, body=received, facts=facts
         )
 
-    def _made_by_others(self, request: Request, any_trial: bool) -> Iterator[Request]:
+    def _recorded_for_other_cases(self, request: Request, any_trial: bool) -> Iterator[Request]:
         listing = self._listing(request.folder)
         for key in dict.fromkeys([request.key, (request.released or request).key]):
             others = listing.get(("key", key), ())
-            # A trial that borrowed another's reply would be no trial.
+            # Trials must be independent, so a case never uses the reply of another of its own trials.
             if any_trial or not request.owner or all(other.owner != request.owner for other in others):
-                for other in others[:_COMPARED]:
+                for other in others[:_MAX_COMPARED]:
                     released = request.released and replace(request.released, owner=other.owner)
                     yield replace(request, owner=other.owner, trial=other.trial, released=released)
 
     def _similar(self, request: Request) -> Iterator[tuple[str, tuple[str | None, Mapping[str, object]]]]:
         listing, label = self._listing(request.folder), slug(request.label)
-        for other in (listing.get(("case", label, request.owner)) or listing.get(("label", label), []))[:_COMPARED]:
+        for other in (listing.get(("case", label, request.owner)) or listing.get(("label", label), []))[:_MAX_COMPARED]:
             name = replace(request, key=other.key, owner=other.owner, trial=other.trial).name
             # Only a hint is lost. The damage is reported if the file is ever needed.
             with contextlib.suppress(UsageError, ValueError):
                 body, response = decode(self.read(name) or b"", name)
                 yield name, (body, response.facts)
 
-    def _listing(self, folder: str) -> dict[tuple[str, ...], list[Named]]:
-        """A folder's files when it was first looked at, first trials first, under each thing that they are found by."""
+    def _listing(self, folder: str) -> dict[tuple[str, ...], list[CassetteName]]:
+        """An index of a folder's files by key, by label and by case, first trials first. It is built once."""
         if folder not in self._listings:
-            listing: dict[tuple[str, ...], list[Named]] = {}
+            listing: dict[tuple[str, ...], list[CassetteName]] = {}
             with contextlib.suppress(OSError):
                 names = filter(None, map(read_name, os.listdir(self.root / folder)))
                 for named in sorted(names, key=lambda named: (named.trial, named)):
@@ -274,7 +274,7 @@ class Cassettes:
 
 
 def schema_order(body: object) -> tuple[str, ...]:
-    """For `Request.stricter`. A model writes fields in the order of a schema's properties, which `canonical` loses."""
+    """Details for `Request.stricter`: the order of each schema's properties, in which a model writes its fields."""
     lines: list[str] = []
     pending = [body]
     while pending:

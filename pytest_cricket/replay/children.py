@@ -1,28 +1,39 @@
-"""Following user code into the Python processes that it starts, whether they are forked or spawned."""
+"""Recording user code in the Python processes that it starts, whether they are forked or spawned.
 
+A child reports its calls through a file, since every other channel to it belongs to the user's code.
+"""
+
+import contextlib
+import json
 import os
+import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
+from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
+from pytest_cricket.core.result import Call
+from pytest_cricket.core.text import parse_json
 from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.replay.child_reports import add_to_report, open_report
 from pytest_cricket.replay.clients import Patch
 from pytest_cricket.replay.ledger import Ledger, using
 from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.tapes import on_tape, on_this_tape
+from pytest_cricket.replay.tapes import CallScope, bind_to_scope, in_scope
 
 Intercept = Callable[[Recorder], AbstractContextManager[None]]
+_ERROR_TYPES: dict[str, type[Exception]] = {kind.__name__: kind for kind in (CaseError, RunStopped, UsageError)}
 _POOL_METHODS = ("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered")
 
 
 @dataclass
-class Sender:
-    """Wraps work that is bound for another process."""
+class ChildWrapper:
+    """Wraps work that will run in another process, so that its calls are recorded there."""
 
-    #: Each process's own. A forked one finds its parent's here.
-    by_process: ClassVar[dict[int, "Sender"]] = {}
+    #: The wrapper of each process, by its id. A forked process finds its parent's here too.
+    by_process: ClassVar[dict[int, "ChildWrapper"]] = {}
 
     recorder: Recorder
     intercept: Intercept
@@ -34,11 +45,14 @@ class Sender:
 
     def __call__(self, work: Callable[..., Any]) -> Callable[..., Any]:
         recorder = self.recorder
-        if not (tapes := recorder.open_tapes()):
+        if not (scopes := recorder.open_tapes()):
             return work
-        tape, cassettes = tapes[-1], recorder.cassettes
+        scope, cassettes = scopes[-1], recorder.cassettes
         with recorder.lock:
-            report = open_report(tape)
+            if scope.children is None:
+                handle, scope.children = tempfile.mkstemp(prefix="cricket-")
+                os.close(handle)
+                scope.on_close.append(partial(_read_report, Path(scope.children), scope, recorder))
         settings = {
             "live_hosts": recorder.servers.live_hosts,
             "replay_hosts": recorder.servers.replay_hosts,
@@ -47,9 +61,9 @@ class Sender:
             "provider_variables": recorder.provider_variables,
             "meter": recorder.meter,
         }
-        case = tape.ledger.label, tape.ledger.bank, tape.ledger.model, tape.ledger.asked, tape.ledger.trial
+        case = scope.ledger.label, scope.ledger.bank, scope.ledger.model, scope.ledger.asked, scope.ledger.trial
         folder = cassettes.root, cassettes.mode, cassettes.record_command, cassettes.run_id
-        return _InChild(work, self.intercept, folder, settings, case, tape.role, tape.setup, report)
+        return _InChild(work, self.intercept, folder, settings, case, scope.role, scope.setup, scope.children)
 
 
 @dataclass
@@ -65,36 +79,72 @@ class _InChild:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         recorder = self._recorder()
-        with on_tape(None), using(Ledger(*self.case)), recorder.tape(role=self.role, setup=self.setup) as tape:
+        with in_scope(None), using(Ledger(*self.case)), recorder.tape(role=self.role, setup=self.setup) as scope:
             try:
                 return self.work(*arguments, **options)
             finally:
-                add_to_report(self.report, tape, recorder.setup_cassettes, recorder.setup_services)
+                _add_to_report(self.report, scope, recorder)
 
     def _recorder(self) -> Recorder:
-        if os.getpid() not in Sender.by_process:
-            for inherited in Sender.by_process.values():  # Its locks may have been held at the fork.
-                inherited.recorder.retire()
+        if os.getpid() not in ChildWrapper.by_process:
+            for inherited in ChildWrapper.by_process.values():  # Its locks may have been held at the fork.
+                inherited.recorder.disable()
             patches = ExitStack()
             patches.enter_context(self.intercept(Recorder(Cassettes(*self.folder), **self.settings)))
-            Sender.by_process[os.getpid()].patches = patches
-        return Sender.by_process[os.getpid()].recorder
+            ChildWrapper.by_process[os.getpid()].patches = patches
+        return ChildWrapper.by_process[os.getpid()].recorder
 
 
-def patch_executor(send: Sender, patch: Patch, module: Any) -> None:
+def _add_to_report(path: str, scope: CallScope, recorder: Recorder) -> None:
+    if not (scope.saw_calls or scope.errors):
+        return
+    errors = {
+        key: ["CaseError", error.cause, error.detail]
+        if isinstance(error, CaseError)
+        else [type(error).__name__, str(error)]
+        for key, error in scope.errors.items()
+    }
+    line = {
+        "errors": errors,
+        "calls": [asdict(call) for call in scope.ledger.calls],
+        "seconds": scope.clock.replayed,
+        "services": [*scope.ledger.replayed_services, *recorder.setup_services],
+        "cassettes": list(recorder.setup_cassettes),
+    }
+    with contextlib.suppress(OSError):  # The file is gone if the scope has already ended.
+        handle = os.open(path, os.O_WRONLY | os.O_APPEND)
+        try:
+            os.write(handle, f"{json.dumps(line)}\n".encode())
+        finally:
+            os.close(handle)
+
+
+def _read_report(path: Path, scope: CallScope, recorder: Recorder) -> None:
+    for line in filter(None, map(parse_json, path.read_bytes().splitlines())):
+        scope.saw_calls = True
+        scope.errors |= {key: _ERROR_TYPES[kind](*words) for key, (kind, *words) in line["errors"].items()}
+        scope.ledger.calls += (Call(**call) for call in line["calls"])
+        scope.clock.add_replayed(line["seconds"], line["seconds"])
+        (scope.ledger.replayed_services if scope.role else recorder.setup_services).update(line["services"])
+        recorder.setup_cassettes.update(line["cassettes"])
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
+def patch_executor(wrap: ChildWrapper, patch: Patch, module: Any) -> None:
     real = module.ProcessPoolExecutor.submit
 
     def submit(pool: Any, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        return real(pool, send(work), *arguments, **options)
+        return real(pool, wrap(work), *arguments, **options)
 
     patch(module.ProcessPoolExecutor, "submit", submit)
 
 
-def patch_pool(send: Sender, patch: Patch, module: Any) -> None:
+def patch_pool(wrap: ChildWrapper, patch: Patch, module: Any) -> None:
     def following(real: Callable[..., Any]) -> Callable[..., Any]:
         def method(pool: Any, func: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-            wrap = on_this_tape if isinstance(pool, module.ThreadPool) else send
-            return real(pool, wrap(func), *arguments, **options)
+            wrapper = bind_to_scope if isinstance(pool, module.ThreadPool) else wrap
+            return real(pool, wrapper(func), *arguments, **options)
 
         return method
 
@@ -102,18 +152,18 @@ def patch_pool(send: Sender, patch: Patch, module: Any) -> None:
         patch(module.Pool, name, following(getattr(module.Pool, name)))
 
 
-def patch_process(send: Sender, patch: Patch, module: Any) -> None:
+def patch_process(wrap: ChildWrapper, patch: Patch, module: Any) -> None:
     real = module.BaseProcess.start
 
     def start(process: Any) -> None:
-        if send.recorder.open_tapes():
-            vars(process)["run"] = send(process.run)
+        if wrap.recorder.open_tapes():
+            vars(process)["run"] = wrap(process.run)
         real(process)
 
     patch(module.BaseProcess, "start", start)
 
 
-PATCHERS: dict[str, Callable[[Sender, Patch, Any], None]] = {
+PATCHERS: dict[str, Callable[[ChildWrapper, Patch, Any], None]] = {
     "concurrent.futures.process": patch_executor,
     "multiprocessing.pool": patch_pool,
     "multiprocessing.process": patch_process,

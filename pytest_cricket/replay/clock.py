@@ -1,4 +1,4 @@
-"""Timing one stretch of user code."""
+"""Timing one piece of user code."""
 
 import threading
 import time
@@ -7,45 +7,45 @@ from contextlib import contextmanager
 
 
 class Clock:
-    """It stands still while the plugin keeps user code waiting, as for a rate limit, which is not that code's fault."""
+    """A stopwatch that is stopped while the plugin keeps user code waiting, as it does for a rate limit."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._holds = 0
-        #: The moment that counts as zero, and the reading at which it stands, if it does. One value, read with no lock.
+        self._stops = 0
+        #: The start time, and the reading if the clock is stopped. A signal handler reads them together, with no lock.
         self._state: tuple[float, float | None] = (time.monotonic(), None)
         self._calls: list[tuple[float, float]] = []
         self._replayed: list[tuple[float, float]] = []
         #: The threads and tasks that made calls.
-        self.strands: set[object] = set()
+        self.tasks: set[object] = set()
 
     @property
     def replayed(self) -> float:
-        """The recorded time of replayed calls. Unless one strand made them all, they overlap as when recorded."""
-        return sum(share if len(self.strands) > 1 else seconds for seconds, share in self._replayed)
+        """The recorded time of the replayed calls. If several tasks made them, they overlap as recorded."""
+        return sum(share if len(self.tasks) > 1 else seconds for seconds, share in self._replayed)
 
     def add_replayed(self, seconds: float, share: float) -> None:
         self._replayed.append((seconds, share))
 
     def elapsed(self) -> float:
-        zero, standing = self._state
-        return time.monotonic() - zero if standing is None else standing
+        zero, reading = self._state
+        return time.monotonic() - zero if reading is None else reading
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
         with self._lock:
-            self._holds += 1
+            self._stops += 1
             self._state = (0, self.elapsed())
         try:
             yield
         finally:
             with self._lock:
-                self._holds -= 1
-                if not self._holds:
+                self._stops -= 1
+                if not self._stops:
                     self._state = (time.monotonic() - self.elapsed(), None)
 
     def share(self, start: float, end: float) -> float:
-        """Of a call that has just ended, the time that it did not spend beside calls that ended before it."""
+        """The time of a call that has just ended, less its overlap with the calls that ended before it."""
         with self._lock:
             covered, first = 0.0, start
             while self._calls and self._calls[-1][1] > start:

@@ -32,9 +32,9 @@ class Request(Struct, frozen=True, kw_only=True):
     uri: str
     body: str | None
     content_type: str | None = "application/json"
-    #: What else is matched, a line for each thing, as a miss would show it.
+    #: The other things that are matched, such as headers, each as the line that a miss would show.
     details: tuple[str, ...] = ()
-    #: The same call by the looser rule of version 0.1.0, which still finds the cassettes that it recorded.
+    #: The same call as version 0.1.0 matched it, which finds the cassettes that version recorded.
     released: "Request | None" = None
 
     @property
@@ -43,7 +43,7 @@ class Request(Struct, frozen=True, kw_only=True):
         return f"{self.folder}/{slug(self.label)}-{self.key}{self.owner and '-'}{self.owner}{trial}.json"
 
     def stricter(self, *details: str) -> "Request":
-        """Match on these too. They are stored, so they must hold no secret."""
+        """A copy that is also matched on these details. They are stored, so they must hold no secret."""
         if not details:
             return self
         return replace(self, key=digest(self.key, details), details=details, released=self.released or self)
@@ -60,7 +60,7 @@ class Response(Struct, frozen=True, kw_only=True):
     cassette: str | None = None
 
 
-class _Sent(Struct):
+class _StoredRequest(Struct):
     body: str | None
 
 
@@ -73,15 +73,15 @@ class _Body(Struct):
     string: str
 
 
-class _Received(Struct):
+class _StoredResponse(Struct):
     status: _Status
     headers: dict[str, list[str]]
     body: _Body
 
 
 class _Interaction(Struct):
-    request: _Sent
-    response: _Received
+    request: _StoredRequest
+    response: _StoredResponse
 
 
 class _Metadata(Struct):
@@ -112,7 +112,7 @@ def encode(request: Request, response: Response) -> str:
         },
     }
     facts = {name: encodable(fact) if isinstance(fact, str) else fact for name, fact in facts.items()}
-    # Only `json` writes ASCII, which vcrpy needs, but it is slow when it indents.
+    # vcrpy needs ASCII, which only `json` writes. msgspec does the indenting, at which `json` is slow.
     flat = json.dumps({"version": 1, "interactions": [interaction], "metadata": {"cricket": facts}})
     return msgspec.json.format(flat, indent=1) + "\n"
 

@@ -1,27 +1,29 @@
-"""Telling a credential by its name or its shape. Nothing here knows any value."""
+"""Recognising a credential by its name or its shape, without knowing its value."""
 
 import base64
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
 from pytest_cricket.core.redaction import HIDDEN as HIDDEN
 from pytest_cricket.core.text import digest
 
-_SURE = (
+_CREDENTIAL_NAMES = (
     r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session|bearer|api|subject|actor)[-_]?token"
     r"|jwt|authorization|client[-_]?assertion"
     r"|[a-z]{1,20}[-_]?secret|(?:[a-z-]{1,20}[-_])?(?:secret|secret[-_]?access|subscription|private)[-_]?key"
 )
 #: A field that holds nothing but a credential.
-SURE_FIELD = re.compile(_SURE, re.IGNORECASE)
-#: These may as well hold data, so a change to one must still be noticed.
-_VAGUE = "password|passwd|secret|token"
-JSON_FIELD = re.compile(rf'"({_SURE}|{_VAGUE})"(\s*:\s*)"((?:[^"\\]|\\.)*)"', re.IGNORECASE)
-QUERY_FIELD = re.compile(rf"(?:^|(?<=[?&]))({_SURE}|{_VAGUE}|key|sig|[a-z-]{{0,20}}signature)=([^&\s'\"]*)", re.I)
+CREDENTIAL_FIELD = re.compile(_CREDENTIAL_NAMES, re.IGNORECASE)
+#: Fields of these names may hold data and not a credential, so a change to one must still be noticed.
+_AMBIGUOUS_NAMES = "password|passwd|secret|token"
+JSON_FIELD = re.compile(rf'"({_CREDENTIAL_NAMES}|{_AMBIGUOUS_NAMES})"(\s*:\s*)"((?:[^"\\]|\\.)*)"', re.IGNORECASE)
+QUERY_FIELD = re.compile(
+    rf"(?:^|(?<=[?&]))({_CREDENTIAL_NAMES}|{_AMBIGUOUS_NAMES}|key|sig|[a-z-]{{0,20}}signature)=([^&\s'\"]*)", re.I
+)
 
 #: A JSON Web Token: a header and claims, each a JSON object in base64, and a signature.
 SIGNED_TOKEN = re.compile(r"eyJ[\w-]{8,4000}\.(eyJ[\w-]{8,})\.[\w-]{16,}", re.ASCII)
@@ -31,7 +33,7 @@ _VARIABLE = re.compile(
     r"(?:^|_)(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT)[0-9]*(?:_|$)|(?:^|_)KEY_?[0-9]*$|_(?:PASS|PWD)$",
     re.IGNORECASE,
 )
-_ABOUT_A_KEY = re.compile(
+_DESCRIBES_A_KEY = re.compile(
     r"_(?:UR[LI]|ENDPOINT|FILE|PATH|DIR|NAME|HEADER|FIELD|TYPE|LIMIT|BUDGET|COUNT|MODEL|VERSION|PREFIX|ENV)$", re.I
 )
 _ADDRESS_VARIABLE = re.compile(r"WEBHOOK|(?:^|_)(?:DSN|(?:DATABASE|DB)_UR[LI]|CONNECTION_STRING)(?:_|$)", re.I)
@@ -39,22 +41,24 @@ _ADDRESS = re.compile(r"[\w+.-]+://(?:[^/@:\s]*:(?P<password>[^/\s]*)@)?[^/\s]*/
 _HEADER = re.compile(r"(?:^|[-_])(?:auth\w*|(?:api|access)?(?:key|token)|secret|password|credentials?)(?:$|[-_])", re.I)
 _NOT_A_CREDENTIAL_HEADER = re.compile(r"idempotency|(?:model|deployment|cache|partition|routing)[-_]key", re.I)
 # Hiding a value as short or as plain as `postgres` would rewrite ordinary text.
-_ORDINARY = re.compile(r".{0,7}|[A-Z]?[a-z]{0,15}", re.DOTALL)
+_COMMON_TEXT = re.compile(r".{0,7}|[A-Z]?[a-z]{0,15}", re.DOTALL)
 
 _USERINFO = re.compile(r"(://[^/@:\s]{0,200}:)[^/\s]{1,500}@")
-_ECHOED_HEADER = re.compile(rf"""(["'](?:{_SURE})["'][:,] ?b?["'](?:\w+ )?)([^"'\s]+)(?=["'])""", re.IGNORECASE)
+_ECHOED_HEADER = re.compile(
+    rf"""(["'](?:{_CREDENTIAL_NAMES})["'][:,] ?b?["'](?:\w+ )?)([^"'\s]+)(?=["'])""", re.IGNORECASE
+)
 _KEY_PREFIXES = ("sk-", "ghp_", "gho_", "ghs_", "github_pat_", "xoxb-", "xoxp-", "AIza", "pplx-", "gsk_", "hf_")
 _KEY_SHAPE = re.compile(rf"(?<![\w-])(?:{'|'.join(_KEY_PREFIXES)})(?=[\w-]*[A-Z])(?=[\w-]*[0-9])[\w-]{{24,}}")
 
 
 def can_hide(value: str) -> bool:
-    """Whether a value is odd enough to be replaced wherever it appears."""
-    return not _ORDINARY.fullmatch(value)
+    """Whether a value is unusual enough to be replaced wherever it appears."""
+    return not _COMMON_TEXT.fullmatch(value)
 
 
 @lru_cache(maxsize=1024)
 def is_key_variable(name: str) -> bool:
-    return bool(_VARIABLE.search(name)) and not _ABOUT_A_KEY.search(name)
+    return bool(_VARIABLE.search(name)) and not _DESCRIBES_A_KEY.search(name)
 
 
 @lru_cache(maxsize=256)
@@ -64,13 +68,17 @@ def is_credential_header(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def secrets_in_address(name: str, value: str) -> tuple[str, ...]:
-    """Of a variable such as DATABASE_URL or SLACK_WEBHOOK_URL: the whole, and the part that opens the door."""
+    """The secrets in a variable such as DATABASE_URL or SLACK_WEBHOOK_URL: its value, and its password or path."""
     address = _ADDRESS.fullmatch(value)
     if address and address["password"]:
         return value, address["password"], unquote(address["password"])
     if not _ADDRESS_VARIABLE.search(name):
         return ()
     return (value, address["path"]) if address and "WEBHOOK" in name.upper() else (value,)
+
+
+def header_credentials(headers: Mapping[str, str]) -> list[str]:
+    return [each for name, value in headers.items() if is_credential_header(name) for each in in_header(value)]
 
 
 def in_header(value: str) -> Iterator[str]:
@@ -92,7 +100,7 @@ def lasting_claims(token: str) -> str:
 
 
 def hide_by_shape(text: str) -> str:
-    """For text that is shown and never matched on. Each test for a substring saves a slower search."""
+    """Hide whatever looks like a credential in text that is shown. The substring tests only avoid slower searches."""
     if "@" in text:
         text = _USERINFO.sub(rf"\g<1>{HIDDEN}@", text)
     if "=" in text:

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_cricket.core.text import digest, one_line
 from pytest_cricket.replay.sent import parse_shallow
 
-_SHOWN = 4
+_MAX_LINES = 4
 
 
 class Explanations:
@@ -20,7 +20,7 @@ class Explanations:
     def explain(
         self, body: str | None, details: Sequence[str], recorded: Mapping[str, tuple[str | None, Mapping[str, Any]]]
     ) -> str:
-        """`recorded` has the body and facts of each cassette that might be this request's forerunner."""
+        """Describe the difference from the nearest of `recorded`, which gives each candidate's body and facts."""
         if not recorded:
             return "This request was never recorded."
         new = [*_lines(body or ""), *details]
@@ -51,10 +51,10 @@ def _describe(old: list[str], new: list[str]) -> list[str]:
 
 
 def _shown(sign: str, lines: list[str], skip: int) -> Iterator[str]:
-    for position, line in enumerate(lines[:_SHOWN]):
+    for position, line in enumerate(lines[:_MAX_LINES]):
         yield f"  {sign} {one_line('...' + line[skip:] if skip and not position else line, 160)}"
-    if len(lines) > _SHOWN:
-        yield f"  {sign} and {len(lines) - _SHOWN} more lines"
+    if len(lines) > _MAX_LINES:
+        yield f"  {sign} and {len(lines) - _MAX_LINES} more lines"
 
 
 def _lines(body: str) -> list[str]:

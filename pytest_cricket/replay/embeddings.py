@@ -15,22 +15,22 @@ from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest, one_line, parse_json, plural
 from pytest_cricket.replay.cassettes import APP_FOLDER, Cassettes, Request, Response
-from pytest_cricket.replay.sent import Sent
+from pytest_cricket.replay.sent import AppRequest
 
 FOLDER = f"{APP_FOLDER}/embeddings"
 SUFFIX = ".json.gz"
 
 _PATH = re.compile(r"(?:/embeddings|/embed|:batchEmbedContents)/?$")
-# As OpenAI and its kin, Ollama, Cohere, Text Embeddings Inference and Gemini name them.
+#: The fields for texts and vectors in the APIs of OpenAI, Ollama, Cohere, Text Embeddings Inference and Gemini.
 _TEXTS = ("input", "texts", "inputs", "requests")
 _VECTORS = ("data", "embeddings")
-_SHARED_OUT = re.compile("token|count|duration|cost|seconds|share", re.IGNORECASE)
+_ADDITIVE_FIELD = re.compile("token|count|duration|cost|seconds|share", re.IGNORECASE)
 
 
 class Batch:
     """The texts of one request."""
 
-    def __init__(self, sent: Sent, request: Request, field: str, cassettes: Cassettes) -> None:
+    def __init__(self, sent: AppRequest, request: Request, field: str, cassettes: Cassettes) -> None:
         self._sent, self._field, self._cassettes = sent, field, cassettes
         stored = json.loads(request.body or "")
         texts = _listed(stored.pop(field))
@@ -41,7 +41,7 @@ class Batch:
         self.missing = [name for name in self._texts if name not in self._pieces]
 
     @classmethod
-    def of(cls, sent: Sent, request: Request, cassettes: Cassettes) -> "Batch | None":
+    def of(cls, sent: AppRequest, request: Request, cassettes: Cassettes) -> "Batch | None":
         # With late chunking, a text's vector depends on its neighbours.
         if cassettes.mode == "off" or not _PATH.search(sent.parts.path) or sent.fields.get("late_chunking"):
             return None
@@ -51,7 +51,7 @@ class Batch:
 
     @property
     def recorded_facts(self) -> Mapping[str, Any] | None:
-        """The sum of what the texts that are not asked for once took."""
+        """The total tokens, cost and time of the texts that are replayed."""
         asked = set(self.missing)
         facts = [piece["facts"] for name, piece in self._pieces.items() if name not in asked]
         return _join(facts) if facts else None
@@ -67,7 +67,7 @@ class Batch:
         return f"It asks to embed {plural(len(self.missing), 'text')} never recorded, such as: {first}"
 
     def keep(self, response: Response) -> bool:
-        """False if the response does not hold a vector for each text."""
+        """Store each text's vector. Return False if the response does not hold one for each text."""
         body = parse_json(response.body)
         if not _has_vectors(body, len(self.missing)):
             return False
@@ -110,7 +110,7 @@ def read_piece(stored: bytes, cassettes: Cassettes | None = None) -> Mapping[str
 
 
 def _listed(texts: Any) -> list[Any]:
-    """A text may come alone, or as a list of token numbers."""
+    """The texts as a list. A single text may be given alone, as a string or as a list of token numbers."""
     return texts if isinstance(texts, list) and not isinstance(texts[0], int) else [texts]
 
 
@@ -123,22 +123,23 @@ def _has_vectors(body: Any, count: int) -> bool:
 
 
 def _split(value: Any, name: str, place: int, count: int, span: tuple[float, float]) -> Any:
-    """One text's part of a response. Whole numbers are shared out so that they add up again."""
+    """One text's part of a response. Counts are shared out by length, and rounded so that they still add up."""
     if isinstance(value, dict):
         return {field: _split(inner, field, place, count, span) for field, inner in value.items()}
     if isinstance(value, list):
         return [value[place]] if len(value) == count else []
-    if type(value) is int and _SHARED_OUT.search(name):
+    if type(value) is int and _ADDITIVE_FIELD.search(name):
         return round(value * span[1]) - round(value * span[0])
-    return value * (span[1] - span[0]) if type(value) is float and _SHARED_OUT.search(name) else value
+    return value * (span[1] - span[0]) if type(value) is float and _ADDITIVE_FIELD.search(name) else value
 
 
 def _join(parts: Sequence[Any], name: str = "") -> Any:
+    """The inverse of `_split`: one response from the parts of several texts."""
     first = parts[0]
     if isinstance(first, dict):
         return {field: _join([part.get(field) for part in parts if isinstance(part, dict)], field) for field in first}
     if isinstance(first, list):
         return [each for part in parts for each in part or ()]
-    if _SHARED_OUT.search(name) and type(first) in (int, float):
+    if _ADDITIVE_FIELD.search(name) and type(first) in (int, float):
         return sum(parts) if all(type(part) in (int, float) for part in parts) else None
     return first

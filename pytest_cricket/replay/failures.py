@@ -1,4 +1,4 @@
-"""Telling that one of an app's calls failed, even where its status says that all is well."""
+"""Recognising that one of an app's calls failed, even if its status is 200."""
 
 import errno
 import re
@@ -23,6 +23,7 @@ _CONNECT_TIMEOUTS = ("ConnectTimeout", "ConnectTimeoutError", "ConnectionTimeout
 
 
 def failure(request: Request, response: Response, *, from_model: bool) -> str | None:
+    """How the call failed, in a few words, or None if it did not."""
     status, body = response.status, response.body
     throttled = any("Throttl" in kind for kind in response.headers.get("x-amzn-errortype", ()))  # AWS may say 400.
     if status >= 500 or status in _REFUSALS or throttled or (from_model and status >= 400):

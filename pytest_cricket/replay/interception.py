@@ -1,4 +1,4 @@
-"""Putting the recorder in place for a run, and taking it away again."""
+"""Patching the HTTP libraries, threads and sockets for a run, and undoing the patches afterwards."""
 
 import re
 import socket
@@ -18,15 +18,15 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.replay import children, clients, logins
 from pytest_cricket.replay.clients import Patch
 from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.tapes import current_tape, on_this_tape
+from pytest_cricket.replay.tapes import bind_to_scope, current_tape
 
 
 @contextmanager
 def intercepting(recorder: Recorder) -> Iterator[None]:
-    """Patch each library when it is imported, so that a run pays for none that it does not use."""
+    """Patch each library when it is imported, so that a run never imports a library that it does not use."""
     patchers = {name: partial(patcher, recorder) for name, patcher in (clients.PATCHERS | logins.PATCHERS).items()}
-    sender = children.Sender(recorder, intercepting)
-    patchers |= {name: partial(patcher, sender) for name, patcher in children.PATCHERS.items()}
+    wrapper = children.ChildWrapper(recorder, intercepting)
+    patchers |= {name: partial(patcher, wrapper) for name, patcher in children.PATCHERS.items()}
     with ExitStack() as undo:
 
         def patch(owner: Any, name: str, replacement: Any) -> None:
@@ -42,7 +42,7 @@ def intercepting(recorder: Recorder) -> Iterator[None]:
             if patcher := patchers.get(module.__name__):
                 patcher(patch, module)
 
-        undo.callback(patchers.clear)  # A hook cannot be taken back.
+        undo.callback(patchers.clear)  # An import hook cannot be removed, so it is left with nothing to do.
         for name in list(patchers):
             register_post_import_hook(on_import, name)
         # wrapt adds its finder only once, and pytester removes it after each run in its own process.
@@ -60,22 +60,22 @@ def _follow_threads(patch: Patch) -> None:
     real_start, real_submit = Thread.start, ThreadPoolExecutor.submit
 
     def start(thread: Thread) -> None:
-        if tape := current_tape.get(None):
-            # What a case leaves stuck must not hold up the exit. An executor's other threads are still joined.
-            if tape.role or sys._getframe(1).f_globals.get("__name__") == ThreadPoolExecutor.__module__:
+        if scope := current_tape.get(None):
+            # A thread that a case leaves stuck must not hold up the exit. Executors still join their own threads.
+            if scope.role or sys._getframe(1).f_globals.get("__name__") == ThreadPoolExecutor.__module__:
                 thread.daemon = True
-            vars(thread)["run"] = on_this_tape(thread.run)
+            vars(thread)["run"] = bind_to_scope(thread.run)
         real_start(thread)
 
     def submit(pool: ThreadPoolExecutor, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        return real_submit(pool, on_this_tape(work), *arguments, **options)
+        return real_submit(pool, bind_to_scope(work), *arguments, **options)
 
     patch(Thread, "start", start)
     patch(ThreadPoolExecutor, "submit", submit)
 
 
 def _notice_own_servers(recorder: Recorder, patch: Patch) -> None:
-    """A server that the project's code starts is under test, even if its paths are those of a model."""
+    """Note the ports of servers that the project starts. They are under test, even if they have a model's paths."""
     real_bind, real_open = socket.socket.bind, subprocess.Popen.__init__
     ports = recorder.servers.own_ports
 
@@ -99,16 +99,16 @@ def _guard_sockets(recorder: Recorder, patch: Patch) -> None:
     real_lookup = socket.getaddrinfo
 
     def check(host: str, port: int | None) -> None:
-        tapes = recorder.open_tapes()
-        if tapes and not recorder.is_live(host, port) and (host, port) not in exempt_addresses:
-            fault = CaseError(
+        scopes = recorder.open_tapes()
+        if scopes and not recorder.is_live(host, port) and (host, port) not in exempt_addresses:
+            error = CaseError(
                 "network blocked",
                 f"--cricket-record=none stopped a connection to {host}:{port} that cannot be replayed. "
                 "To let it through, add the host to live-hosts in [tool.cricket].",
             )
-            for tape in tapes:
-                tape.faults[f"{host}:{port}"] = fault
-            raise fault
+            for scope in scopes:
+                scope.errors[f"{host}:{port}"] = error
+            raise error
 
     def lookup(host: Any, port: Any, *arguments: Any, **options: Any) -> Any:
         name = (host.decode() if isinstance(host, bytes) else host or "").lower()

@@ -12,11 +12,11 @@ from pytest_cricket.core.text import digest
 
 
 class Ledger(Struct):
-    #: Names the case's cassettes.
+    #: The start of the file names of the case's cassettes.
     label: str = "prompt"
     bank: str | None = None
     model: str | None = None
-    #: The question's text and the mode. Not the model, so that a run of the retriever alone finds its calls.
+    #: The question's text and the mode. The model is left out, so that a run of the retriever alone finds its calls.
     asked: tuple[str, str] | None = None
     trial: int = 1
     calls: list[Call] = []
@@ -36,7 +36,7 @@ class Ledger(Struct):
 
     @property
     def owner(self) -> str:
-        """Keeps an app's calls for one case apart from another's."""
+        """A hash of the case, which keeps an app's calls for one case apart from its calls for another."""
         return digest(*self.asked, length=8) if self.asked else ""
 
 

@@ -13,17 +13,17 @@ _CASSETTE = re.compile(r"(.*)-([0-9a-f]{16})(?:-([0-9a-f]{8}))?(?:-t([0-9]+))?\.
 
 @lru_cache(maxsize=256)
 def slug(text: str) -> str:
-    """Readable where the text allows. The hash keeps apart texts that differ only in what was dropped."""
+    """A readable form of the text, and a hash that keeps apart texts which differ only in what was dropped."""
     readable = _UNSAFE.sub("-", text.lower())[:48].strip("-_")
     return f"{readable or 'x'}-{digest(text, length=6)}"
 
 
 def folder_name(model: str) -> str:
-    """Never starts with an underscore: those folders are the plugin's own."""
+    """The folder for a model's cassettes. It never starts with an underscore, as the plugin's own folders do."""
     return model if _PLAIN_FOLDER.fullmatch(model) else slug(model)
 
 
-class Named(NamedTuple):
+class CassetteName(NamedTuple):
     """What a cassette's file name says."""
 
     label: str
@@ -32,6 +32,6 @@ class Named(NamedTuple):
     trial: int
 
 
-def read_name(file_name: str) -> Named | None:
+def read_name(file_name: str) -> CassetteName | None:
     found = _CASSETTE.fullmatch(file_name)
-    return Named(found[1], found[2], found[3] or "", int(found[4] or 1)) if found else None
+    return CassetteName(found[1], found[2], found[3] or "", int(found[4] or 1)) if found else None

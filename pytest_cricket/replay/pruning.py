@@ -32,7 +32,7 @@ def why_incomplete(run: Run) -> str | None:
 
 
 def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
-    """Only among the cassettes of the models, banks and fixtures that these runs used. The rest may be another's."""
+    """The unused cassettes of these runs' models, banks and fixtures. Any other cassette may belong to another run."""
     results = [result for run in runs for result in run.results]
     calls = [(each.bank, call.cassette) for result in results for each in attempts(result) for call in each.calls]
     used = {name for _, name in calls if name}.union(*(run.setup_cassettes for run in runs))
@@ -49,7 +49,7 @@ def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
     scopes = {(_folder(name), bank) for bank, name in calls if name}
     scopes |= {(embeddings.FOLDER, bank) for bank in banks if any(_folder(name) == embeddings.FOLDER for name in used)}
     setups = {made_for[name].get("setup") for run in runs for name in run.setup_cassettes} - {None}
-    # A run that asks once says nothing of the baseline's later trials, while their first is in use.
+    # A run with no repeats does not show whether later trials are needed, so they stay while their first is in use.
     firsts = set() if any(len(repeats(result)) > 1 for result in results) else set(map(_series, used))
 
     def is_unused(name: str, facts: Mapping[str, Any]) -> bool:
@@ -75,7 +75,7 @@ def _series(name: str) -> object:
 
 
 def _facts(name: str, stored: bytes) -> Mapping[str, Any]:
-    """Among them the bank, the model or the fixture that it was made for. A damaged file has none, and is left."""
+    """A cassette's facts, which name its bank, model or fixture. A damaged file has none, so it is never pruned."""
     if name.endswith(embeddings.SUFFIX):
         return dict(piece["facts"]) if (piece := embeddings.read_piece(stored)) else {}
     with contextlib.suppress(ValueError):

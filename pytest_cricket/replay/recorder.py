@@ -1,85 +1,98 @@
-"""Recording and replaying the HTTP calls of a user's code, while that code really runs."""
+"""The state of one run's recording: its cassettes and settings, and which user code is being recorded right now."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.replay.child_reports import read_report
-from pytest_cricket.replay.exchange import Exchange
 from pytest_cricket.replay.ledger import Ledger, current_ledger
-from pytest_cricket.replay.matching import header_secrets
-from pytest_cricket.replay.recording import Recording
-from pytest_cricket.replay.sent import plain_headers
-from pytest_cricket.replay.tapes import Tape, current_tape, on_tape
+from pytest_cricket.replay.servers import Servers
+from pytest_cricket.replay.tapes import CallScope, Pace, current_tape, in_scope
+
+#: Given a call's address, request body, response body and response headers, it returns a Struct of the call's usage.
+Meter = Callable[[str, bytes, bytes, Mapping[str, list[str]]], Any]
 
 
-class Recorder(Recording):
-    def __init__(self, cassettes: Cassettes, **settings: Any) -> None:
-        super().__init__(cassettes, **settings)
-        #: The tapes of imports, and of fixtures that outlive a test. What failed there spoils every case after it.
-        self._setup: dict[object, Tape] = {}
-        self._open: tuple[Tape, ...] = ()
-        self._retired = False
+class Recorder:
+    def __init__(
+        self,
+        cassettes: Cassettes,
+        *,
+        live_hosts: Sequence[str] = (),
+        replay_hosts: Sequence[str] = (),
+        ignored_fields: Sequence[str] = (),
+        secret_variables: Sequence[str] = (),
+        provider_variables: Sequence[str] = (),
+        meter: Meter | None = None,
+    ) -> None:
+        cassettes.secrets.declare(secret_variables)
+        self.cassettes = cassettes
+        self.servers = Servers(live_hosts, replay_hosts)
+        self.ignored_fields = ignored_fields
+        self.provider_variables = provider_variables
+        self.meter = meter
+        #: The rate limit and budget for calls whose scope has none of its own.
+        self.pace: Pace | None = None
+        self.lock = threading.Lock()
+        #: The cassettes that no result names: those of imports, fixtures, tests and batches of embeddings.
+        self.setup_cassettes: set[str] = set()
+        #: The services that were replayed for imports, fixtures and tests.
+        self.setup_services: set[str] = set()
+        #: The scopes of imports and of fixtures that outlive a test. A failure there is the error of every later case.
+        self._setup: dict[object, CallScope] = {}
+        self._open: tuple[CallScope, ...] = ()
+        self._disabled = False
 
     @contextmanager
-    def tape(self, *, role: str | None = None, setup: object = None) -> Iterator[Tape]:
-        """Record what the code inside does. `setup` is a name or a fixture's definition, if it outlives a test."""
+    def tape(self, *, role: str | None = None, setup: object = None) -> Iterator[CallScope]:
+        """Record the calls of the code inside. Code that outlives a test gives its name or fixture as `setup`."""
         name = None if setup is None else str(getattr(setup, "argname", setup))
-        tape, enclosing = Tape(Ledger() if name else current_ledger(), role, name), current_tape.get(None)
+        scope, enclosing = CallScope(Ledger() if name else current_ledger(), role, name), current_tape.get(None)
         with self.lock:
-            self._open += (tape,)
+            self._open += (scope,)
             if name:
-                self._setup[setup] = tape
+                self._setup[setup] = scope
         try:
-            with on_tape(tape):
-                yield tape
+            with in_scope(scope):
+                yield scope
         finally:
             with self.lock:
-                self._open = tuple(other for other in self._open if other is not tape)
-            read_report(tape, self.setup_cassettes, self.setup_services)
+                self._open = tuple(other for other in self._open if other is not scope)
+            for callback in scope.on_close:
+                callback()
             if not role:
                 self.cassettes.secrets.read_environment()  # A fixture or an import may have loaded keys.
-                if enclosing in self._open and enclosing:
-                    enclosing.faults |= tape.faults
+                if enclosing and enclosing in self._open:
+                    enclosing.errors |= scope.errors
 
-    def open_tapes(self) -> tuple[Tape, ...]:
-        """The tapes that the calling code may belong to; none if it is not to be recorded."""
-        tapes = self._open
-        if self._retired:
+    def open_tapes(self) -> tuple[CallScope, ...]:
+        """The scopes that the calling code may belong to. There are none if its calls are not to be recorded."""
+        scopes = self._open
+        if self._disabled:
             return ()
         try:
             own = current_tape.get()
         except LookupError:
-            pass  # A thread that was there before the code began.
+            pass  # This thread started outside any scope, so it may be working for any of the open ones.
         else:
-            if own is None or own in tapes or own.abandoned:
+            if own is None or own in scopes or own.abandoned:
                 return () if own is None else (own,)
-        return tuple(tape for tape in tapes if tape.role) or tapes[-1:]
+        return tuple(scope for scope in scopes if scope.role) or scopes[-1:]
 
     def check_setup(self) -> None:
-        """Raise what failed in imports, in lasting fixtures, and so far in the calling code."""
+        """Raise the first failed call of an import, of a fixture that outlives a test, or of the calling code."""
         own = current_tape.get(None)
-        for tape in (*self._setup.values(), *([own] if own and own in self._open else ())):
-            tape.check()
+        for scope in (*self._setup.values(), *([own] if own and own in self._open else ())):
+            scope.check()
 
-    def retire(self) -> None:
-        """In a forked process, which has a recorder of its own."""
-        self._retired = True
+    def disable(self) -> None:
+        """Record nothing more. A forked process does this to the recorder that it inherited."""
+        self._disabled = True
 
     def scrub(self, text: str) -> str:
-        """For anything that leaves the run, since a reply or a traceback may quote a key."""
+        """Hide secrets in text that leaves the run, since a reply or a traceback may quote a key."""
         return self.cassettes.secrets.scrub(text)
 
     def is_live(self, host: str, port: int | None) -> bool:
         return self.servers.is_live(host, port)
-
-    def exchange(self, url: str, headers: Any) -> Exchange | None:
-        """What to pass a call through, or None to leave it alone."""
-        if not (tapes := self.open_tapes()):
-            return None
-        self.cassettes.secrets.learn(*header_secrets(plain_headers(headers)))
-        for tape in tapes:
-            tape.saw_calls = True
-        return None if self.servers.is_left_alone(urlsplit(url)) else Exchange(self, tapes)

@@ -8,7 +8,7 @@ from pytest_cricket.core.text import digest
 from pytest_cricket.replay.cassettes import APP_FOLDER, Request, canonical
 from pytest_cricket.replay.credentials import HIDDEN, can_hide
 from pytest_cricket.replay.secrets import Secrets
-from pytest_cricket.replay.sent import Sent, without
+from pytest_cricket.replay.sent import AppRequest, without
 
 _VARIABLE = re.compile(r"(?:[A-Z0-9_]*_)?(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)
 _FIELD = r"(?:x-)?api[-_]?key|(?:access|refresh|id|auth|session)[-_]?token|client[-_]?secret|password"
@@ -19,7 +19,7 @@ _CREDENTIAL_HEADER = re.compile("authorization|key|token|secret", re.IGNORECASE)
 _ISSUED = re.compile(r"(?=.*[0-9])[\w.+/=~%-]{16,}")
 
 
-def released_request(sent: Sent, secrets: Secrets, ignored: Collection[str]) -> Request:
+def legacy_request(sent: AppRequest, secrets: Secrets, ignored: Collection[str]) -> Request:
     hidden = _hidden_values(sent.headers, secrets)
     path, query = _hide(sent.parts.path, hidden), _fields(sent.parts.query, hidden, ignored)
     is_form = "urlencoded" in sent.content_type

@@ -1,7 +1,7 @@
 """The secrets that a run knows of: keeping them out of cassettes and reports, and standing in for them on replay.
 
-In a cassette a secret gives way to a mark with a short fingerprint of it. Two values then make two requests, and a
-replay can put back a value that it knows.
+In a cassette, a secret is replaced by a mark: `cricket-hidden-secret` and a short fingerprint of the value. Two values
+therefore make two requests, and a replay can put back a value that it knows.
 """
 
 import hashlib
@@ -32,8 +32,8 @@ AWS_KEY_ID, AWS_SECRET_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
 
 _PLACEHOLDER = "cricket-placeholder-for-"
 PLACEHOLDER_KEY = re.compile(rf"{_PLACEHOLDER}(\w+)")
-#: Some clients sign every request anew, and their old signatures are not worth a search of every text.
-_MOST_LEARNED = 256
+#: Some clients sign every request anew. Only the latest values are kept, since every text is searched for each.
+_MAX_LEARNED = 256
 
 
 def real_key(variable: str) -> str | None:
@@ -48,7 +48,7 @@ def placeholder_key(variable: str) -> str:
 def placeholders(cassettes: Path, also: Iterable[str]) -> dict[str, str]:
     """A stand-in for each key that the recorded app used and that is not set now.
 
-    Only those: an app that picks its provider by which key is set must pick the same one on replay.
+    No other key gets one, because an app may pick its provider by which key is set.
     """
     remembered = (path.name for path in (cassettes / KEYS_FOLDER).glob("*") if is_key_variable(path.name))
     names = {*remembered, *also}
@@ -70,12 +70,13 @@ class Secrets:
         self.in_addresses: frozenset[str] = frozenset()
         #: What servers have handed out during this run, and the mark of each.
         self.issued: dict[str, str] = {}
-        self._lasting: set[str] = set()
+        #: Every secret that the environment has held during this run.
+        self._from_environment: set[str] = set()
         self._learned: dict[str, None] = {}
         self._public: set[str] = set()
         #: The values of variables that have been sent as a call's credential.
         self._sent_as_keys: set[str] = set()
-        self._spellings: tuple[str, ...] = ()
+        self._encodings: tuple[str, ...] = ()
         self._remembered: dict[str, str] = {}
         self._variable_count = -1
 
@@ -95,36 +96,41 @@ class Secrets:
                     variables[name] = value
                 in_addresses.update(secrets_in_address(name, value))
         self.variables, self.in_addresses = variables, frozenset(in_addresses)
-        if not self._lasting.issuperset(values := [*variables.values(), *in_addresses]):
+        if not self._from_environment.issuperset(values := [*variables.values(), *in_addresses]):
             with self._lock:
-                self._lasting.update(values)
-                self._respell()
+                self._from_environment.update(values)
+                self._update_encodings()
         self._variable_count = len(os.environ)
 
     def learn(self, *values: str | None) -> None:
         """Hide these from now on, in every cassette and report."""
         self._sent_as_keys.update(value for value in values if value and value in self.variables.values())
-        if new := [value for value in values if value and value not in self._learned and value not in self._lasting]:
+        if new := [
+            value for value in values if value and value not in self._learned and value not in self._from_environment
+        ]:
             with self._lock:
-                self._learned = dict.fromkeys([*self._learned, *new][-_MOST_LEARNED:])
-                self._respell()
+                self._learned = dict.fromkeys([*self._learned, *new][-_MAX_LEARNED:])
+                self._update_encodings()
 
-    def issue(self, value: str, *, surely: bool) -> str:
-        """Note what a server handed out, and return its mark. What may be data is hidden in the app's requests only."""
-        if surely or (len(value) >= 16 and re.search("[0-9]", value)):
+    def issue(self, value: str, *, is_credential: bool) -> str:
+        """Note a value that a server handed out, and return its mark.
+
+        A value that may be data and not a credential is hidden only in the app's calls, unless it looks like a token.
+        """
+        if is_credential or (len(value) >= 16 and re.search("[0-9]", value)):
             self.learn(value)
         if value not in self.issued:
             with self._lock:
                 # A new token on every run must not make a new request of each one that carries it.
-                self.issued = {value: HIDDEN if surely else _fingerprinted(value), **self.issued}
+                self.issued = {value: HIDDEN if is_credential else _fingerprinted(value), **self.issued}
         return self.issued[value]
 
     def make_public(self, value: str) -> None:
-        """A variable such as MODEL_KEY turns out to hold a model's name."""
+        """Stop hiding a value, as when a variable such as MODEL_KEY turns out to hold a model's name."""
         if value in self.keys.values() and not value.startswith(_PLACEHOLDER):
             with self._lock:
                 self._public.add(value)
-                self._respell()
+                self._update_encodings()
 
     def mark(self, value: str) -> str:
         if value.startswith(_PLACEHOLDER):
@@ -132,10 +138,10 @@ class Secrets:
         return value if value.startswith(HIDDEN) else self.issued.get(value) or _fingerprinted(value)
 
     def conceal(self, text: str, values: Collection[str] | None = None) -> str:
-        """For a cassette. `values` are the only secrets to look for."""
-        for spelling in self._known() if values is None else _spellings(frozenset(values)):
-            if spelling in text:
-                text = text.replace(spelling, self.mark(spelling))
+        """Replace each secret with its mark, for a cassette. If `values` are given, only they are looked for."""
+        for encoded in self._known() if values is None else _encodings(frozenset(values)):
+            if encoded in text:
+                text = text.replace(encoded, self.mark(encoded))
         return SIGNED_TOKEN.sub(lambda found: self.mark(found[0]), text) if values is None else text
 
     def hidden_variables(self, response: str, request: str) -> dict[str, str]:
@@ -146,7 +152,7 @@ class Secrets:
         return {
             mark: name
             for name, value in self.keys.items()
-            for mark in map(self.mark, _spellings(frozenset([value])))
+            for mark in map(self.mark, _encodings(frozenset([value])))
             if mark != HIDDEN and mark in response and (value not in self._sent_as_keys or mark in request)
         }
 
@@ -160,18 +166,18 @@ class Secrets:
         if HIDDEN.encode() not in stored:
             return stored
         tokens = [found[0] for found in SIGNED_TOKEN.finditer(request or "")]
-        for spelling in (*self._known(), *self._public, *self.issued, *tokens):
-            if (mark := self.mark(spelling)) != HIDDEN:
-                stored = stored.replace(mark.encode(), spelling.encode(errors="surrogateescape"))
+        for encoded in (*self._known(), *self._public, *self.issued, *tokens):
+            if (mark := self.mark(encoded)) != HIDDEN:
+                stored = stored.replace(mark.encode(), encoded.encode(errors="surrogateescape"))
         return stored
 
     def scrub(self, text: str) -> str:
-        """For whatever is shown: a reply, a context, a traceback, an address."""
+        """Hide each secret in text that is shown, such as a reply, a context, a traceback or an address."""
         if len(text) < 8:
             return text
-        for spelling in self._known():
-            if spelling in text:
-                text = text.replace(spelling, HIDDEN)
+        for encoded in self._known():
+            if encoded in text:
+                text = text.replace(encoded, HIDDEN)
         return hide_by_shape(MARK.sub(HIDDEN, text) if HIDDEN in text else text)
 
     def remember(self, names: Iterable[str], matched: str) -> None:
@@ -195,15 +201,15 @@ class Secrets:
     def _known(self) -> tuple[str, ...]:
         if len(os.environ) != self._variable_count:
             self.read_environment()
-        return self._spellings
+        return self._encodings
 
-    def _respell(self) -> None:
-        self._spellings = _spellings(frozenset(self._lasting.union(self._learned) - self._public))
+    def _update_encodings(self) -> None:
+        self._encodings = _encodings(frozenset(self._from_environment.union(self._learned) - self._public))
 
 
 @lru_cache(maxsize=32)
-def _spellings(values: frozenset[str]) -> tuple[str, ...]:
-    """As each may appear in JSON or in an address. The longest come first, since one may hold another."""
+def _encodings(values: frozenset[str]) -> tuple[str, ...]:
+    """Each value as it is, URL-encoded and JSON-escaped. The longest come first, since one may contain another."""
     hidden = [value for value in values if can_hide(value) and not value.startswith(HIDDEN)]
     quoted = (quote(value, safe="", errors="replace") for value in hidden)
     return tuple(sorted({*hidden, *quoted, *(json.dumps(value)[1:-1] for value in hidden)}, key=len, reverse=True))
@@ -211,6 +217,6 @@ def _spellings(values: frozenset[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def _fingerprinted(value: str) -> str:
-    """Short and slow, so that it is of little use for guessing a password."""
+    """The value's mark. The hash is short and slow, so that it is of little use for guessing a password."""
     stretched = hashlib.pbkdf2_hmac("sha256", value.encode(errors="replace"), HIDDEN.encode(), 5000)
     return f"{HIDDEN}-{stretched[:4].hex()}"

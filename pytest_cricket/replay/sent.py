@@ -16,15 +16,15 @@ _MAX_DEPTH = 200
 
 
 @dataclass
-class Sent:
+class AppRequest:
     method: str
     url: str
     headers: Mapping[str, str]
     body: bytes
 
     @classmethod
-    def of(cls, method: str, url: object, headers: Any, body: object) -> "Sent":
-        """aiohttp hands over a body that it has yet to encode."""
+    def of(cls, method: str, url: object, headers: Any, body: object) -> "AppRequest":
+        """Build one from a library's own values. aiohttp gives a JSON body before it is encoded."""
         if body and not isinstance(body, bytes | bytearray | str):
             body = json.dumps(body, default=str)
         content = body.encode(errors="backslashreplace") if isinstance(body, str) else bytes(body or b"")  # type: ignore[call-overload]
@@ -42,11 +42,11 @@ class Sent:
     def text(self) -> str:
         text = self.body.decode(errors="backslashreplace")
         boundary = re.search('boundary="?([^";]+)', self.content_type)
-        return text.replace(boundary[1], "boundary") if boundary else text  # It is random.
+        return text.replace(boundary[1], "boundary") if boundary else text  # A multipart boundary is random.
 
     @cached_property
     def json(self) -> Any:
-        """None if the body is anything else."""
+        """The body's JSON, or None if it has none."""
         return parse_shallow(self.text)
 
     @property

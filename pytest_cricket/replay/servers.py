@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from urllib.parse import SplitResult
 
-from pytest_cricket.replay.sent import Sent
+from pytest_cricket.replay.sent import AppRequest
 
 _WRITES_TEXT = re.compile(
     r"/(?:completions|responses|v1/messages|converse(?:-stream)?|model/.+/invoke(?:-with-response-stream)?)/?$"
     r"|:(?:stream)?(?:generateContent|rawPredict)$",
     re.IGNORECASE,
 )
-# Apps have such paths too, but are not told a model.
+#: Apps have these paths too, so they count as a model's only if the request names a model.
 _MAY_WRITE_TEXT = re.compile(r"(?<!threads)/(?:api|v[0-9]|anthropic)/(?:messages|chat|generate)/?$")
 _OTHER_MODEL = re.compile(
     r"/(?:\w*embeddings|embed|re-?rank(?:ing)?|moderations|count_tokens|(?:de)?tokenize|feature-extraction"
@@ -33,7 +33,9 @@ _READS_A_STORE = re.compile(
 #: tiktoken fetches its vocabulary only on a machine that has not cached it, and checks it against a known hash.
 _CACHED_DOWNLOAD = re.compile(r"/encodings/(?:\w+\.tiktoken|main/vocab\.bpe|main/encoder\.json)$")
 _FREE = re.compile(r"(?:moderations|count_?tokens|tokenize)/?$", re.IGNORECASE)
-_READS = re.compile(r"search|quer|retriev|scroll|count|recommend|fetch|get|list|ask|answer|chat|graphql|token|login")
+_READ_ONLY_PATH = re.compile(
+    r"search|quer|retriev|scroll|count|recommend|fetch|get|list|ask|answer|chat|graphql|token|login"
+)
 _PROVIDER_HOST = re.compile(
     r"(?:^|\.)(?:(?:openai|anthropic|googleapis|groq|cohere|deepseek|deepinfra|voyageai|nvidia)\.com"
     r"|(?:openrouter|mistral|perplexity|together|fireworks|cerebras|sambanova|cohere|x|portkey|helicone|github|jina|nomic)\.ai"
@@ -57,12 +59,12 @@ class Server:
     """What is on the other end of one call."""
 
     name: str
-    #: It is paid for by the token, and any refusal is a failure.
+    #: It has the path of a model's API, so its usage is read, and any 4xx response is a failure.
     model: bool
     #: Its answer depends on more than the request, so it is called whenever it can be.
     stateful: bool
-    #: A replay of it may hide a change, and so is named beside the verdict.
-    doubtful: bool
+    #: A replay of it may hide a change to the project, so it is named beside the verdict.
+    warn_on_replay: bool
     #: The call costs money, so a response that gives no tokens makes the cost unknown.
     billed: bool
     #: It is a fixed file that libraries cache. It is fetched even under `none`, and never recorded.
@@ -82,34 +84,34 @@ class Servers:
         #: The services that have answered in this run. If one is now unreachable, it has failed.
         self.reached: set[str] = set()
         #: The services that were sent a write which is not recorded, and that write's error.
-        self.diverged: dict[str, str] = {}
+        self.missed_writes: dict[str, str] = {}
 
     def is_live(self, host: str, port: int | None) -> bool:
         return _listed(host, port, self.live_hosts)
 
     def is_left_alone(self, url: SplitResult) -> bool:
-        """A model on a live host is still metered, and its failures still count. Nothing else there is even read."""
+        """Whether a call is to a live host and not to a model. A model there is still metered and checked."""
         paths = _WRITES_TEXT, _MAY_WRITE_TEXT, _OTHER_MODEL
         return self.is_live(*address(url)) and not any(path.search(url.path) for path in paths)
 
-    def of(self, sent: Sent) -> Server:
+    def of(self, sent: AppRequest) -> Server:
         host, port = address(sent.parts)
         path, posted = sent.parts.path, sent.method == "POST"
         writes = posted and bool(_WRITES_TEXT.search(path) or (_MAY_WRITE_TEXT.search(path) and "model" in sent.fields))
         model = writes or (posted and bool(_OTHER_MODEL.search(path)))
         listed = _listed(host, port, self.replay_hosts)
-        # An app may be served at the same path as a model.
-        vouched_for = listed or (model and _is_provider(host, port))
+        # A path alone proves nothing, because the project's own app or reranker may have the same path as a model.
+        trusted = listed or (model and _is_provider(host, port))
         own = port in self.own_ports and bool(_THIS_COMPUTER.fullmatch(host))
         reads_a_store = writes and bool(_READS_A_STORE.search(sent.text))
-        stateful = not listed and (not model or reads_a_store or (own and not vouched_for))
+        stateful = not listed and (not model or reads_a_store or (own and not trusted))
         name = host if port in (80, 443) else f"{host}:{port}"
-        doubtful = stateful or not vouched_for
+        warn_on_replay = stateful or not trusted
         return Server(
             name=name,
             model=model,
             stateful=stateful,
-            doubtful=doubtful,
+            warn_on_replay=warn_on_replay,
             own=own,
             billed=writes or (model and _is_provider(host, port) and not _FREE.search(path)),
             download=sent.method == "GET" and bool(_CACHED_DOWNLOAD.search(path)),
@@ -121,9 +123,10 @@ def address(url: SplitResult) -> tuple[str, int]:
     return url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
 
 
-def may_write(sent: Sent) -> bool:
+def may_write(sent: AppRequest) -> bool:
+    """Whether a request may change a service's state, judged by its method and the last part of its path."""
     if sent.method == "POST":
-        return not _READS.search("/".join(sent.parts.path.lower().rstrip("/").split("/")[-1:]))
+        return not _READ_ONLY_PATH.search(sent.parts.path.lower().rstrip("/").rpartition("/")[2])
     return sent.method not in ("GET", "HEAD", "OPTIONS")
 
 

@@ -1,4 +1,4 @@
-"""Which stretch of user code a call belongs to, and what that code has done so far."""
+"""Which piece of user code a call belongs to, and what that code has done so far."""
 
 import itertools
 import re
@@ -18,22 +18,23 @@ from pytest_cricket.replay.codec import Request, Response
 from pytest_cricket.replay.ledger import Ledger, current_ledger, using
 
 T = TypeVar("T")
-#: Waits until a call may start, given its address if it is paid for. What it returns is told how the call ended.
+#: Waits until a call may start. It is given the address of a call to a model, and None for any other call.
+#: It returns a function, which must be called afterwards with the finished call, or with None if that failed.
 Pace = Callable[[str | None], Callable[[Call | None], None]]
 _ISSUED_ID = re.compile(rb'"(?:\w+_id|[a-z]+Id|id)"\s*:\s*"?([\w.:-]+)')
 
 
-class Turns:
-    """Gives a request its key in its place among others.
+class RequestKeys:
+    """Gives each request a key that depends on the requests before it.
 
-    An app may sample one prompt twice, and gets both replies back. And what a conversation holds depends on what
-    was posted to it, so a changed message makes reading it a miss too.
+    An app that sends one prompt twice gets two keys, and so replays both replies. A request that reads a conversation
+    depends on what was posted to it, so a changed message makes that read a miss too.
     """
 
     def __init__(self) -> None:
-        #: The requests that are answered or in flight.
+        #: The keys of the requests that are answered or in flight.
         self.taken: set[str] = set()
-        #: The requests that have changed each thing that a server made, such as a conversation, by its id.
+        #: For each id that a server issued, such as a conversation's, the keys of the requests that wrote to it.
         self._writes: dict[str, set[str]] = {}
 
     def take(self, request: Request) -> str:
@@ -52,20 +53,20 @@ class Turns:
 
 
 @dataclass(eq=False)
-class Tape:
-    """One stretch of user code: an answer, a retrieval, a verdict, a fixture, a test or an import."""
+class CallScope:
+    """One piece of user code: an answer, a retrieval, a verdict, a fixture, a test or an import."""
 
     ledger: Ledger
-    #: What the code is to its case, such as `app` or `judge`. None outside a case.
+    #: The code's role in its case, such as `app` or `judge`. It is None outside a case.
     role: str | None = None
     #: The name of the fixture or the import, where it outlives a test.
     setup: str | None = None
     pace: Pace | None = None
-    #: What went wrong, by request. An app that swallows these must not turn them into a score.
-    faults: dict[str, Exception] = field(default_factory=dict)
+    #: The error of each failed request, by its key. They are kept because the app may swallow them.
+    errors: dict[str, Exception] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
-    turns: Turns = field(default_factory=Turns)
-    released_turns: Turns = field(default_factory=Turns)
+    keys: RequestKeys = field(default_factory=RequestKeys)
+    legacy_keys: RequestKeys = field(default_factory=RequestKeys)
     saw_calls: bool = False
     #: The file in which child processes report what they did.
     children: str | None = None
@@ -73,18 +74,19 @@ class Tape:
     threads: list[threading.Thread] = field(default_factory=list)
     abandoned: bool = False
     on_abandon: list[Callable[[], object]] = field(default_factory=list)
+    on_close: list[Callable[[], object]] = field(default_factory=list)
 
     @property
     def grades(self) -> bool:
-        """Its time and cost are not the app's, and it has no trials."""
+        """Whether the code grades a reply. If so, its time and cost are not the app's, and it has no trials."""
         return self.role in ("judge", "scorer")
 
     def check(self) -> None:
-        for fault in list(self.faults.values()):
-            raise fault
+        for error in list(self.errors.values()):
+            raise error
 
     def abandon(self) -> None:
-        """Its time is up. What is still running may make no more calls, and must not hold up the exit."""
+        """Give up on code that has timed out. It may make no more calls, and must not hold up the exit."""
         self.abandoned = True
         for undo in list(self.on_abandon):
             undo()
@@ -94,14 +96,14 @@ class Tape:
             joined.pop(thread, None)
 
 
-#: None while the plugin makes a call of its own.
-current_tape: ContextVar[Tape | None] = ContextVar("cricket_tape")
+#: It is None where calls are not to be recorded.
+current_tape: ContextVar[CallScope | None] = ContextVar("cricket_tape")
 _job: ContextVar[object] = ContextVar("cricket_job", default=None)
 
 
 @contextmanager
-def on_tape(tape: Tape | None) -> Iterator[None]:
-    token = current_tape.set(tape)
+def in_scope(scope: CallScope | None) -> Iterator[None]:
+    token = current_tape.set(scope)
     try:
         yield
     finally:
@@ -109,30 +111,30 @@ def on_tape(tape: Tape | None) -> Iterator[None]:
 
 
 def unrecorded() -> AbstractContextManager[None]:
-    """For the plugin's own calls, which keep their own cassettes."""
-    return on_tape(None)
+    """Leave the calls of the code inside alone, as for the plugin's own calls, which keep their own cassettes."""
+    return in_scope(None)
 
 
-def on_this_tape(work: Callable[..., T]) -> Callable[..., T]:
-    """`work`, for another thread to run on behalf of the calling code."""
-    if not (tape := current_tape.get(None)):
+def bind_to_scope(work: Callable[..., T]) -> Callable[..., T]:
+    """Wrap `work` so that its calls belong to the calling code, even when another thread runs it."""
+    if not (scope := current_tape.get(None)):
         return work
     ledger = current_ledger()
 
     def run(*arguments: Any, **options: Any) -> T:
-        tape.threads.append(thread := threading.current_thread())
+        scope.threads.append(thread := threading.current_thread())
         _job.set(object())
         try:
-            with on_tape(tape), using(ledger):
+            with in_scope(scope), using(ledger):
                 return work(*arguments, **options)
         finally:
-            tape.threads.remove(thread)
+            scope.threads.remove(thread)
 
     return run
 
 
-def current_strand() -> object:
-    """The running task, or else the piece of work that this thread was given."""
+def current_task_id() -> object:
+    """Identify the running asyncio task, or else the piece of work that this thread was given."""
     with suppress(KeyError, AttributeError, RuntimeError):
         return sys.modules["asyncio"].current_task()
     return _job.get()

@@ -21,51 +21,50 @@ from pytest_cricket.models.usercode.alarm import TimedOut, alarm, has_alarm
 from pytest_cricket.models.usercode.spending import pace_for
 from pytest_cricket.replay.exchange import APP_CALL_FAILED
 from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.tapes import Tape, current_tape
+from pytest_cricket.replay.tapes import CallScope, current_tape
 
 if TYPE_CHECKING:
     from pytest_cricket.models.usercode.loop import Loop
 
 T = TypeVar("T")
-_PLUMBING = ("pytest_cricket.", "concurrent.futures.", "contextlib", "threading", "_pytest.", "pluggy.")
+_FRAMEWORK_MODULES = ("pytest_cricket.", "concurrent.futures.", "contextlib", "threading", "_pytest.", "pluggy.")
 #: How often code is started in all, if each time another case's code blocks the event loop under it.
-_MOST_STARTS = 4
+_MAX_STARTS = 4
 
 
-class _Stranded(CaseError):
-    """The code timed out through no fault of its own."""
+class _LoopWasBlocked(CaseError):
+    """The code timed out because another case's code blocked the event loop."""
 
 
 class UserCode:
-    def __init__(self, recorder: Recorder, pacing: Pacing, limits: Lane) -> None:
-        """`limits` are the whole run's."""
+    def __init__(self, recorder: Recorder, pacing: Pacing, run_limits: Lane) -> None:
         self._recorder = recorder
         self._pacing = pacing
-        self._limits = limits
+        self._run_limits = run_limits
         self._for_main: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
         self._main = threading.current_thread()
         self._lock = threading.Lock()
-        #: All but the last are blocked, or once were.
+        #: The event loops so far. A new one is started only when the last is blocked.
         self._loops: list[Loop] = []
         self._needs_loop = True
         self._closed = False
-        recorder.pace = pace_for(pacing, self._limits)
+        recorder.pace = pace_for(pacing, self._run_limits)
 
     def call(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
         """Run `work`, await it if need be, and `read` what it returns. Any failure becomes the case's error."""
-        if tape := _calling_tape():  # A fixture that wraps an app already has the turn and the clock.
-            return read(self._resolve(work(), tape, []))
+        if scope := _calling_scope():  # A fixture that wraps an app is already paced and timed.
+            return read(self._resolve(work(), scope, []))
         release = self._pacing.enter(lane)
         try:
             attempt = partial(self._attempt, role, lane, timeout, work, read)
-            job: Callable[[], T] = partial(contextvars.copy_context().run, _restarting, attempt)
+            job: Callable[[], T] = partial(contextvars.copy_context().run, _restart_if_blocked, attempt)
             return job() if lane.concurrency else self._on_main(job)
         finally:
             release(Spent())
 
     def off_the_clock(self) -> AbstractContextManager[None]:
-        """For a model that user code asks: it has its own time-out, retries and pace, and counts its own time."""
-        return tape.clock.stopped() if (tape := _calling_tape()) else nullcontext()
+        """Stop the caller's clock while it asks one of the plugin's models, which has its own time-out and timing."""
+        return scope.clock.stopped() if (scope := _calling_scope()) else nullcontext()
 
     def serve_until(self, awaited: Future[Any]) -> None:
         """On the main thread: run the user code that other threads ask for, until `awaited` is done."""
@@ -75,7 +74,7 @@ class UserCode:
                 settle(*asked)
 
     def close(self) -> None:
-        """The main thread will serve no more."""
+        """Refuse all work that is waiting for the main thread, and any that comes later."""
         with self._lock:
             self._closed = True
         while not self._for_main.empty():
@@ -100,76 +99,80 @@ class UserCode:
     def _attempt(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
         loops: list[Loop] = []
         try:
-            with self._recorder.tape(role=role) as tape:
-                tape.pace, calls_before = pace_for(self._pacing, self._limits, lane), len(tape.ledger.calls)
+            with self._recorder.tape(role=role) as scope:
+                scope.pace, calls_before = pace_for(self._pacing, self._run_limits, lane), len(scope.ledger.calls)
                 # Where no alarm can interrupt the main thread, as on Windows, it hands the work on and waits.
-                run = _here if not lane.concurrency and has_alarm(threading.current_thread()) else _on_own_thread
-                value = run(lambda: read(self._resolve(work(), tape, loops)), tape, timeout)
+                run = (
+                    _on_this_thread
+                    if not lane.concurrency and has_alarm(threading.current_thread())
+                    else _on_own_thread
+                )
+                value = run(lambda: read(self._resolve(work(), scope, loops)), scope, timeout)
         except KeyboardInterrupt:
-            tape.abandon()
+            scope.abandon()
             raise
         except (CaseError, UsageError, RunStopped):
             raise
         except TimedOut as error:
-            tape.abandon()
+            scope.abandon()
             why = str(error) or f"No answer in {timeout:g} s. See --cricket-timeout."
-            kind = _Stranded if self._leave_blocked(loops) not in (None, tape) else CaseError
+            kind = _LoopWasBlocked if self._replace_blocked_loop(loops) not in (None, scope) else CaseError
             raise kind(f"the {role} timed out", f"{why}\n{format_traceback(error)}".rstrip()) from None
         except BaseException as error:
             # An SDK wraps a cassette miss in its own connection error, which would hide the remedy.
-            for fault in list(tape.faults.values()):
-                if not isinstance(fault, CaseError) or fault.cause != APP_CALL_FAILED:
-                    raise fault from None
+            for noted in list(scope.errors.values()):
+                if not isinstance(noted, CaseError) or noted.cause != APP_CALL_FAILED:
+                    raise noted from None
             raise CaseError(f"the {role} raised {type(error).__name__}", format_traceback(error)) from None
-        tape.check()
-        if not tape.grades:
-            tape.ledger.add_seconds(tape.clock.elapsed() + tape.clock.replayed)
+        scope.check()
+        if not scope.grades:
+            scope.ledger.add_seconds(scope.clock.elapsed() + scope.clock.replayed)
         if role == "app" and self._recorder.cassettes.mode == "none":
-            tape.ledger.unseen = not tape.saw_calls and len(tape.ledger.calls) == calls_before
+            scope.ledger.unseen = not scope.saw_calls and len(scope.ledger.calls) == calls_before
         return value
 
-    def _resolve(self, returned: Any, tape: Tape, used: list["Loop"]) -> Any:
+    def _resolve(self, returned: Any, scope: CallScope, used: list["Loop"]) -> Any:
         if not inspect.isawaitable(returned) and not isinstance(returned, AsyncIterator):
             return returned
-        with tape.clock.stopped(), self._lock:
+        with scope.clock.stopped(), self._lock:
             if self._needs_loop:
                 from pytest_cricket.models.usercode.loop import Loop
 
                 self._loops.append(Loop())
                 self._needs_loop = False
             used.append(self._loops[-1])
-        return used[-1].resolve(returned, tape)
+        return used[-1].resolve(returned, scope)
 
-    def _leave_blocked(self, used: list["Loop"]) -> Tape | None:
-        """If the loop that timed-out code was on is blocked, later code gets another. Returns who blocks it."""
+    def _replace_blocked_loop(self, used: list["Loop"]) -> CallScope | None:
+        """After a time-out, return the scope that blocks the event loop, if any. Later code gets a new loop."""
         culprit = used[-1].blocked_by() if used else None
         with self._lock:
             self._needs_loop |= bool(culprit) and self._loops[-1:] == used[-1:]
         return culprit
 
 
-def _restarting(attempt: Callable[[], T]) -> T:
-    for _ in range(_MOST_STARTS - 1):
-        with suppress(_Stranded):
+def _restart_if_blocked(attempt: Callable[[], T]) -> T:
+    for _ in range(_MAX_STARTS - 1):
+        with suppress(_LoopWasBlocked):
             return attempt()
     return attempt()
 
 
-def _calling_tape() -> Tape | None:
-    tape = current_tape.get(None)
-    return tape if tape and tape.role else None
+def _calling_scope() -> CallScope | None:
+    scope = current_tape.get(None)
+    return scope if scope and scope.role else None
 
 
-def _here(job: Callable[[], T], tape: Tape, timeout: float) -> T:
-    with alarm(tape.clock, timeout):
+def _on_this_thread(job: Callable[[], T], scope: CallScope, timeout: float) -> T:
+    with alarm(scope.clock, timeout):
         return job()
 
 
-def _on_own_thread(job: Callable[[], T], tape: Tape, timeout: float) -> T:
+def _on_own_thread(job: Callable[[], T], scope: CallScope, timeout: float) -> T:
     done: Future[T] = Future()
     threading.Thread(target=contextvars.copy_context().run, args=(settle, done, job), daemon=True).start()
-    while not wait([done], max(0.01, timeout - tape.clock.elapsed())).done:
-        if tape.clock.elapsed() >= timeout:  # A thread cannot be stopped, so it is left behind.
+    while not wait([done], max(0.01, timeout - scope.clock.elapsed())).done:
+        if scope.clock.elapsed() >= timeout:  # A thread cannot be stopped, so it is left behind.
             raise TimedOut
     return done.result()
 
@@ -185,9 +188,9 @@ def settle(future: Future[T], job: Callable[[], T]) -> None:
 
 
 def format_traceback(error: BaseException) -> str:
-    """From the user's first frame on."""
+    """The traceback from the user's first frame on."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_PLUMBING):
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_FRAMEWORK_MODULES):
         frames = frames.tb_next
     if isinstance(error, TimedOut):
         return "".join(traceback.format_tb(frames)).rstrip()

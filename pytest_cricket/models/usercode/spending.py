@@ -10,7 +10,7 @@ from pytest_cricket.replay.tapes import Pace
 
 
 def pace_for(pacing: Pacing, run: Lane, app: Lane | None = None) -> Pace | None:
-    """None if there is no limit to keep."""
+    """What holds each call of user code to the rate limit and the budgets, or None if there are none."""
     own_budget = None if app is None else app.budget
     budgeted = own_budget is not None or run.budget is not None
 

@@ -25,6 +25,23 @@ def parse_json(text: str | bytes) -> Any:
         return None
 
 
+def parse_shallow(text: str | bytes) -> Any:
+    """As `parse_json`, but also None for JSON that is nested too deeply for a recursive function to walk."""
+    document = parse_json(text)
+    return None if is_too_deep(document, 200) else document
+
+
+def is_too_deep(value: Any, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        # Each container is visited once a level, since a value may contain itself.
+        containers = {id(each): each for each in level if isinstance(each, dict | list | tuple)}
+        level = [inner for each in containers.values() for inner in (each.values() if isinstance(each, dict) else each)]
+        if not level:
+            return False
+    return True
+
+
 def encodable(text: str) -> str:
     """Replace lone surrogates, which no encoding can write."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Reply
-from pytest_cricket.core.text import one_line
+from pytest_cricket.core.text import is_too_deep, one_line
 from pytest_cricket.models.paths import Path, flattened
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.streams import Event, join_pieces, json_lines, server_sent_events
 from pytest_cricket.models.tool_calls import calls_in_response, join_fragments
 from pytest_cricket.models.usage import merged
-from pytest_cricket.models.values import MAX_DEPTH, is_too_deep
+from pytest_cricket.models.values import MAX_DEPTH
 from pytest_cricket.settings.models import NamedModel
 
 _JSON_LINES = re.compile(r"nd-?json|jsonl|json-lines|stream\+json")
@@ -133,7 +133,7 @@ class ResponseReader:
             raise self._app_error(json.dumps(document, ensure_ascii=False))
 
     def _check_depth(self, document: Any) -> None:
-        if is_too_deep(document):
+        if is_too_deep(document, MAX_DEPTH):
             raise _unreadable(f"{self._name} sent JSON that is nested more than {MAX_DEPTH} levels deep.")
 
     def _is_text_in_parts(self, parts: list[Any]) -> bool:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.question import ToolCall
-from pytest_cricket.core.text import one_line, parse_json
+from pytest_cricket.core.text import is_too_deep, one_line, parse_json
 from pytest_cricket.models.streams import join_pieces
-from pytest_cricket.models.values import MAX_DEPTH, fields_of, first, is_too_deep
+from pytest_cricket.models.values import MAX_DEPTH, fields_of, first
 
 #: The keys under which OpenAI, Gemini and Bedrock nest a call's name and arguments.
 _CALL_KEYS = ("function_call", "functionCall", "toolUse")
@@ -102,7 +102,7 @@ def _read_call(call: Any) -> ToolCall:
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments or "{}")
-    if is_too_deep(arguments):
+    if is_too_deep(arguments, MAX_DEPTH):
         raise CaseError("unreadable tool call", f"Its arguments are nested more than {MAX_DEPTH} levels deep.")
     if not isinstance(name, str):
         raise CaseError("unreadable tool call", f"Give each a 'name' and 'arguments', unlike {one_line(repr(call))}.")

@@ -31,16 +31,5 @@ def to_json_value(value: object) -> Any:
         return value
 
 
-def is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        # Each container is visited once a level, since a value may contain itself.
-        containers = {id(each): each for each in level if isinstance(each, dict | list | tuple)}
-        level = [inner for each in containers.values() for inner in (each.values() if isinstance(each, dict) else each)]
-        if not level:
-            return False
-    return True
-
-
 def _dict_or_text(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
-from pytest_cricket.core.text import digest, one_line
-from pytest_cricket.replay.sent import parse_shallow
+from pytest_cricket.core.text import digest, one_line, parse_shallow
 
 _MAX_LINES = 4
 

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.result import Call
+from pytest_cricket.core.text import parse_shallow
 from pytest_cricket.replay import matching
 from pytest_cricket.replay.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
 from pytest_cricket.replay.credentials import header_credentials
@@ -20,7 +21,7 @@ from pytest_cricket.replay.ledger import Ledger
 from pytest_cricket.replay.recorder import Recorder
 from pytest_cricket.replay.released import legacy_request
 from pytest_cricket.replay.secrets import real_key
-from pytest_cricket.replay.sent import AppRequest, parse_shallow, plain_headers, without
+from pytest_cricket.replay.sent import AppRequest, plain_headers, without
 from pytest_cricket.replay.servers import may_write
 from pytest_cricket.replay.tapes import CallScope, current_task_id, unrecorded
 

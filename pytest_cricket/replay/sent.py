@@ -5,14 +5,10 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from pytest_cricket.core.text import parse_json
-
-#: JSON that is nested deeper than this is handled as text, since walking it could exhaust the stack.
-_MAX_DEPTH = 200
+from pytest_cricket.core.text import parse_shallow
 
 
 @dataclass
@@ -59,20 +55,6 @@ def plain_headers(headers: Any) -> dict[str, str]:
         return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 
     return {text(name).lower(): text(value) for name, value in headers.items()}
-
-
-def parse_shallow(text: str | bytes) -> Any:
-    """The value that the text holds, or None if it is not JSON or is nested too deeply to walk."""
-    document = parse_json(text)
-    level = [document]
-    for _ in range(_MAX_DEPTH):
-        containers = [
-            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
-        ]
-        if not containers:
-            return document
-        level = list(chain.from_iterable(containers))
-    return None
 
 
 def without(value: Any, names: Collection[str]) -> Any:

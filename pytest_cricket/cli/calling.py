@@ -1,4 +1,4 @@
-"""The options of the commands that call a model. Each is the setting of the same name."""
+"""The options of the commands that call a model. Each overrides the setting of the same name."""
 
 import argparse
 from collections.abc import Callable

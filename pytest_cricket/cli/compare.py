@@ -27,25 +27,25 @@ def run(arguments: argparse.Namespace) -> int:
     before = read_run(arguments.before)
     after = read_run(arguments.after) if arguments.after else before
     if arguments.models:
-        before = _only(arguments.models[0], before, arguments.before)
-        after = _only(arguments.models[1], after, arguments.after or arguments.before)
+        before = _for_one_model(arguments.models[0], before, arguments.before)
+        after = _for_one_model(arguments.models[1], after, arguments.after or arguments.before)
     elif not arguments.after:
-        raise UsageError(f"Give a second report, or two models with --models. {_holds(before, arguments.before)}")
-    # The question is only whether AFTER is worse, so its floors and its other tests have no say.
+        raise UsageError(f"Give a second report, or two models with --models. {_list_models(before, arguments.before)}")
+    # Only whether AFTER is worse matters here, so its minimum scores and its other failed tests are ignored.
     thresholds = tuple(threshold for threshold in after.thresholds if threshold.name in _GATES)
     after = replace(after, thresholds=thresholds, strict=False, failed_tests=0, failed_elsewhere=None)
     return finish(judge(after, before, arguments), arguments, [arguments.before, arguments.after])
 
 
-def _only(model: str, saved: Run, path: Path) -> Run:
+def _for_one_model(model: str, saved: Run, path: Path) -> Run:
     results = tuple(result for result in saved.results if result.model == model)
     if not results:
-        raise UsageError(f"There is no model {model!r} to compare. {_holds(saved, path)}")
+        raise UsageError(f"There is no model {model!r} to compare. {_list_models(saved, path)}")
     provenance = replace(saved.provenance, models=tuple(each for each in saved.provenance.models if each.name == model))
     unasked = tuple(case for case in saved.unasked if case.model == model)
     saved = replace(saved, stopped=saved.cut_short, planned=len(results))
     return replace(saved, provenance=provenance, results=results, unasked=unasked, skipped=())
 
 
-def _holds(saved: Run, path: Path) -> str:
+def _list_models(saved: Run, path: Path) -> str:
     return f"{path} holds {', '.join(sorted({result.model for result in saved.results})) or 'no results'}."

@@ -1,4 +1,4 @@
-"""`pytest-cricket merge`: join the reports of shards and judge the gates on the whole."""
+"""`pytest-cricket merge`: join the reports of shards, and judge the gates on the whole run."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Where commands print and write."""
+"""Printing a command's output, and checking the paths that it will write to."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from pytest_cricket.core.errors import UsageError
 
 
 def check_outputs(paths: Mapping[str, Path], inputs: Iterable[Path | None]) -> None:
-    """Refuse an option whose path is an input, or another option's."""
+    """Refuse an output path that would overwrite an input, or that two options share."""
     taken = [path.resolve() for path in inputs if path]
     for option, path in paths.items():
         if path.resolve() in taken:
@@ -22,5 +22,5 @@ def show(text: str) -> None:
     try:
         print(text, flush=True)
     except BrokenPipeError:
-        # The reader left early, as `head` does. The exit code is still the verdict, so the last flush must not fail.
+        # The reader closed the pipe, as `head` does. If the flush at exit failed too, it would change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""`pytest-cricket prune`"""
+"""`pytest-cricket prune`: list or remove the cassettes that the given runs did not use."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`pytest-cricket report`: any format from a saved run, judged again without a call."""
+"""`pytest-cricket report`: render a saved run in any format, and judge its gates again without calling a model."""
 
 import argparse
 from pathlib import Path

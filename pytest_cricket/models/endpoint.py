@@ -21,10 +21,18 @@ from pytest_cricket.core.text import digest, one_line, plural
 from pytest_cricket.models import usage
 from pytest_cricket.models.access import expand, header_credentials, header_details, hide
 from pytest_cricket.models.endpoint_replies import ParsedResponse, ResponseReader
-from pytest_cricket.models.retrying import Attempt, TransientError, failed_seconds, may_retry, retry_after
+from pytest_cricket.models.retrying import (
+    HOOKS,
+    Attempt,
+    TransientError,
+    failed_seconds,
+    may_retry,
+    retry_after,
+    timed_call,
+    transport_error,
+)
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.models.templates import Template, as_json, as_text
-from pytest_cricket.models.transport import HOOKS, timed_call, transport_error
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical, schema_order
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name

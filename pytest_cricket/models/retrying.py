@@ -1,14 +1,18 @@
-"""Retrying an HTTP call with backoff. Each attempt waits for its turn from the pacer."""
+"""Making an HTTP call: each attempt waits for its turn from the pacer, has a deadline, and is retried with backoff."""
 
 import random
-from collections.abc import Callable, Mapping
-from time import sleep, time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from time import monotonic, sleep, time
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.models.pacing import Lane, Pacing, Spent
+from pytest_cricket.replay.tapes import unrecorded
 
 T = TypeVar("T")
 UNREACHABLE = "cannot connect"
@@ -17,6 +21,7 @@ _MAX_WAIT = 30
 _MAX_RETRY_AFTER = 300
 # Plugins such as pytest-randomly give the global generator the same seed in every worker, so it is not used.
 _jitter = random.Random()
+_deadline: ContextVar[float] = ContextVar("cricket_deadline")
 
 
 class TransientError(CaseError):
@@ -103,3 +108,45 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time())
     except ValueError:
         return None
+
+
+@contextmanager
+def timed_call(timeout: float, attempt: Attempt) -> Iterator[None]:
+    """Time a call that the plugin itself makes, and hold it to a deadline. Its client must be built with `HOOKS`.
+
+    The time-outs of httpx and httpx2 start again with every byte, so a very slow response would never hit one.
+    """
+    started = monotonic()
+    token = _deadline.set(started + timeout)
+    try:
+        with unrecorded():
+            yield
+    finally:
+        _deadline.reset(token)
+        attempt.seconds = monotonic() - started
+
+
+def transport_error(error: BaseException, where: str, timeout: float) -> TransientError:
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    if kinds & {"ConnectError", "ConnectTimeout"}:
+        return TransientError(UNREACHABLE, f"{where}: {error}")
+    if kinds & {"TimeoutException", "TimeoutError"}:
+        return TransientError("timed out", f"{where} did not answer in {timeout:g} s. See --cricket-timeout.")
+    return TransientError("connection lost", f"{where}: {type(error).__name__}")  # Its message may quote a header.
+
+
+def _watch_connection(event: str, info: dict[str, Any]) -> None:
+    if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        stream = info["return_value"]
+        stream.read, stream.write = partial(_before_deadline, stream.read), partial(_before_deadline, stream.write)
+
+
+def _before_deadline(operation: Callable[[Any, float], Any], argument: Any, timeout: float | None = None) -> Any:
+    if (left := _deadline.get() - monotonic()) <= 0:
+        raise TimeoutError
+    return operation(argument, left)
+
+
+HOOKS: dict[str, list[Callable[..., Any]]] = {
+    "request": [lambda request: request.extensions.update(trace=_watch_connection)]
+}

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from pytest_cricket.models.access import Access
-from pytest_cricket.models.retrying import Attempt
-from pytest_cricket.models.transport import HOOKS, timed_call, transport_error
+from pytest_cricket.models.retrying import HOOKS, Attempt, timed_call, transport_error
 from pytest_cricket.models.wires.wire import ApiFormat
 from pytest_cricket.replay.tapes import unrecorded
 

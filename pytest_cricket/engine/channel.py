@@ -27,7 +27,7 @@ class Channel(Protocol):
     def setcallback(self, callback: Callable[[str], None], endmarker: str) -> None: ...
 
 
-class _End:
+class _ChannelEnd:
     """Each message names a method `_on_NAME` at the other end, and carries its arguments."""
 
     def __init__(self, channel: Channel) -> None:
@@ -46,7 +46,7 @@ class _End:
         getattr(self, f"_on_{name}")(*arguments)
 
 
-class RemoteBoard(_End):
+class RemoteBoard(_ChannelEnd):
     """A worker's end."""
 
     def __init__(self, channel: Channel) -> None:
@@ -74,7 +74,7 @@ class RemoteBoard(_End):
     def stop(self, reason: Stop) -> None:
         if not self.stopped:
             self.send_stop(reason)
-        self._halt(reason)
+        self._mark_stopped(reason)
 
     def submit(self, plan: Plan) -> None:
         self.send("plan", _encode(plan))  # Every worker's is the same, so only one is ever parsed.
@@ -105,12 +105,12 @@ class RemoteBoard(_End):
         answer(partial(self.send, "release", ticket))
 
     def _on_stop(self, usage: bool, message: str) -> None:
-        self._halt(_stop(usage, message))
+        self._mark_stopped(_decode_stop(usage, message))
 
     def _on_closed(self) -> None:
-        self._halt(RunStopped("the controller has gone"))
+        self._mark_stopped(RunStopped("the controller has gone"))
 
-    def _halt(self, reason: Stop) -> None:
+    def _mark_stopped(self, reason: Stop) -> None:
         self.stopped = self.stopped or reason
         self._refuse_calls(self.stopped)
 
@@ -122,7 +122,7 @@ class RemoteBoard(_End):
             answer(reason)
 
 
-class WorkerLink(_End):
+class WorkerLink(_ChannelEnd):
     """The controller's end, for one worker."""
 
     def __init__(self, channel: Channel, board: Scoreboard) -> None:
@@ -158,13 +158,13 @@ class WorkerLink(_End):
         self._held.pop(ticket)(msgspec.convert(spent, Spent))
 
     def _on_closed(self) -> None:
-        """A crashed worker's turns go back to the others."""
+        """Release the call slots that a crashed worker held, so that the others can use them."""
         self._closed = True
         while self._held:
             self._held.popitem()[1](Spent())
 
     def _on_stop(self, usage: bool, message: str) -> None:
-        self._board.stop(_stop(usage, message))
+        self._board.stop(_decode_stop(usage, message))
 
     def _on_plan(self, plan: str) -> None:
         self._plan = plan
@@ -186,5 +186,5 @@ def _encode(value: Any) -> str:
     return json.dumps(msgspec.to_builtins(value, enc_hook=str))
 
 
-def _stop(usage: bool, message: str) -> Stop:
+def _decode_stop(usage: bool, message: str) -> Stop:
     return UsageError(message) if usage else RunStopped(message)

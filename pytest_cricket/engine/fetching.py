@@ -27,10 +27,9 @@ class Fetcher:
         self._replayed = replayed
         self._board = board
         self._concurrency = resources.settings.total_concurrency
-        #: Each case that was started. None until a test has taken an answer that a thread was left to find.
-        self._answers: dict[CaseId, Answered | None] = {}
-        self._futures: dict[CaseId, Future[Answered]] = {}
-        self._jobs: queue.SimpleQueue[tuple[CaseId, Steps[Answered]] | None] = queue.SimpleQueue()
+        #: Each case that was started: its answer, or a future until a test has taken it.
+        self._answers: dict[CaseId, Answered | Future[Answered]] = {}
+        self._jobs: queue.SimpleQueue[tuple[Future[Answered], Steps[Answered]] | None] = queue.SimpleQueue()
         self._threads = 0
         self._taken = 0
 
@@ -43,14 +42,15 @@ class Fetcher:
         if (case_id := case.id) in self._answers:
             return
         steps = self._steps(case, fixtures, reuse_fixtures)
-        try:  # A replay takes less time than handing it to a thread. Behind many calls, a case waits unbegun and small.
+        # A replay is quicker here than on a thread. Behind a full queue, a case is left unstarted to save memory.
+        try:
             if self._jobs.qsize() < self._concurrency:
                 next(steps)
         except StopIteration as done:
             self._answers[case_id] = done.value
             return
-        self._answers[case_id] = None
-        self._jobs.put((case_id, steps))
+        future = self._answers[case_id] = Future()
+        self._jobs.put((future, steps))
         if self._threads < self._concurrency:
             self._threads += 1
             # Daemons, because an executor's threads would hold up the exit for as long as a call hangs.
@@ -58,25 +58,25 @@ class Fetcher:
 
     def take(self, case: Case) -> Answered:
         """Wait for a case that was started. Raises what stopped the run, if that came first."""
-        if (answered := self._answers[case_id := case.id]) is None:
-            if not (future := self._future(case_id)).done():
-                self._resources.user_code.serve_until(future)
-            answered = self._answers[case_id] = future.result()
-            del self._futures[case_id]
+        answered = self._answers[case.id]
+        if isinstance(answered, Future):
+            if not answered.done():
+                self._resources.user_code.serve_until(answered)
+            answered = self._answers[case.id] = answered.result()
         self._taken += 1
         return answered
 
     def forget_error(self, case: Case) -> None:
         """Let a case that failed be attempted again."""
         answered = self._answers.get(case.id)
-        if answered and answered.result.outcome is Outcome.ERROR:
+        if isinstance(answered, Answered) and answered.result.outcome is Outcome.ERROR:
             del self._answers[case.id]
 
     def close(self) -> list[Answered]:
-        """Drop what has not begun, and let calls in flight land. Returns the answers that no test came to take."""
-        futures = [self._future(case_id) for case_id, answered in self._answers.items() if answered is None]
+        """Cancel queued cases, and wait for calls in flight. Returns the answers that no test has taken."""
+        futures = [each for each in self._answers.values() if isinstance(each, Future)]
         running = [future for future in futures if not future.cancel()]
-        self._answers.clear()  # The reports are written next, which is when a run is largest.
+        self._answers.clear()  # Free the memory before the reports are written.
         for _ in range(self._threads):
             self._jobs.put(None)
         self._resources.user_code.close()
@@ -113,11 +113,8 @@ class Fetcher:
             threading.Thread(target=settle, args=(future, job), name="cricket-fetch", daemon=True).start()
         return [future.result() for future in futures]
 
-    def _future(self, case_id: CaseId) -> Future[Answered]:
-        """Made by the first thread to need it, since it is five times the size of a case that waits."""
-        return self._futures.get(case_id) or self._futures.setdefault(case_id, Future())
-
     def _work(self) -> None:
         while job := self._jobs.get():
-            if (future := self._future(job[0])).set_running_or_notify_cancel():
-                settle(future, partial(finish, job[1]))
+            future, steps = job
+            if future.set_running_or_notify_cancel():
+                settle(future, partial(finish, steps))

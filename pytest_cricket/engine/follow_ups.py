@@ -17,7 +17,7 @@ from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.resources import Resources
 
-_SETTLED = (Outcome.CORRECT, Outcome.UNGRADED, Outcome.ERROR)
+_NOT_A_MISS = (Outcome.CORRECT, Outcome.UNGRADED, Outcome.ERROR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +30,16 @@ class FollowUp:
 
 
 def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list[FollowUp]:
-    counted = any(threshold.name == "max-broken" for threshold in run.thresholds)
+    gates_breaks = any(threshold.name == "max-broken" for threshold in run.thresholds)
     regrading = needs_regrading(run.provenance.judge, baseline)
-    trials = most_trials(cases, baseline, regrading=regrading) if counted else {}
+    trials = most_trials(cases, baseline, regrading=regrading) if gates_breaks else {}
     earlier = counterparts(cases, baseline) if regrading else {}
     follow_ups = []
     for key in {**trials, **earlier}:
         before = repeats(earlier[key]) if key in earlier else ()
         replies = tuple(dict.fromkeys(each.reply for each in before if each.reply and each.judged))
-        steady = all(each.judged or each.outcome in _SETTLED for each in before)
-        follow_ups.append(FollowUp(key, trials.get(key, 0) if steady else 0, replies))
+        may_be_always_right = all(each.judged or each.outcome in _NOT_A_MISS for each in before)
+        follow_ups.append(FollowUp(key, trials.get(key, 0) if may_be_always_right else 0, replies))
     return [each for each in follow_ups if each.most_trials or each.replies]
 
 
@@ -61,11 +61,11 @@ def regrade_baseline(
 ) -> Steps[Answered]:
     """Add to a result what this run's judge says of the baseline's replies."""
     ledger = ledger_of(case)
-    result = yield from under(ledger, _regrading(case, answered.result, follow_up.replies, fixtures, resources))
+    result = yield from under(ledger, _with_regraded(case, answered.result, follow_up.replies, fixtures, resources))
     return structs.replace(answered, result=replace(result, calls=(*result.calls, *ledger.calls)))
 
 
-def _regrading(
+def _with_regraded(
     case: Case, result: Result, replies: Iterable[str], fixtures: Fixtures, resources: Resources
 ) -> Steps[Result]:
     regraded = {}
@@ -75,7 +75,7 @@ def _regrading(
             continue
         try:
             graded = yield from grading(case, Reply(reply), fixtures, resources)
-        except CaseError as error:  # Left out of the comparison, the case could hide a break.
+        except CaseError as error:  # Leaving the case out of the comparison could hide a break.
             reason = f"The baseline had another judge, and its reply could not be graded again. {error.detail}"
             return result if result.error else replace(result, outcome=Outcome.ERROR, error=error.cause, reason=reason)
         regraded[digest(reply)] = graded["outcome"] or Outcome.CORRECT

@@ -1,9 +1,10 @@
-"""What a run would replay and what it would call, found without calling anything."""
+"""What a run would replay and call, found without calling anything: for a dry run, and to check its keys."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.steps import Need, Payee
 from pytest_cricket.core.text import plural
@@ -21,7 +22,7 @@ Cases = Mapping[Case, Collection[str]]
 
 @dataclass
 class Forecast:
-    #: The cases that cassettes or an answers file settle.
+    #: The cases that are answered wholly from cassettes or an answers file.
     replayed: dict[CaseId, Answered] = field(default_factory=dict)
     #: The input tokens of each call that will be made.
     calls: dict[Payee, list[int]] = field(default_factory=dict)
@@ -29,10 +30,10 @@ class Forecast:
     possible: dict[Payee, list[int]] = field(default_factory=dict)
     first_need: dict[Payee, Need] = field(default_factory=dict)
     #: Cases that run user code or call an endpoint, by model.
-    own: Counter[str] = field(default_factory=Counter)
+    user_code: Counter[str] = field(default_factory=Counter)
 
 
-def judges_of(case: Case, overrides: Collection[str], resources: Resources) -> list[Payee]:
+def paid_judges(case: Case, overrides: Collection[str], resources: Resources) -> list[Payee]:
     """The paid judges that may read this case's reply, once for each call."""
     grades = JUDGE_FIXTURE not in overrides and case.may_need_judge(resources.settings)
     scores = (FAITHFULNESS in resources.settings.wanted_scores) + bool(case.question.must_satisfy)
@@ -40,37 +41,74 @@ def judges_of(case: Case, overrides: Collection[str], resources: Resources) -> l
 
 
 def forecast(cases: Cases, resources: Resources) -> Forecast:
-    seen = Forecast()
+    expected = Forecast()
     for case, overrides in cases.items():
         model, retriever, judge = (_never_called if name in overrides else None for name in OVERRIDABLE[:3])
         try:
             step = next(answering(case, Fixtures(model, retriever, judge), resources))
         except StopIteration as done:
-            seen.replayed[case.id] = done.value
+            expected.replayed[case.id] = done.value
             continue
-        judges = judges_of(case, overrides, resources)
+        judges = paid_judges(case, overrides, resources)
         for need in step.needs:
-            seen.first_need.setdefault(need.payee, need)
-            _add(seen.calls, [need.payee], need.input_tokens)
+            expected.first_need.setdefault(need.payee, need)
+            _count_calls(expected.calls, [need.payee], need.input_tokens)
             if need.payee.role == "model":
-                _add(seen.calls, judges, _ASSUMED_JUDGE_TOKENS)
+                _count_calls(expected.calls, judges, _ASSUMED_JUDGE_TOKENS)
         if not step.needs:
-            seen.own[case.subject.name] += 1
+            expected.user_code[case.subject.name] += 1
             payee = case.subject.source and case.subject.source.payee
             if payee and (case.uses_retriever or case.subject.through_fixture):
-                _add(seen.possible, [payee], _ASSUMED_RETRIEVED_TOKENS)
-            _add(seen.possible, judges, _ASSUMED_JUDGE_TOKENS)
-    return seen
+                _count_calls(expected.possible, [payee], _ASSUMED_RETRIEVED_TOKENS)
+            _count_calls(expected.possible, judges, _ASSUMED_JUDGE_TOKENS)
+    return expected
 
 
-def describe(seen: Forecast, mode: str) -> list[str]:
-    results = [answered.result for answered in seen.replayed.values()]
+def preflight(cases: Cases, resources: Resources) -> dict[CaseId, Answered]:
+    """Raise one error with every problem, or return the answers that were replayed on the way."""
+    sources = dict.fromkeys(case.subject.source for case in cases if case.subject.source)
+    judged = {case: judges for case, overrides in cases.items() if (judges := paid_judges(case, overrides, resources))}
+    payees = dict.fromkeys([*(source.payee for source in sources), *next(iter(judged.values()), ())])
+    providers = [payee for payee in payees if isinstance(payee, Provider)]
+    problems = [problem for each in dict.fromkeys([*sources, *providers]) for problem in each.problems()]
+    keyless = [provider for provider in providers if provider.missing_key]
+    expected = forecast(cases, resources) if keyless and resources.settings.record != "none" else Forecast()
+    # An app's reply to a choice or a number may well be JSON, so only free text is sure to reach the judge.
+    sure_to_judge = any(case.question.kind == "text" or case.question.must_satisfy for case in judged)
+    for provider in keyless:
+        needed = provider.role == "model" or sure_to_judge or provider in expected.calls
+        if problem := needed and _key_problem(provider, expected, resources):
+            problems.append(problem)
+    if problems:
+        raise UsageError("\n".join(problems))
+    return {} if any(cases.values()) else expected.replayed
+
+
+def _key_problem(provider: Provider, expected: Forecast, resources: Resources) -> str | None:
+    cassettes = resources.cassettes
+    if cassettes.mode in ("all", "off") or not cassettes.holds_any(provider.folder):
+        replays_suffice = (
+            cassettes.mode != "none" and provider not in expected.calls and provider not in expected.possible
+        )
+        return None if replays_suffice else str(provider.no_key())
+    if provider not in expected.calls:
+        return None
+    problem = (
+        f"{provider.no_key()} The run needs {plural(len(expected.calls[provider]), 'call')} that no cassette holds."
+    )
+    if (first := expected.first_need.get(provider)) and not resources.settings.redact:
+        problem += f"\nFor example: {first.explain()}"
+    return problem
+
+
+def describe(expected: Forecast, mode: str) -> list[str]:
+    results = [answered.result for answered in expected.replayed.values()]
     replayed = sum(len(result.calls) for result in results)
     lines = [f"{plural(len(results), 'case')} would replay, from {plural(replayed, 'recorded call')}."]
     if errors := Counter(result.error for result in results if result.outcome is Outcome.ERROR):
         lines += [f"  {count:,} of them would be errors: {cause}" for cause, count in errors.most_common()]
     total: float | None = 0
-    for bound, calls in (("", seen.calls), ("up to ", seen.possible)):
+    for bound, calls in (("", expected.calls), ("up to ", expected.possible)):
         for payee, inputs in calls.items():
             who = f"{payee.name}{' (judge)' if payee.role == 'judge' else ''}"
             if mode == "none":
@@ -85,7 +123,8 @@ def describe(seen: Forecast, mode: str) -> list[str]:
             if isinstance(payee, Provider) and (retired := payee.retirement()):
                 lines.append(f"  {retired}")
     lines += [
-        f"{name}: {plural(n, 'case')} would run your code, at a cost unknown here." for name, n in seen.own.items()
+        f"{name}: {plural(n, 'case')} would run your code, at a cost unknown here."
+        for name, n in expected.user_code.items()
     ]
     if mode != "none":
         lines.append(f"Estimated cost: {_dollars(total)}.")
@@ -94,7 +133,7 @@ def describe(seen: Forecast, mode: str) -> list[str]:
     return lines
 
 
-def _add(calls: dict[Payee, list[int]], payees: Iterable[Payee], tokens: int) -> None:
+def _count_calls(calls: dict[Payee, list[int]], payees: Iterable[Payee], tokens: int) -> None:
     for payee in payees:
         calls.setdefault(payee, []).append(tokens)
 

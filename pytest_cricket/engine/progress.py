@@ -1,4 +1,4 @@
-"""A line now and then on how a long live run is going."""
+"""A progress line for long live runs."""
 
 import time
 from collections import Counter
@@ -17,7 +17,7 @@ class Progress:
         #: When the first live result came, and how many were done. The replays before it say nothing of the pace.
         self._start: tuple[float, int] | None = None
 
-    def due(self) -> str | None:
+    def line_if_due(self) -> str | None:
         now, plan = time.monotonic(), self._board.plan
         if self._start is None and self._board.went_live:
             self._start = now, len(self._board.results)

@@ -1,4 +1,4 @@
-"""The one way out for a result: secrets are scrubbed from it, and a private bank's text is kept back."""
+"""Sending results to the scoreboard, with secrets scrubbed and a private bank's text redacted."""
 
 from functools import lru_cache
 

@@ -1,4 +1,4 @@
-"""What a run's settings come to: its models, judge, scorers, prompt and contexts."""
+"""The models, judge, scorers, prompt and contexts that a run's settings name."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -113,7 +113,7 @@ class Resources:
 
 @contextmanager
 def open_resources(options: Mapping[str, object]) -> Iterator[Resources]:
-    """What a run with these options would use, for a command."""
+    """The resources of a run with these options, for a command outside pytest."""
     settings = load_settings(options, cwd=Path.cwd())
     with closing(Resources(settings, open_recorder(settings), Pacer(run_limits(settings)))) as resources:
         yield resources

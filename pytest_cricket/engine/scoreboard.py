@@ -1,4 +1,4 @@
-"""Where a run's plan, pacing and results meet. Under xdist it lives on the controller."""
+"""Holds a run's plan, pacer and results. Under xdist it lives on the controller."""
 
 import subprocess
 from collections import defaultdict
@@ -153,8 +153,8 @@ class Scoreboard:
             redacted=settings.redact,
             repeats=settings.repeats,
         )
-        # Gates given in the same place as `none` were meant to be judged, so they are not set aside.
-        typed_gates = any(kind.needs_answers and settings.typed(kind.option or "") for kind in KINDS.values())
+        # `--cricket-model=none` sets the configured gates on answers aside, unless the command line names one too.
+        gates_on_cli = any(kind.needs_answers and settings.given_on_cli(kind.option or "") for kind in KINDS.values())
         return Run(
             provenance=provenance,
             planned=sum(each.trials > 0 for each in plan.cases),
@@ -165,7 +165,7 @@ class Scoreboard:
             strict=settings.strict,
             inconclusive=settings.inconclusive,
             omissions=tuple(plan.omissions),
-            answers_set_aside=settings.typed("model") and NO_MODEL in settings.model and not typed_gates,
+            answers_set_aside=settings.given_on_cli("model") and NO_MODEL in settings.model and not gates_on_cli,
             thresholds=settings.thresholds,
         )
 
@@ -174,12 +174,14 @@ class Scoreboard:
         if not settings.baseline:
             return None
         path = settings.path("baseline", settings.baseline)
-        anew = f"pytest --cricket --cricket-baseline= --cricket-json={settings.baseline}"
+        remake = f"pytest --cricket --cricket-baseline= --cricket-json={settings.baseline}"
         if not path.exists():
             hint = suggestion(path.name, (other.name for other in path.parent.glob("*.json")), cutoff=0.8)
-            raise UsageError(f"The baseline {path} does not exist.{hint} To make it, run on a good commit: {anew}")
+            raise UsageError(f"The baseline {path} does not exist.{hint} To make it, run on a good commit: {remake}")
         if path.resolve() in (report.resolve() for report in settings.reports.values()):
-            raise UsageError(f"The report would overwrite its own baseline, {path}. To move the baseline, run: {anew}")
+            raise UsageError(
+                f"The report would overwrite its own baseline, {path}. To move the baseline, run: {remake}"
+            )
         baseline = read_run(path)  # Reports quote it, and the first release did not scrub replies.
         return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts={})
 

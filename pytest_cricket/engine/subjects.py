@@ -65,7 +65,7 @@ class Subjects:
         """`fixture` is what the `cricket_model` fixture does, if the project has one."""
         settings = self._resources.settings
         specs = list(dict.fromkeys(settings.model))
-        if fixture == "answers" and not settings.typed("model"):
+        if fixture == "answers" and not settings.given_on_cli("model"):
             return (self._fixture,)
         if NO_MODEL in specs or not (specs or fixture):
             if len(specs) > 1:

@@ -10,17 +10,17 @@ from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.run import Run
-from pytest_cricket.github.api import Api
+from pytest_cricket.github.api import Api, ApiError
 from pytest_cricket.github.baseline import DEFAULT_NAME, REPORT, Baseline, fetch_baseline, introduces_gate, remedy
 from pytest_cricket.github.command import Command
 from pytest_cricket.github.job import Job, annotate, read_job, set_output, write_summary
-from pytest_cricket.github.publishing import compose, failure, keep_comment
 from pytest_cricket.replay.secrets import Secrets
 from pytest_cricket.reports.json_report import read_run
-from pytest_cricket.reports.markdown import render_markdown
+from pytest_cricket.reports.markdown import prose, render_markdown
 from pytest_cricket.settings.loading import read_table
 
 _USAGE_ERROR = 4
+_COMMENT_AUTHOR = "github-actions[bot]"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,14 +51,14 @@ class _Gate:
             code, summary = self._judge()
         except UsageError as error:
             annotate("error", reason := scrub(str(error)))
-            code, summary = _USAGE_ERROR, failure(reason)
+            code, summary = _USAGE_ERROR, _failure_summary(reason)
         warnings = list(map(scrub, self._warnings))
         for warning in warnings:
             annotate("warning", warning)
-        markdown = compose(self._job, scrub(summary), warnings)
+        markdown = _compose(self._job, scrub(summary), warnings)
         write_summary(markdown)
         if self._job.pull_request and self._options.comment == "true":
-            keep_comment(self._api, self._job, self._options.name, markdown)
+            _update_comment(self._api, self._job, self._options.name, markdown)
         return code
 
     def _judge(self) -> tuple[int, str]:
@@ -70,7 +70,7 @@ class _Gate:
         code = command.run_gate(baseline.path if baseline else None, self._folder)
         if not (self._folder / REPORT).exists():
             reason = f"pytest exited with code {code} and wrote no report. The log says why."
-            return code or _USAGE_ERROR, failure(reason)
+            return code or _USAGE_ERROR, _failure_summary(reason)
         run = read_run(self._folder / REPORT)
         if job.base and not run.baseline:
             warn(
@@ -117,6 +117,34 @@ class _Gate:
             "with --cricket-repeats. The log has the cause."
         )
         return self._folder / REPORT
+
+
+def _compose(job: Job, summary: str, warnings: Sequence[str]) -> str:
+    """Warnings go above the verdict, because they say how far it can be trusted."""
+    alerts = [f"> [!WARNING]\n> **Note:** {prose(warning)}" for warning in warnings]
+    return "\n\n".join([*alerts, summary.strip(), f"[Log and full reports]({job.run_url})\n"])
+
+
+def _failure_summary(reason: str) -> str:
+    """Posted when there is no report, so that an earlier commit's green comment does not stay."""
+    return f"## \u274c pytest-cricket: not judged\n\n**Why:** {prose(reason)}"
+
+
+def _update_comment(api: Api, job: Job, name: str, markdown: str) -> None:
+    """A comment that cannot be written is a warning: the job's status stays pytest's."""
+    if job.from_fork:
+        annotate("notice", "A fork's token cannot comment. The result is in the job summary.")
+        return
+    marker = f"<!-- pytest-cricket: {name} -->"
+    thread = f"issues/{job.pull_request}/comments"
+    body = {"body": f"{marker}\n{markdown}"}
+    try:
+        for comment in api.items(thread):
+            if (comment["user"] or {}).get("login") == _COMMENT_AUTHOR and comment["body"].startswith(marker):
+                return api.send("PATCH", f"issues/comments/{comment['id']}", body)
+        api.send("POST", thread, body)
+    except ApiError as error:
+        annotate("warning", f"The comment was not updated: {error}. It needs the permission `pull-requests: write`.")
 
 
 def _can_be_baseline(run: Run) -> bool:

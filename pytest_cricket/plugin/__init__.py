@@ -1,4 +1,4 @@
-"""The pytest entry point. Every pytest run imports it, so it imports nothing more until it is woken."""
+"""The pytest entry point. Every pytest run imports it, so it imports no more until an option enables it."""
 
 import os
 from collections.abc import Generator, Sequence
@@ -8,7 +8,7 @@ import pytest
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.plugin import options
 from pytest_cricket.plugin.fixtures import (
-    ASLEEP,
+    DISABLED_MESSAGE,
     cricket_context,
     cricket_judge,
     cricket_model,
@@ -17,7 +17,7 @@ from pytest_cricket.plugin.fixtures import (
     cricket_retriever,
     cricket_scorers,
 )
-from pytest_cricket.plugin.internals import plain_imports
+from pytest_cricket.plugin.internals import without_assert_rewriting
 
 # pytest finds fixtures as attributes of the plugin.
 __all__ = [
@@ -40,8 +40,8 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, object, object]:
     namespace = early_config.known_args_namespace
-    if options.awake(namespace) and not namespace.help:
-        with plain_imports(early_config):
+    if options.is_enabled(namespace) and not namespace.help:
+        with without_assert_rewriting(early_config):
             from pytest_cricket.plugin.startup import prepare
 
         # A conftest.py may build its clients, or call them, as it is imported.
@@ -58,22 +58,22 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "cricket(bank): run this test once for each case of a bank")
     if config.option.help:
         return
-    if options.awake(config.option):
-        from pytest_cricket.plugin.startup import wake
+    if options.is_enabled(config.option):
+        from pytest_cricket.plugin.startup import activate
 
-        wake(config)
+        activate(config)
         return
-    # Asleep, nothing would be judged and the run would be green. A project's `addopts` must suit a plain run too.
+    # A disabled plugin would ignore a gate, and the run would be green. `addopts` is exempt, as plain runs share it.
     for word in [*map(str, config.invocation_params.args), *os.environ.get("PYTEST_ADDOPTS", "").split()]:
         if word.startswith(options.PREFIX) and _name(word) in options.CHECKS:
-            raise pytest.UsageError(f"{word.partition('=')[0]} would check nothing, because {ASLEEP}.")
+            raise pytest.UsageError(f"{word.partition('=')[0]} would check nothing, because {DISABLED_MESSAGE}.")
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not options.awake(config.option):
+    if not options.is_enabled(config.option):
         for item in items:
             if item.get_closest_marker("cricket"):
-                item.add_marker(pytest.mark.skip(ASLEEP))
+                item.add_marker(pytest.mark.skip(DISABLED_MESSAGE))
 
 
 def _name(word: str) -> str:
@@ -81,8 +81,10 @@ def _name(word: str) -> str:
 
 
 def _refuse_mistyped_options(parser: pytest.Parser, args: Sequence[str]) -> None:
-    strange = [word for word in args if word.startswith("--cri") and _name(word) not in (*options.OPTIONS, "--cricket")]
-    unknown = parser.parse_known_and_unknown_args(args)[1] if strange else []
-    for word in (word.partition("=")[0] for word in strange if word in unknown):
+    suspects = [
+        word for word in args if word.startswith("--cri") and _name(word) not in (*options.OPTIONS, "--cricket")
+    ]
+    unknown = parser.parse_known_and_unknown_args(args)[1] if suspects else []
+    for word in (word.partition("=")[0] for word in suspects if word in unknown):
         if hint := suggestion(word, ["--cricket", *(options.PREFIX + name for name in options.OPTIONS)]):
             raise pytest.UsageError(f"unrecognized option {word}.{hint}")

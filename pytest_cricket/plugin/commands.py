@@ -13,7 +13,7 @@ from pytest_cricket.plugin import options
 from pytest_cricket.plugin.finding import BankFinder
 from pytest_cricket.plugin.items import BankFile
 
-# What decides a case's prompt and grade.
+#: The options that decide a case's prompt and grade.
 _KEPT_ON_RERUN = (
     *("model", "context", "judge", "rubric", "prompt", "replies", "cite", "score", "min-score", "column"),
     *("repeats", "record", "cassettes", "redact"),
@@ -36,12 +36,12 @@ def record_command(config: pytest.Config) -> str:
     return shlex.join(["pytest", *kept, f"{options.PREFIX}record=missing"])
 
 
-class Reruns:
-    """The command that runs one case alone."""
+class RerunCommands:
+    """Builds the command that runs one case alone."""
 
     def __init__(self, config: pytest.Config, finder: BankFinder) -> None:
         given = options.given(config.option)
-        words = [word for name in _KEPT_ON_RERUN if name in given for word in _spelled(name, given[name])]
+        words = [word for name in _KEPT_ON_RERUN if name in given for word in _option_words(name, given[name])]
         self._options = shlex.join(words if "model" in given else ["--cricket", *words])
         self._start = config.invocation_params.dir
         self._finder = finder
@@ -64,6 +64,6 @@ def _relative(path: Path, start: Path) -> str:
         return path.as_posix()
 
 
-def _spelled(name: str, value: object) -> Iterator[str]:
+def _option_words(name: str, value: object) -> Iterator[str]:
     for each in value if isinstance(value, list) else [value]:
         yield options.PREFIX + name + ("" if each is True else f"={each}")

@@ -11,12 +11,12 @@ from xdist.scheduler import LoadScheduling
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.engine.channel import WorkerLink
 from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
-from pytest_cricket.plugin.internals import can_start_workers, shared_by_threads, start_workers
+from pytest_cricket.plugin.internals import can_start_workers, make_thread_safe, start_workers
 from pytest_cricket.plugin.outcomes import usage_error
 
 
 class ShareScheduling(LoadScheduling):  # type: ignore[misc]
-    """Deals items k, k+n, ... to worker k at the start. Only a worker that knows what it will run can fetch ahead."""
+    """Sends tests k, k+n, ... to worker k at the start, since a worker must know its tests to fetch ahead."""
 
     def __init__(
         self, config: pytest.Config, log: Any, board: Scoreboard, announce: Callable[[Any, Sequence[int]], None]
@@ -40,12 +40,12 @@ class ShareScheduling(LoadScheduling):  # type: ignore[misc]
         plan = self._board.plan
         # Tests of one case stay together, or it would be asked twice.
         first, waiting = (dict(plan.same_case), set(plan.mostly_waiting)) if plan else ({}, set())
-        useful = _useful_for_waiting([each.gateway.spec for each in ready])
-        turns: dict[int, int] = {}
+        useful = _workers_worth_starting([each.gateway.spec for each in ready])
+        order: dict[int, int] = {}
         shares: list[list[int]] = [[] for _ in ready]
         for item in self.pending:
             leader = first.get(item, item)
-            shares[turns.setdefault(leader, len(turns)) % (useful if leader in waiting else len(ready))].append(item)
+            shares[order.setdefault(leader, len(order)) % (useful if leader in waiting else len(ready))].append(item)
         for worker, share in zip(ready, shares, strict=True):
             if share:
                 self.node2pending[worker] += share
@@ -64,20 +64,21 @@ class Distribution:
         self._links: dict[Any, WorkerLink] = {}
         self._failures = 0
         self._workers = 0
+        #: The specs of the workers that have not been started yet.
         self._reserve: list[Any] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config, specs: list[Any]) -> None:
-        """Starting a worker takes a second of a core, so those that may be dealt nothing wait for the plan."""
+        """Starting a worker takes a second of a core, so those that may get no tests wait for the plan."""
         self._workers, option = len(specs), config.option
-        plain = option.numprocesses and option.dist == "load" and not config.getoption("ramp", None)
-        if plain and self._board.settings.model and can_start_workers(config):
-            useful = option.numprocesses = _useful_for_waiting(specs)  # syrupy expects a report from this many.
+        is_default_mode = option.numprocesses and option.dist == "load" and not config.getoption("ramp", None)
+        if is_default_mode and self._board.settings.model and can_start_workers(config):
+            useful = option.numprocesses = _workers_worth_starting(specs)  # syrupy expects a report from this many.
             specs[:], self._reserve = specs[:useful], specs[useful:]
 
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["workercount"] = self._workers
-        channel = shared_by_threads(node.gateway.newchannel())
+        channel = make_thread_safe(node.gateway.newchannel())
         self._links[node] = WorkerLink(channel, self._board)
         node.workerinput["cricket"] = {
             "channel": channel,
@@ -99,27 +100,27 @@ class Distribution:
         except UsageError as error:
             if self._config.option.dist != "load":
                 raise usage_error(error) from None
-            self._board.stop(error)  # The workers are dealt nothing, and leave in good order.
+            self._board.stop(error)  # The workers then get no tests, and exit normally.
         if self._reserve and self._board.plan and not self._board.stopped:
-            self._call_up(busy_tests=len(ids) - len(self._board.plan.mostly_waiting))
+            self._start_reserve(busy_tests=len(ids) - len(self._board.plan.mostly_waiting))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # xdist would let each worker finish its share, and that is all that remains.
+        # xdist lets a worker finish the tests that it was sent, which here would be the whole run.
         self._failures += report.failed
         if self._board.stopped or self._failures >= (self._config.option.maxfail or float("inf")):
-            self._halt()
+            self._stop_workers()
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         try:
             result = yield
         finally:
-            self._halt()
+            self._stop_workers()
         if self._board.stopped and not self._board.plan:
             raise usage_error(self._board.stopped)
         return result
 
-    def _call_up(self, busy_tests: int) -> None:
+    def _start_reserve(self, busy_tests: int) -> None:
         reserve, self._reserve = self._reserve, []
         wanted = reserve[: max(0, busy_tests - (self._workers - len(reserve)))]
         start_workers(self._config, wanted)
@@ -129,11 +130,11 @@ class Distribution:
                 f"cricket: {self._workers - idle} of {self._workers} workers are enough to keep every call in flight"
             )
 
-    def _halt(self) -> None:
+    def _stop_workers(self) -> None:
         for link in self._links.values():
             link.send_stop(self._board.stopped or ENDED)
 
 
-def _useful_for_waiting(specs: Sequence[Any]) -> int:
+def _workers_worth_starting(specs: Sequence[Any]) -> int:
     """One worker keeps every call in flight, so more than there are cores would only load more copies of an SDK."""
     return min(len(specs), os.cpu_count() or 1) if all(spec.popen for spec in specs) else len(specs)

@@ -20,7 +20,7 @@ class BankFinder:
         """The banks that become tests, each with a value of --cricket-bank that finds it again."""
         settings = self._settings
         named = [bank for path in self._named_paths for bank in self._banks_at(path)]
-        by_option = self._configured() if settings.typed("bank") else {}
+        by_option = self._configured() if settings.given_on_cli("bank") else {}
         if named or by_option or any(path.is_file() for path in self._named_paths):
             return {**{path.resolve(): str(path) for path in named}, **by_option}
         return self.defaults
@@ -34,18 +34,18 @@ class BankFinder:
 
     @cached_property
     def unread(self) -> list[str]:
-        """A sentence for each file that lies among the banks being run, and is not read as one."""
+        """A sentence for each file in the banks' folders that is not read as a bank."""
         folders = [path for path in self._named_paths if path.is_dir() and self._banks_at(path)]
         if not (folders or self._settings.bank or any(path.is_file() for path in self._named_paths)):
             folders = [self._settings.root / "banks"]
         return [sentence for folder in folders for sentence in unread_files(folder)]
 
     def arguments(self) -> list[str]:
-        """What pytest is to collect. The project's own banks are collected where they stand, under its conftest.py."""
+        """What pytest is to collect. The project's own banks are collected in place, so that conftest.py applies."""
         config = self._config
         banks = [path for path in self.chosen if path.is_relative_to(config.rootpath)]
         # With --cricket-bank and no path, the user asked for those banks and for nothing else.
-        words = [] if self._settings.typed("bank") and not self._named_paths else config.args
+        words = [] if self._settings.given_on_cli("bank") and not self._named_paths else config.args
         named = {(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in words}
         # Given a folder and a file in it, pytest 8 would collect that file alone.
         unnamed = (path for path in banks if named.isdisjoint([path, *path.parents]))

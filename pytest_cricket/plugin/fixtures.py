@@ -13,14 +13,14 @@ from pytest_cricket.core.result import Result
 if TYPE_CHECKING:
     from pytest_cricket.plugin.running import Runner
 
-ASLEEP = "pytest-cricket is asleep: add --cricket or --cricket-model=SPEC"
+DISABLED_MESSAGE = "pytest-cricket is asleep: add --cricket or --cricket-model=SPEC"
 RUNNER = "cricket-runner"
 
 
 def _runner(request: pytest.FixtureRequest) -> "Runner":
     runner: Runner | None = request.config.pluginmanager.get_plugin(RUNNER)
     if runner is None:
-        pytest.skip(ASLEEP)
+        pytest.skip(DISABLED_MESSAGE)
     return runner
 
 

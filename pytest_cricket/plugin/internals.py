@@ -1,4 +1,4 @@
-"""Every use of another package's private parts, where it has no public way. Each has a test that needs it."""
+"""Every use of another package's private parts, where it has no public way. A test covers each use."""
 
 import inspect
 import sys
@@ -18,7 +18,7 @@ def fixture_definitions(name: str, node: pytest.Item | pytest.Collector) -> Sequ
 
 
 def request_of(item: pytest.Function) -> pytest.FixtureRequest:
-    """For the fixtures that a test needs although it does not name them."""
+    """The test's request, for getting fixtures that are not among its arguments."""
     return item._request
 
 
@@ -27,7 +27,7 @@ def forget_fixtures(item: Any) -> None:
     item._initrequest()
 
 
-class MadeModule(pytest.Module):
+class GeneratedModule(pytest.Module):
     """A test module that is made by `make_module`, and not imported from its path."""
 
     def make_module(self) -> ModuleType:
@@ -38,7 +38,7 @@ class MadeModule(pytest.Module):
 
 
 @contextmanager
-def plain_imports(config: pytest.Config) -> Iterator[None]:
+def without_assert_rewriting(config: pytest.Config) -> Iterator[None]:
     """pytest would rewrite the asserts of this whole package, which takes half a second in every new environment."""
     hook: Any = config.pluginmanager.rewrite_hook
     if hook not in sys.meta_path:
@@ -59,21 +59,21 @@ def can_start_workers(config: pytest.Config) -> bool:
     session = config.pluginmanager.getplugin("dsession")
     try:
         attrgetter("sched", "report_line", "queue.put", "_active_nodes.update", "nodemanager.specs")(session)
-        inspect.signature(session.nodemanager.setup_node).bind("spec", "putevent")  # type: ignore[union-attr]
+        inspect.signature(session.nodemanager.setup_node).bind("spec", "putevent")
         return hasattr(LoadScheduling(config), "numnodes")
     except (AttributeError, TypeError):
         return False
 
 
 def start_workers(config: pytest.Config, specs: Sequence[Any]) -> None:
-    """Add workers to a run that has yet to deal its tests, as xdist adds one in place of a worker that crashed."""
+    """Add workers to a run that has not scheduled its tests, as xdist adds one in place of a worker that crashed."""
     session: Any = config.pluginmanager.getplugin("dsession")
     session.sched.numnodes += len(specs)
     session.nodemanager.specs += specs
     session._active_nodes.update([session.nodemanager.setup_node(spec, session.queue.put) for spec in specs])
 
 
-def shared_by_threads(channel: Any) -> Any:
+def make_thread_safe(channel: Any) -> Any:
     """execnet takes no lock, so on a busy socket the messages of two threads could interleave."""
     connection = channel.gateway._io
     write, lock = connection.write, threading.RLock()

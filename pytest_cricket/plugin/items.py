@@ -9,34 +9,34 @@ from msgspec import Struct
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.engine.cases import Case
-from pytest_cricket.plugin.internals import MadeModule
-from pytest_cricket.plugin.overrides import Wiring
+from pytest_cricket.plugin.internals import GeneratedModule
+from pytest_cricket.plugin.overrides import CaseSetup
 
 PARAMETER = "_cricket_entry"
 
 
-class Entry(Struct, frozen=True):
-    """A test that uses only the question has no case."""
+class CaseParam(Struct, frozen=True):
+    """The parameter of one test. A test that uses only `cricket_question` has no case."""
 
     question: Question
     position: int
     case: Case | None = None
-    wiring: Wiring | None = None
+    setup: CaseSetup | None = None
 
 
 #: What a test stands for while it is being run again for a further trial.
-FURTHER_TRIAL = pytest.StashKey[Entry]()
+FURTHER_TRIAL = pytest.StashKey[CaseParam]()
 
 
-def entry_of(item: pytest.Item) -> Entry | None:
+def param_of(item: pytest.Item) -> CaseParam | None:
     if FURTHER_TRIAL in item.stash:
         return item.stash[FURTHER_TRIAL]
     callspec = getattr(item, "callspec", None)
-    entry = callspec.params.get(PARAMETER) if callspec else None
-    return entry if isinstance(entry, Entry) else None
+    param = callspec.params.get(PARAMETER) if callspec else None
+    return param if isinstance(param, CaseParam) else None
 
 
-class BankFile(MadeModule):
+class BankFile(GeneratedModule):
     """A bank as a module with one marked test, so that it sees the same fixtures as any test beside it."""
 
     def __init__(self, *, bank: Path, **arguments: Any) -> None:
@@ -50,7 +50,7 @@ class BankFile(MadeModule):
         def test_question() -> None:
             """The runner asks and grades the case, and its outcome becomes this test's."""
 
-        test_question.__test__ = True  # type: ignore[attr-defined]  # Whatever `python_functions` says.
+        test_question.__test__ = True  # type: ignore[attr-defined]  # FixtureOverrides `python_functions`.
         module = ModuleType(self.path.stem)
         vars(module)["test_question"] = test_question
         return module

@@ -9,10 +9,10 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.redaction import alias
 from pytest_cricket.core.text import digest
 
-# What `-k` accepts, less the `::` that separates the parts of a node id.
+# Matches what `-k` does not accept, and the `::` that separates the parts of a node id.
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+:/-]+|:{2,}")
 _LONGEST_ID = 100
-# A type of one of these names must not skip its questions, or set another plugin to work on them.
+# A marker with one of these names would skip its questions, or trigger another plugin.
 _RESERVED = frozenset(
     "anyio asyncio block_network cricket default_cassette filterwarnings flaky order parametrize skip skipif "  # noqa: SIM905
     "timeout trio usefixtures vcr xdist_group xfail".split()

@@ -15,7 +15,7 @@ def _gate_option(kind: GateKind) -> tuple[str, str]:
     return "NAME=" * kind.per_score + kind.unit.metavar, f"gate: {kind.help}".replace("%", "%%")
 
 
-#: Setting, then its value's name and its help.
+#: The metavar and the help of each option, by its setting's name.
 OPTIONS = {
     "model": ("SPEC", "a model to ask (repeatable); wakes the plugin. `none` tests the retriever alone"),
     "bank": ("PATH|NAME", "a bank's file, or quickstart, t20i, ipl or ipl-hard (repeatable)"),
@@ -80,5 +80,5 @@ def given(namespace: argparse.Namespace) -> dict[str, object]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def awake(namespace: argparse.Namespace) -> bool:
+def is_enabled(namespace: argparse.Namespace) -> bool:
     return bool(getattr(namespace, "cricket", False) or getattr(namespace, "cricket_model", None))

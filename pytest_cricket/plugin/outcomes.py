@@ -35,7 +35,7 @@ _STYLES = {
 _LABELS = {"error": "errored", "not retrieved": "missed"}
 
 
-def show(report: pytest.TestReport, result: Result, settings: Settings, *, own_test: bool) -> None:
+def apply_outcome(report: pytest.TestReport, result: Result, settings: Settings, *, own_test: bool) -> None:
     """Give a passing report the outcome of its case. A user's own test keeps its own, unless the run is strict."""
     if own_test and (not result.missed or not settings.strict):
         return
@@ -46,10 +46,10 @@ def show(report: pytest.TestReport, result: Result, settings: Settings, *, own_t
     if not result.missed:
         return
     if settings.strict or (error and not settings.allows_errors):
-        report.outcome, report.longrepr = "failed", _describe(result, label)
+        report.outcome, report.longrepr = "failed", _failure_text(result, label)
     else:
         path, line, _ = report.location
-        report.outcome, report.longrepr = "skipped", (path, (line or 0) + 1, _describe(result, label))
+        report.outcome, report.longrepr = "skipped", (path, (line or 0) + 1, _failure_text(result, label))
 
 
 def status(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, Any] | None:
@@ -66,7 +66,7 @@ def usage_error(error: Exception) -> pytest.UsageError:
     return pytest.UsageError(printable(str(error)))
 
 
-def conceal(report: pytest.TestReport, scrub: Callable[[str], str], *, redact: bool) -> None:
+def scrub_report(report: pytest.TestReport, scrub: Callable[[str], str], *, redact: bool) -> None:
     """A traceback, a log or a print from the user's code could quote a secret, or the bank."""
     if report.sections:
         report.sections = [] if redact else [(title, scrub(text)) for title, text in report.sections]
@@ -78,7 +78,7 @@ def conceal(report: pytest.TestReport, scrub: Callable[[str], str], *, redact: b
         report.longrepr = text
 
 
-def _describe(result: Result, label: str) -> str:
+def _failure_text(result: Result, label: str) -> str:
     expected, given = expected_and_given(result)
     finding = result.error or (f"expected {expected}, given {given}" if expected else "")
     lines = [f"{label}: {finding}" if finding else label]

@@ -15,19 +15,19 @@ from pytest_cricket.plugin.internals import fixture_definitions
 from pytest_cricket.settings.schema import Settings
 
 Node = pytest.Item | pytest.Collector
-_OURS = "pytest_cricket.plugin.fixtures"
+_OUR_FIXTURES = "pytest_cricket.plugin.fixtures"
 _PER_TEST_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call")
 
 
 @dataclass(frozen=True, eq=False)
-class Wiring:
+class CaseSetup:
     """How the cases of one test function are answered."""
 
     subjects: tuple[Subject, ...]
     #: The nearest definition of each cricket fixture that the project overrides, and that is in use.
     overrides: "dict[str, pytest.FixtureDef[Any]]"
-    #: What may change the state of the process from one of these tests to the next.
-    disturbance: str | None
+    #: What runs anew for each of these tests and could change its answer, such as a function-scoped fixture.
+    serial_reason: str | None
 
     @cached_property
     def has_user_code(self) -> bool:
@@ -40,23 +40,23 @@ class Wiring:
     @property
     def needs_own_setup(self) -> bool:
         """Each trial must be asked after a setup of its own, and so never ahead of its test."""
-        return self.stateful and self.disturbance is not None
+        return self.stateful and self.serial_reason is not None
 
 
-class Overrides:
+class FixtureOverrides:
     def __init__(self, subjects: Subjects, settings: Settings) -> None:
         self._subjects = subjects
         self._settings = settings
         #: The fixtures that some test could see, used or not.
         self._seen: set[str] = set()
 
-    def wiring(self, metafunc: pytest.Metafunc, *, own_test: bool) -> Wiring:
+    def setup_for(self, metafunc: pytest.Metafunc, *, own_test: bool) -> CaseSetup:
         node = metafunc.definition
         found = {name: own for name in OVERRIDABLE if (own := _own_definitions(name, node))}
         self._seen.update(found)
         for name in found:
-            _refuse_parameters(name, name, node, set())
-        # Such a fixture requests the plugin's own of the same name.
+            _refuse_parametrized(name, name, node, set())
+        # A fixture wraps the plugin's own by requesting the fixture of the same name.
         wraps = {name for name, own in found.items() if all(name in each.argnames for each in own)}
         subjects = self._subjects.choose(
             "wraps" if MODEL_FIXTURE in wraps else "answers" if MODEL_FIXTURE in found else None,
@@ -64,14 +64,14 @@ class Overrides:
         )
         if not any(subject.through_fixture for subject in subjects):
             found.pop(MODEL_FIXTURE, None)
-        if self._settings.typed("judge") and JUDGE_FIXTURE not in wraps:
+        if self._settings.given_on_cli("judge") and JUDGE_FIXTURE not in wraps:
             found.pop(JUDGE_FIXTURE, None)
         overrides = {name: own[-1] for name, own in found.items()}
-        disturbance = _disturbance([*overrides, *metafunc.fixturenames], node)
-        return Wiring(subjects, overrides, disturbance or (f"the test {node.name}" if own_test else None))
+        serial_reason = _serial_reason([*overrides, *metafunc.fixturenames], node)
+        return CaseSetup(subjects, overrides, serial_reason or (f"the test {node.name}" if own_test else None))
 
-    def unseen(self, config: pytest.Config) -> list[str]:
-        """Where a conftest.py defines an override that no case can see. Ignoring it would test the wrong thing."""
+    def out_of_reach(self, config: pytest.Config) -> list[str]:
+        """A problem for each override that no case can see. Ignoring one would test the wrong thing."""
         return [
             f"{path} defines {name}, which the banks cannot see from where they are. "
             f"Move the fixture to {config.rootpath / 'conftest.py'}, or the banks to a folder beneath it."
@@ -88,11 +88,11 @@ def _conftests(config: pytest.Config) -> list[tuple[Path, object]]:
 
 
 def _own_definitions(name: str, node: Node) -> "list[pytest.FixtureDef[Any]]":
-    return [each for each in fixture_definitions(name, node) if each.func.__module__ != _OURS]
+    return [each for each in fixture_definitions(name, node) if each.func.__module__ != _OUR_FIXTURES]
 
 
-def _disturbance(names: list[str], node: Node) -> str | None:
-    """The project's code that runs anew for each test. Another plugin's counts only if it asks which case this is."""
+def _serial_reason(names: list[str], node: Node) -> str | None:
+    """Name a fixture or hook that runs for each test. An installed plugin's counts only if it uses our fixtures."""
     for name in names:
         for each in _own_definitions(name, node)[-1:]:
             installed = "site-packages" in Path(inspect.getfile(each.func)).parts
@@ -106,7 +106,7 @@ def _disturbance(names: list[str], node: Node) -> str | None:
     return None
 
 
-def _refuse_parameters(root: str, name: str, node: Node, visited: set[str]) -> None:
+def _refuse_parametrized(root: str, name: str, node: Node, visited: set[str]) -> None:
     visited.add(name)
     for definition in fixture_definitions(name, node):
         if definition.params is not None:
@@ -115,4 +115,4 @@ def _refuse_parameters(root: str, name: str, node: Node, visited: set[str]) -> N
                 "Compare variants as separate runs, or as app:module:function models."
             )
         for needed in set(definition.argnames) - visited:
-            _refuse_parameters(root, needed, node, visited)
+            _refuse_parametrized(root, needed, node, visited)

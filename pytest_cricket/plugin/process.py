@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_cricket.plugin.items import entry_of
+from pytest_cricket.plugin.items import param_of
 
 #: CI ends a job with SIGTERM, and a closed terminal sends SIGHUP.
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -29,8 +29,8 @@ class _ThreadSafeEnviron(_Environ):  # type: ignore[misc]
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> None:
-    entry = entry_of(item)
-    set_guards(on=entry is not None and entry.case is not None)
+    param = param_of(item)
+    set_guards(on=param is not None and param.case is not None)
 
 
 def set_guards(*, on: bool) -> None:

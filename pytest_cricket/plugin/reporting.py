@@ -53,7 +53,9 @@ class Reporter:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logfinish(self) -> None:
-        if (line := self._progress.due()) and (terminal := self._config.pluginmanager.get_plugin("terminalreporter")):
+        if (line := self._progress.line_if_due()) and (
+            terminal := self._config.pluginmanager.get_plugin("terminalreporter")
+        ):
             terminal.write(
                 "\n" if self._config.get_terminal_writer().width_of_current_line and not terminal.currentfspath else ""
             )
@@ -69,18 +71,18 @@ class Reporter:
         try:
             result = yield
         except BaseException as error:
-            self._conclude(session, self._board.stopped or _cause(error))
+            self._finish_run(session, self._board.stopped or _as_stop(error))
             # A signal can land on an instruction that has no line, and pytest then crashes as it prints the place.
             if any(line is None for _, line in traceback.walk_tb(error.__traceback__)):
                 raise error.with_traceback(None) from None
             raise
-        self._conclude(session, self._board.stopped or (RunStopped("a worker crashed") if self._crashed else None))
+        self._finish_run(session, self._board.stopped or (RunStopped("a worker crashed") if self._crashed else None))
         return result
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         """Other plugins set the exit code too, and the verdict must agree with it."""
-        with snapshots.keeping(self._config, self._board.plan.pins if self._board.plan else {}):
+        with snapshots.without_unused_check(self._config, self._board.plan.pins if self._board.plan else {}):
             result = yield
         run, codes = self._run, pytest.ExitCode
         # With more machines than questions, a shard is rightly empty.
@@ -115,7 +117,7 @@ class Reporter:
                 write(line, **({colour: True} if colour else {}))
         return result
 
-    def _conclude(self, session: pytest.Session, stop: UsageError | RunStopped | None) -> None:
+    def _finish_run(self, session: pytest.Session, stop: UsageError | RunStopped | None) -> None:
         plan = self._board.plan
         if plan is None or not (plan.models or plan.narrowed or self._settings.reports):
             return
@@ -135,7 +137,7 @@ class Reporter:
             raise session.Interrupted("cricket stopped the run") from None
 
     def _report_gates(self, session: pytest.Session, run: Run) -> None:
-        """As tests, so that JUnit shows them and they set the exit code."""
+        """Report the gates as tests, so that JUnit shows them and they set the exit code."""
         findings = [(_gate_name(gate), gate.status, _finding(gate)) for gate in run.gates]
         if run.cut_short or (run.status == "failed" and not session.testsfailed and not _any_failed(run)):
             findings.append(("complete", "failed", log_safe("; ".join(other_failures(run)), 600)))
@@ -172,5 +174,5 @@ def _finding(gate: Gate) -> str:
     return log_safe(f"{title(gate)} for {subject(gate)}: {gate.detail}", 1000)
 
 
-def _cause(error: BaseException) -> RunStopped:
+def _as_stop(error: BaseException) -> RunStopped:
     return RunStopped(str(error) or ("interrupted" if isinstance(error, KeyboardInterrupt) else type(error).__name__))

@@ -23,8 +23,8 @@ from pytest_cricket.models.usercode import format_traceback
 from pytest_cricket.plugin import outcomes, restarting, snapshots
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.internals import request_of
-from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, Entry, entry_of
-from pytest_cricket.plugin.overrides import Wiring
+from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, CaseParam, param_of
+from pytest_cricket.plugin.overrides import CaseSetup
 from pytest_cricket.replay.ledger import Ledger, using
 
 _RESULT = pytest.StashKey[Result]()
@@ -39,7 +39,7 @@ class Runner:
         self._collection = collection
         self._board = board
         self._publisher = Publisher(resources, board)
-        #: Places in this process's share of the items: the one running, and the next to start ahead.
+        #: Indexes into this process's share of the tests: the one that is running, and the next to fetch ahead.
         self._running = self._ahead = 0
         self._published: Result | None = None
 
@@ -48,7 +48,7 @@ class Runner:
         return self._resources.judge
 
     def question(self, item: pytest.Item) -> Question:
-        return _entry(item).question
+        return _param(item).question
 
     def mode(self, item: pytest.Item) -> str:
         return _case(item).mode
@@ -79,13 +79,13 @@ class Runner:
             return result
         finally:
             self._board.leave(self._resources.recorder.setup_cassettes)
-            untaken = self._fetcher.close()
-            for answered in () if finished else untaken:  # They were paid for.
+            unreported = self._fetcher.close()
+            for answered in () if finished else unreported:  # These were paid for, so they belong in the report.
                 self._publisher.publish(answered)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, object, object]:
-        """A fixture has a tape of its own, so that a thread which it starts is free to serve the cases."""
+        """Record each fixture separately, so that a server thread which it starts is not tied to this one test."""
         recorder = self._resources.recorder
         if not recorder.open_tapes():
             return (yield)
@@ -99,9 +99,9 @@ class Runner:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        entry, file = entry_of(item), item.parent
-        if entry and entry.case and isinstance(file, BankFile):
-            item.location = (file.nodeid, entry.case.selection.bank.lines[entry.question.id] - 1, item.name)
+        param, file = param_of(item), item.parent
+        if param and param.case and isinstance(file, BankFile):
+            item.location = (file.nodeid, param.case.selection.bank.lines[param.question.id] - 1, item.name)
         with self._recording(item):
             result = yield
         self._running += 1
@@ -111,10 +111,10 @@ class Runner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
-        if (entry := entry_of(item)) and entry.case and isinstance(item, pytest.Function):
+        if (param := param_of(item)) and param.case and isinstance(item, pytest.Function):
             request = request_of(item)
             outcome = self.result(request).outcome
-            if entry.case.reason:
+            if param.case.reason:
                 pytest.skip("a further trial does not run the test's body")
             if self._settings.snapshot and outcome is not Outcome.ERROR:
                 snapshots.pin(outcome, request.getfixturevalue("snapshot"))
@@ -133,16 +133,18 @@ class Runner:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if not (entry := entry_of(item)):
+        if not (param := param_of(item)):
             return report
-        if entry.case and report.when != "teardown":
+        if param.case and report.when != "teardown":
             if not report.passed and _RESULT not in item.stash and not self._board.stopped:
-                self._never_asked(item, entry.case, report)
+                self._report_unasked(item, param.case, report)
             if report.when == "call" and report.passed and _RESULT in item.stash and self._published:
-                outcomes.show(report, self._published, self._settings, own_test=not isinstance(item.parent, BankFile))
+                outcomes.apply_outcome(
+                    report, self._published, self._settings, own_test=not isinstance(item.parent, BankFile)
+                )
         elif _RESULT in item.stash:
             del item.stash[_RESULT]  # The item may be run again.
-        outcomes.conceal(report, self._resources.recorder.scrub, redact=self._settings.redact)
+        outcomes.scrub_report(report, self._resources.recorder.scrub, redact=self._settings.redact)
         return report
 
     @cached_property
@@ -152,23 +154,23 @@ class Runner:
     @contextmanager
     def _recording(self, item: pytest.Item) -> Iterator[None]:
         """Record the calls of the user's own test and fixtures too."""
-        entry = entry_of(item)
-        if not entry or (isinstance(item.parent, BankFile) and not (entry.wiring and entry.wiring.has_user_code)):
+        param = param_of(item)
+        if not param or (isinstance(item.parent, BankFile) and not (param.setup and param.setup.has_user_code)):
             yield
             return
-        ledger = Ledger(entry.case.label, trial=entry.case.trial) if entry.case else Ledger(entry.question.id)
+        ledger = Ledger(param.case.label, trial=param.case.trial) if param.case else Ledger(param.question.id)
         with using(ledger), self._resources.recorder.tape():
             yield
 
     def _ask_further_trials(self, item: pytest.Item) -> list[pytest.TestReport]:
         """Set the test up anew for each further trial that needs it. Returns the reports of the teardowns between."""
-        entry = entry_of(item)
-        if not (entry and entry.case and entry.wiring and entry.wiring.needs_own_setup and _RESULT in item.stash):
+        param = param_of(item)
+        if not (param and param.case and param.setup and param.setup.needs_own_setup and _RESULT in item.stash):
             return []
         results, teardowns = [item.stash[_RESULT]], []
-        while not self._board.stopped and (trials := self._fetcher.next_trials(entry.case, results)):
+        while not self._board.stopped and (trials := self._fetcher.next_trials(param.case, results)):
             for case in trials:
-                item.stash[FURTHER_TRIAL] = Entry(case.question, case.position, case, entry.wiring)
+                item.stash[FURTHER_TRIAL] = CaseParam(case.question, case.position, case, param.setup)
                 try:
                     teardowns.append(restarting.tear_down(item))
                     with self._recording(item):
@@ -181,25 +183,25 @@ class Runner:
 
     def _answer(self, request: pytest.FixtureRequest) -> Answered:
         item = request.node
-        case, wiring = _case(item), _entry(item).wiring
-        assert wiring
+        case, setup = _case(item), _param(item).setup
+        assert setup
         try:
-            fixtures = self._fixtures(request, case, wiring)
+            fixtures = self._fixtures(request, case, setup)
         except CaseError as error:
             return Answered(case.result(Outcome.ERROR, error=error.cause, reason=error.detail))
-        if item.stash.get(_HAS_RUN, False):  # A plugin is rerunning it. Another test of this case gets no new attempt.
+        if item.stash.get(_HAS_RUN, False):  # A plugin is rerunning this test, so an error is tried again.
             self._fetcher.forget_error(case)
         item.stash[_HAS_RUN] = True
-        self._fetcher.start(case, fixtures, reuse_fixtures=not wiring.needs_own_setup)
-        if not wiring.needs_own_setup:
-            self._look_ahead(item, wiring, fixtures)
+        self._fetcher.start(case, fixtures, reuse_fixtures=not setup.needs_own_setup)
+        if not setup.needs_own_setup:
+            self._look_ahead(item, setup, fixtures)
         return self._fetcher.take(case)
 
-    def _fixtures(self, request: pytest.FixtureRequest, case: Case, wiring: Wiring) -> Fixtures:
-        if not wiring.has_user_code:
+    def _fixtures(self, request: pytest.FixtureRequest, case: Case, setup: CaseSetup) -> Fixtures:
+        if not setup.has_user_code:
             return _NO_FIXTURES
         values: dict[str, Any] = {}
-        for name in wiring.overrides:
+        for name in setup.overrides:
             try:
                 values[name] = request.getfixturevalue(name)
             except (UsageError, RunStopped, CaseError):
@@ -207,12 +209,12 @@ class Runner:
             except (Exception, pytest.skip.Exception, pytest.fail.Exception) as error:
                 if isinstance(error.__cause__, CaseError):  # An SDK may wrap it as "Connection error."
                     raise error.__cause__ from None
-                # Even a skip: a gate must not go green because the app could not be set up.
+                # A skip is an error too, since a gate must not pass when the app could not be set up.
                 raise CaseError(f"the {name} fixture failed", format_traceback(error)) from None
         self._resources.recorder.check_setup()
         return checked_fixtures(values, self._resources)
 
-    def _look_ahead(self, item: pytest.Item, wiring: Wiring, fixtures: Fixtures) -> None:
+    def _look_ahead(self, item: pytest.Item, setup: CaseSetup, fixtures: Fixtures) -> None:
         """Start the cases that come next, as far as they are sure to run with these same fixtures."""
         items = item.session.items
         share = range(len(items)) if self._board.share is None else self._board.share
@@ -221,22 +223,22 @@ class Runner:
         self._ahead = max(self._ahead, self._running + 1)
         window = self._fetcher.window(may_stop_early=bool(item.config.option.maxfail))
         if self._ahead - self._running > window // 2 + 1:
-            return  # Cases take a third less time in a batch than one by one between tests.
+            return  # Wait for a batch, in which cases take a third less time than one by one between tests.
         while self._ahead < min(len(share), self._running + window):
             upcoming = items[share[self._ahead]]
-            entry = entry_of(upcoming)
-            if not (entry and entry.case and entry.wiring) or _may_be_skipped(upcoming):
+            param = param_of(upcoming)
+            if not (param and param.case and param.setup) or _may_be_skipped(upcoming):
                 return
-            if entry.wiring is not wiring and (entry.wiring.stateful or wiring.stateful):
+            if param.setup is not setup and (param.setup.stateful or setup.stateful):
                 return
-            self._fetcher.start(entry.case, fixtures)
+            self._fetcher.start(param.case, fixtures)
             self._ahead += 1
 
     def _publish(self, item: pytest.Item, answered: Answered) -> None:
         item.stash[_RESULT] = answered.result
         self._published = self._publisher.publish(answered)
 
-    def _never_asked(self, item: pytest.Item, case: Case, report: pytest.TestReport) -> None:
+    def _report_unasked(self, item: pytest.Item, case: Case, report: pytest.TestReport) -> None:
         if report.skipped and not isinstance(item.parent, BankFile) and not case.reason:
             self._board.skip(self._publisher.outgoing(case.result(Outcome.ERROR)))
         else:
@@ -245,15 +247,15 @@ class Runner:
             self._publish(item, Answered(case.result(Outcome.ERROR, error=cause, reason=report.longreprtext)))
 
 
-def _entry(item: pytest.Item) -> Entry:
-    entry = entry_of(item)
-    if entry is None:
+def _param(item: pytest.Item) -> CaseParam:
+    param = param_of(item)
+    if param is None:
         pytest.fail("This fixture needs a test marked with @pytest.mark.cricket(bank=...).", pytrace=False)
-    return entry
+    return param
 
 
 def _case(item: pytest.Item) -> Case:
-    case = _entry(item).case
+    case = _param(item).case
     if case is None:
         pytest.fail("Name cricket_result, cricket_model or cricket_context among the test's arguments.", False)
     return case

@@ -1,4 +1,4 @@
-"""Pinning outcomes with syrupy, and keeping it from taking another run's pins for unused ones."""
+"""Pinning outcomes as syrupy snapshots, without syrupy treating another model's snapshots as unused."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ import pytest
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.files import read_text
 from pytest_cricket.plugin import naming
-from pytest_cricket.plugin.items import entry_of
+from pytest_cricket.plugin.items import param_of
 
 _PIN = re.compile(rf"^# name: (.*\])\n  '(?:{'|'.join(Outcome)})'$", re.MULTILINE)
 
@@ -23,27 +23,27 @@ def pin(outcome: Outcome, snapshot: Any) -> None:
         pytest.fail(f"The outcome is '{outcome}' and {was}. Accept it with --snapshot-update.", pytrace=False)
 
 
-def left_over(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, list[str]]:
-    """Each file of pins beside these tests, with the pins of their models and trials whose question has gone."""
+def orphaned(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, list[str]]:
+    """Each snapshot file beside these tests, with the snapshots of this run's models whose question was removed."""
     names, tests = defaultdict(set), defaultdict(set)
     for item in items:
-        if (entry := entry_of(item)) and (case := entry.case):
+        if (param := param_of(item)) and (case := param.case):
             names[item.path].add(item.name)
-            ending = f"-{naming.subject_id(case.subject.name, case.mode, case.trial)}]"
-            tests[item.path].add((item.name.partition("[")[0] + "[", ending))
+            suffix = f"-{naming.subject_id(case.subject.name, case.mode, case.trial)}]"
+            tests[item.path].add((item.name.partition("[")[0] + "[", suffix))
     found: dict[str, list[str]] = {}
     for path in {item.path for item in items}:
         for file in (path.parent / getattr(config.option, "snapshot_dirname", "")).glob("*.ambr"):
             if str(file) not in found or file.stem == path.stem:
                 pins = _PIN.findall(read_text(file))
                 ours = tests[path] if file.stem == path.stem else ()
-                gone = [pin for pin in pins if pin not in names[path] and any(_is_of(pin, *test) for test in ours)]
+                gone = [pin for pin in pins if pin not in names[path] and any(_is_of_test(pin, *test) for test in ours)]
                 found |= {str(file): gone} if pins else {}
     return found
 
 
 @contextmanager
-def keeping(config: pytest.Config, pins: Mapping[str, Sequence[str]]) -> Iterator[None]:
+def without_unused_check(config: pytest.Config, pins: Mapping[str, Sequence[str]]) -> Iterator[None]:
     """syrupy would fail the run over other models' pins, or delete them, so it is kept from looking for unused ones."""
     before = getattr(config.option, "disable_unused_snapshots", False)
     config.option.disable_unused_snapshots = before or bool(pins)
@@ -56,5 +56,5 @@ def keeping(config: pytest.Config, pins: Mapping[str, Sequence[str]]) -> Iterato
             AmberSnapshotExtension().delete_snapshots(snapshot_location=file, snapshot_names=set(names))
 
 
-def _is_of(pin: str, opening: str, ending: str) -> bool:
-    return pin.startswith(opening) and pin.endswith(ending)
+def _is_of_test(pin: str, prefix: str, suffix: str) -> bool:
+    return pin.startswith(prefix) and pin.endswith(suffix)

@@ -1,4 +1,4 @@
-"""Waking up: read the settings, start recording, and register the parts that this process needs."""
+"""Starting the plugin: read the settings, start recording, and register the parts that this process needs."""
 
 import argparse
 import json
@@ -17,7 +17,7 @@ from pytest_cricket.engine.selection import Selections
 from pytest_cricket.plugin import commands, options, process
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.fixtures import RUNNER
-from pytest_cricket.plugin.internals import shared_by_threads
+from pytest_cricket.plugin.internals import make_thread_safe
 from pytest_cricket.plugin.outcomes import usage_error
 from pytest_cricket.plugin.reporting import Reporter
 from pytest_cricket.plugin.running import Runner
@@ -31,9 +31,9 @@ _PREPARED = pytest.StashKey[tuple[Settings, Recorder]]()
 
 
 def prepare(config: pytest.Config, namespace: argparse.Namespace) -> Recorder:
-    """What must be in place before any of the project's code is imported."""
+    """Set up what must be in place before any of the project's code is imported."""
     with _as_usage_error():
-        # With no configuration file, pytest's root is a guess, which a bank from elsewhere leads astray.
+        # With no configuration file, pytest's root is a guess, and a bank in another folder misleads it.
         root = config.rootpath if config.inipath else None
         settings = load_settings(options.given(namespace), cwd=config.invocation_params.dir, root=root)
     recorder = open_recorder(settings, commands.record_command(config))
@@ -49,7 +49,7 @@ def prepare(config: pytest.Config, namespace: argparse.Namespace) -> Recorder:
     return recorder
 
 
-def wake(config: pytest.Config) -> None:
+def activate(config: pytest.Config) -> None:
     if _PREPARED not in config.stash:
         prepare(config, config.option)
     settings, recorder = config.stash[_PREPARED]
@@ -60,7 +60,7 @@ def wake(config: pytest.Config) -> None:
         if worker := getattr(config, "workerinput", None):
             from pytest_cricket.engine.channel import RemoteBoard
 
-            board = RemoteBoard(shared_by_threads(worker["cricket"]["channel"]))
+            board = RemoteBoard(make_thread_safe(worker["cricket"]["channel"]))
             recorder.cassettes.run_id = worker["cricket"]["run_id"]
             critical = {(bank, name) for bank, name in json.loads(worker["cricket"]["critical"])}
             now = datetime.fromisoformat(worker["cricket"]["now"])

@@ -1,4 +1,4 @@
-"""Merging the command line over `[tool.cricket]`, and saying where a bad value stands."""
+"""Merging the command line over `[tool.cricket]`, and giving the file and line of a bad value."""
 
 import re
 import tomllib
@@ -18,13 +18,13 @@ from pytest_cricket.settings.values import Table
 
 def load_settings(options: Mapping[str, object], *, cwd: Path, root: Path | None = None) -> Settings:
     """`options` holds what the command line gave, by setting name; None means not given."""
-    typed = {key: value for key, value in options.items() if value is not None}
+    from_cli = {key: value for key, value in options.items() if value is not None}
     file, text, table = _find_table([root or cwd, cwd])
     try:
-        settings = Settings.model_validate({**table, **typed, **_joined_tables(table, typed)})
+        settings = Settings.model_validate({**table, **from_cli, **_merged_tables(table, from_cli)})
     except ValidationError as error:
-        raise UsageError("\n".join(_explain(found, typed, file, text) for found in error.errors())) from None
-    settings._root, settings._cwd, settings._typed = file.parent if table else root or cwd, cwd, frozenset(typed)
+        raise UsageError("\n".join(_explain(found, from_cli, file, text) for found in error.errors())) from None
+    settings._root, settings._cwd, settings._from_cli = file.parent if table else root or cwd, cwd, frozenset(from_cli)
     if settings.rotation is not None and settings.sample is None:
         raise UsageError(f"{settings.origin('rotation')} rotates a sample. Give its size with --cricket-sample=N.")
     scores_citations = any(name.startswith("citation-") for name in settings.wanted_scores)
@@ -36,10 +36,10 @@ def read_table(cwd: Path) -> dict[str, Any]:
     return _find_table([cwd])[2]
 
 
-def _joined_tables(table: Mapping[str, Any], typed: Mapping[str, Any]) -> dict[str, list[str]]:
+def _merged_tables(table: Mapping[str, Any], from_cli: Mapping[str, Any]) -> dict[str, list[str]]:
     """An entry on the command line replaces that entry of a configured table, and leaves the others."""
-    both = (key for key in typed if isinstance(table.get(key), dict) and isinstance(typed[key], list))
-    return {key: [*(f"{name}={value}" for name, value in table[key].items()), *typed[key]] for key in both}
+    both = (key for key in from_cli if isinstance(table.get(key), dict) and isinstance(from_cli[key], list))
+    return {key: [*(f"{name}={value}" for name, value in table[key].items()), *from_cli[key]] for key in both}
 
 
 def _find_table(starts: Sequence[Path]) -> tuple[Path, str, dict[str, Any]]:
@@ -60,17 +60,19 @@ def _cricket_table(file: Path, text: str) -> dict[str, Any]:
     # Gates in a misnamed table would never be judged, and the run would be green.
     for name in tools.keys() - {"cricket"}:
         if suggestion(re.sub("^pytest[-_]", "", name.lower()), ["cricket"], cutoff=0.8):
-            raise UsageError(f"{_place(file, text, [], name)}: settings belong in [tool.cricket], not [tool.{name}].")
+            raise UsageError(
+                f"{_file_and_line(file, text, [], name)}: settings belong in [tool.cricket], not [tool.{name}]."
+            )
     table = tools.get("cricket", {})
     if not isinstance(table, dict):
         raise UsageError(f"{file}: [tool.cricket] must be one table.")
     return table
 
 
-def _explain(found: Mapping[str, Any], typed: Mapping[str, object], file: Path, text: str) -> str:
+def _explain(found: Mapping[str, Any], from_cli: Mapping[str, object], file: Path, text: str) -> str:
     path = [str(part) for part in found["loc"]]
     if found["type"] == "extra_forbidden":
-        cause = f"unknown setting.{suggestion(path[-1], _keys_beside(path))}"
+        cause = f"unknown setting.{suggestion(path[-1], _known_keys(path))}"
     elif found["type"] == "string_pattern_mismatch":
         cause = "must start with http:// or https://."
     else:
@@ -79,21 +81,21 @@ def _explain(found: Mapping[str, Any], typed: Mapping[str, object], file: Path, 
         cause = cause.replace(", unable to parse string as a number", "") + ("" if cause.endswith("?") else ".")
         if found["type"] == "literal_error":
             cause += suggestion(str(found["input"]), re.findall("'([^']+)'", found["msg"]))
-    if path[0] in typed:
+    if path[0] in from_cli:
         given = found["input"][-1] if isinstance(found["input"], list) else found["input"]
         name = f"{path[1]}=" if path[1:] and not path[1].isdigit() else ""
         return f"--cricket-{path[0]}={one_line(f'{name}{given}')}: {cause}"
-    return f"{_place(file, text, ['cricket', *path[:-1]], path[-1])}: tool.cricket.{'.'.join(path)}: {cause}"
+    return f"{_file_and_line(file, text, ['cricket', *path[:-1]], path[-1])}: tool.cricket.{'.'.join(path)}: {cause}"
 
 
-def _keys_beside(path: Sequence[str]) -> list[str]:
+def _known_keys(path: Sequence[str]) -> list[str]:
     table: type[Table] = Settings
     if len(path) > 1:
         table = ScopedGate if path[0] == "gates" else NamedModel if len(path) == 3 else Price
     return [field.alias or name for name, field in table.model_fields.items()]
 
 
-def _place(file: Path, text: str, parents: Sequence[str], key: str) -> str:
+def _file_and_line(file: Path, text: str, parents: Sequence[str], key: str) -> str:
     """The file and line of a key. tomllib keeps no positions, so this follows the names down the text."""
     position, previous = 0, ""
     for name in [*parents, key]:

@@ -16,20 +16,20 @@ from pytest_cricket.settings.values import Amount, Count, Names, Positive, Size,
 DEFAULT_CONCURRENCY = 16
 
 
-def _shard(value: object) -> tuple[int, int]:
+def _parse_shard(value: object) -> tuple[int, int]:
     found = re.fullmatch(r"([0-9]+)/([0-9]+)", str(value))
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise ValueError("must be K/N with K from 1 to N, such as 1/4")
     return int(found[1]), int(found[2])
 
 
-def _rotation(value: object) -> int | str:
+def _parse_rotation(value: object) -> int | str:
     if not re.fullmatch("[0-9]+|week", str(value)):
         raise ValueError("must be a whole number from 0, or 'week'")
     return "week" if value == "week" else int(str(value))
 
 
-def _limit(kind: GateKind) -> tuple[Any, Any]:
+def _gate_field(kind: GateKind) -> tuple[Any, Any]:
     """The type and default of a gate's setting."""
     limit = Annotated[float, BeforeValidator(kind.unit.parse)]
     if kind.per_score:
@@ -53,9 +53,11 @@ if TYPE_CHECKING:
     _AllGates = _Gates
     _ScopableGates = _Gates
 else:
-    _AllGates = create_model("Gates", __base__=_Gates, **{name: _limit(kind) for name, kind in _GATE_FIELDS.items()})
+    _AllGates = create_model(
+        "Gates", __base__=_Gates, **{name: _gate_field(kind) for name, kind in _GATE_FIELDS.items()}
+    )
     _ScopableGates = create_model(
-        "Gates", __base__=_Gates, **{name: _limit(kind) for name, kind in _GATE_FIELDS.items() if kind.scopable}
+        "Gates", __base__=_Gates, **{name: _gate_field(kind) for name, kind in _GATE_FIELDS.items() if kind.scopable}
     )
 
 
@@ -83,9 +85,9 @@ class Settings(_AllGates):
     record: Literal["missing", "none", "all", "off"] = "missing"
     cassettes: str = "cassettes"
     sample: Size | None = None
-    rotation: Annotated[int | Literal["week"], BeforeValidator(_rotation)] | None = None
+    rotation: Annotated[int | Literal["week"], BeforeValidator(_parse_rotation)] | None = None
     seed: int = 0
-    shard: Annotated[tuple[int, int], BeforeValidator(_shard)] | None = None
+    shard: Annotated[tuple[int, int], BeforeValidator(_parse_shard)] | None = None
     concurrency: Size | None = None
     rpm: Positive | None = None
     budget: Amount | None = None
@@ -114,27 +116,27 @@ class Settings(_AllGates):
 
     _root: Path = PrivateAttr()
     _cwd: Path = PrivateAttr()
-    _typed: frozenset[str] = PrivateAttr()
+    _from_cli: frozenset[str] = PrivateAttr()
 
     @property
     def root(self) -> Path:
         """The project's folder."""
         return self._root
 
-    def typed(self, key: str) -> bool:
+    def given_on_cli(self, key: str) -> bool:
         """Whether the command line gave this setting."""
-        return key in self._typed
+        return key in self._from_cli
 
     def base(self, key: str) -> Path:
         """The folder that a setting's relative paths start from."""
-        return self._cwd if key in self._typed else self._root
+        return self._cwd if key in self._from_cli else self._root
 
     def path(self, key: str, value: str) -> Path:
         return self.base(key) / Path(value).expanduser()
 
     def origin(self, key: str) -> str:
         """Where a setting was given, for an error message."""
-        return f"--cricket-{key}" if key in self._typed else f"{key!r} in [tool.cricket]"
+        return f"--cricket-{key}" if key in self._from_cli else f"{key!r} in [tool.cricket]"
 
     @property
     def reports(self) -> dict[str, Path]:
@@ -150,7 +152,7 @@ class Settings(_AllGates):
         asked = self.limits()
         for gate in self.gates:
             asked += gate.limits(tier=gate.tier, type=gate.type, unanswerable=gate.unanswerable)
-        return tuple(each for each in asked if self.baseline or not self._waits_for_baseline(KINDS[each.name]))
+        return tuple(each for each in asked if self.baseline or not self._off_without_baseline(KINDS[each.name]))
 
     @cached_property
     def wanted_scores(self) -> tuple[str, ...]:
@@ -160,7 +162,7 @@ class Settings(_AllGates):
     def allows_errors(self) -> bool:
         return any(threshold.name == "max-errors" and threshold.limit for threshold in self.thresholds)
 
-    def _waits_for_baseline(self, kind: GateKind) -> bool:
-        """One that is on by default does, and so does a configured one in a run that makes a new baseline."""
-        turned_off = self.typed("baseline") and not self.typed(kind.option or "")
+    def _off_without_baseline(self, kind: GateKind) -> bool:
+        """Whether a gate is dropped, and not refused, if there is no baseline. `--cricket-baseline=` asks for that."""
+        turned_off = self.given_on_cli("baseline") and not self.given_on_cli(kind.option or "")
         return kind.needs_baseline and (kind.default is not None or turned_off)

@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
 def as_table(value: object) -> object:
     """A table, which the command line gives as NAME=VALUE, once for each entry."""
-    if not isinstance(entries := _listed(value), list):
+    if not isinstance(entries := _as_list(value), list):
         return value
     pairs = [str(entry).partition("=") for entry in entries]
     if not all(name.strip() and text.strip() for name, _, text in pairs):
@@ -19,17 +19,17 @@ def as_table(value: object) -> object:
     return {name.strip(): text.strip() for name, _, text in pairs}
 
 
-def _not_a_flag(value: object) -> object:
+def _not_a_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)]
-Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_bool)]
+Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_bool)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_bool)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_bool)]
 Url = Annotated[str, Field(pattern=r"^https?://[^/\s]|^\$\{")]
 
 

@@ -6,7 +6,7 @@ import time
 
 import execnet
 
-from pytest_cricket.plugin.internals import plain_imports, shared_by_threads
+from pytest_cricket.plugin.internals import make_thread_safe, without_assert_rewriting
 
 
 def test_two_threads_never_write_to_a_worker_at_once():
@@ -24,7 +24,7 @@ def test_two_threads_never_write_to_a_worker_at_once():
             inside.pop()
 
         connection.write = slowly
-        shared_by_threads(channel)
+        make_thread_safe(channel)
         threads = [threading.Thread(target=channel.send, args=(n,)) for n in range(8)]
         for thread in threads:
             thread.start()
@@ -35,7 +35,7 @@ def test_two_threads_never_write_to_a_worker_at_once():
 
 def test_the_package_is_imported_past_the_rewriting_of_asserts(request):
     hook, before = request.config.pluginmanager.rewrite_hook, list(sys.meta_path)
-    with plain_imports(request.config):
+    with without_assert_rewriting(request.config):
         assert hook in before
         assert hook not in sys.meta_path
     assert sys.meta_path == before

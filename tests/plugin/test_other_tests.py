@@ -63,3 +63,11 @@ def test_other_tests_and_an_apps_children_are_left_alone_and_threads_can_read_th
     ran = project.run("--cricket-model=app:mine:app", "a_test.py", "banks", "z_test.py", process=True)
     assert (ran.code, ran.replies) == (0, ["-15", "-15"]), ran.output
     assert ran.output.count("_test.py ....") == 2
+
+
+def test_the_run_says_when_other_tests_see_a_placeholder_key(project, server):
+    project.bank(sums(1))
+    project.settings("secret-env = ['SHOP_TOKEN']")
+    assert "placeholder that replay" not in project.run("--cricket-model=gpt-5").text
+    project.write("test_own.py", "def test_own(): pass")
+    assert "placeholder that replay put in SHOP_TOKEN" in project.run("--cricket-model=gpt-5").text

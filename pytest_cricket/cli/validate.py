@@ -35,10 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 4 if any bank has a problem. Warnings alone leave it at 0."""
     status = 0
-    columns = {**load_settings({}, cwd=Path.cwd()).column, **dict(arguments.column)}
+    settings = load_settings({}, cwd=Path.cwd())
+    columns = {**settings.column, **dict(arguments.column)}
     for path in [path for name in arguments.banks for path in _paths(name)]:
         try:
-            lines = list(_describe(read_bank(path, columns=columns, strict=True)))
+            lines = list(_describe(read_bank(path, columns=columns, strict=True), settings.judge))
         except BadFile as error:
             lines = [*error.problems, f"{path}: {plural(len(error.problems), 'problem')}"]
             status = 4
@@ -63,10 +64,11 @@ def _paths(name: str) -> list[Path]:
     raise UsageError(f"There are no banks in {name}. Name a YAML, JSON Lines, JSON, CSV or .xlsx file.")
 
 
-def _describe(bank: Bank) -> Iterator[str]:
+def _describe(bank: Bank, judges: Sequence[str]) -> Iterator[str]:
     questions = bank.questions
     warnings = [warning.removeprefix(f"{bank.path}: ") for warning in bank.warnings]
     warnings += [*misspelt_fields(questions, bank.columns), *doubtful_rows(questions, bank.lines)]
+    warnings += _sentences_under_rules(questions) if set(judges) == {"rules"} else []
     graded = [question for question in questions if question.graded]
     facts = sum(bool(question.facts) for question in questions)
     rows = {
@@ -88,6 +90,18 @@ def _describe(bank: Bank) -> Iterator[str]:
     yield f"  first     line {bank.lines[questions[0].id]}"
     yield from (f"    {name}: {one_line(text, 110)}" for name, text in _as_read(questions[0]).items())
     yield from (f"  warning: {warning}" for warning in warnings)
+
+
+def _sentences_under_rules(questions: Sequence[Question]) -> list[str]:
+    from pytest_cricket.judges.literals.verdicts import is_sentence
+
+    count = sum(map(is_sentence, questions))
+    warning = (
+        f"the answer is a sentence in {count:,} of {plural(len(questions), 'question')}, "
+        'on which the `rules` judge can only guess. Set judge = "local" or use a model judge, or shorten each answer '
+        "to its name or figure."
+    )
+    return [warning] if count else []
 
 
 def _origin(field: str, names: Sequence[str]) -> str:

@@ -90,6 +90,14 @@ def test_it_names_the_files_that_it_does_not_read(banks, capsys):
     assert "more.ods: is not read: a bank's name ends in one of" in unread
 
 
+@pytest.mark.parametrize(("judge", "warned"), [("rules", True), ("local", False)])
+def test_it_warns_of_sentences_that_the_rules_would_judge(banks, capsys, judge, warned):
+    save(banks, "b.csv", "question,answer\nWho?,Sam Varn\nWhen?,30 days\nHow?,Open the lid and press the red button")
+    save(banks.parent, "pyproject.toml", f'[tool.cricket]\njudge = "{judge}"')
+    assert main(["validate"]) == 0
+    assert ("warning: the answer is a sentence in 1 of 3 questions" in capsys.readouterr().out) is warned
+
+
 def test_a_folder_without_banks_is_an_error(banks, capsys):
     assert main(["validate"]) == 4
     assert "There are no banks in banks" in capsys.readouterr().err

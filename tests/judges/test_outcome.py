@@ -120,6 +120,12 @@ def test_checks_need_no_judge(question, reply, outcome):
         ("$1.2 million", Tolerance(0.01, relative=True), "Revenue was $1,209,000 in 2024.", "correct"),
         ("$1.2 million", Tolerance(0.01, relative=True), "\u20ac1.2 million", "wrong"),
         (200, Tolerance(0.01, relative=True), "-200", "wrong"),
+        ("5 mg", Tolerance(0.5), "Take 5 mcg.", "wrong"),
+        ("5 mg", Tolerance(0.5), "Take 5,200 mcg.", "correct"),
+        ("5 mg", Tolerance(0.5), "Take 5 IU.", "wrong"),
+        ("5 tablets", Tolerance(1), "Take 5 drops.", "wrong"),
+        ("$20", Tolerance(1), "It costs 20 CAD.", "wrong"),
+        (200, Tolerance(1), "More than 200.", "wrong"),
     ],
 )
 def test_a_tolerance_is_applied_in_code(answer, tolerance, reply, outcome):

@@ -7,6 +7,7 @@ from pytest_cricket.judges.literals.numbers import Expected, stated_figures
 from pytest_cricket.judges.reading.agreement import converted
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.quantities import Quantity, read_quantities
+from pytest_cricket.judges.reading.units import is_unit
 
 
 def by_figure(question: Question, answer: str, expected: Expected, text: str) -> Finding:
@@ -23,15 +24,18 @@ def by_figure(question: Question, answer: str, expected: Expected, text: str) ->
     if not all(map(expected.met_by, stated)):
         return _on_other_figure(answer, expected, stated, figures, reply)
     given = stated[0]
-    if given.direction * expected.quantity.direction < 0:
+    if given.opposes(expected.quantity):
         return wrong(answer, f"{gives}, which is the opposite limit", Basis.GUESS)
     if given.limit and not expected.is_limit:
         asks_for_count = not reply.asked.isdisjoint(("many", "did", "was"))
         return (wrong if asks_for_count else right)(answer, f"{gives}, which was read as a limit", Basis.GUESS)
     if expected.counts_another_thing(given, question.question):
-        return right(answer, f"{gives}, with another word for what it counts", Basis.GUESS)
+        # Any word after a figure is read as its unit, but only a plural is likely to be one.
+        is_plural = given.written_unit.endswith("s") and not given.period
+        return (wrong if is_plural else right)(answer, f"{gives}, with another word for what it counts", Basis.GUESS)
     # With one figure and no negation, there is nothing to choose between or to interpret.
-    return right(answer, gives, Basis.EXACT if len(figures) == 1 and not reply.has_negation else Basis.READ)
+    is_plain = len(figures) == 1 and (given.limit or not reply.has_negation)
+    return right(answer, gives, Basis.EXACT if is_plain else Basis.READ)
 
 
 def _on_other_figure(
@@ -49,7 +53,8 @@ def _on_other_figure(
     if roughly and len(stated) == 1 and not (given.fractional or given.is_time_of_day):
         return right(answer, f"{gives}, which is roughly the same", Basis.GUESS)  # A month is about 30 days.
     # A language model is overruled only where both units are known, since it also reads other languages' words.
-    known = all(each.has_measure or each.currency for each in (given, wanted))
+    unusual = [each.written_unit for each in (given, wanted) if not (each.has_measure or each.currency)]
+    known = not unusual or (given.unit != wanted.unit and all(unit and is_unit(unit) for unit in unusual))
     exact = known and len(figures) == 1 and (found or given.value == wanted.value)
     read = gives if found else f"{gives}, which has another unit, currency or period"
     return wrong(answer, read, Basis.EXACT if exact else Basis.READ)

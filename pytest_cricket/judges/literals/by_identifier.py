@@ -31,14 +31,14 @@ def by_identifier(question: str, answer: str, reply: str) -> Finding | None:
     known = f"{question}\n{answer}"
     rivals = {each: [rival.text for rival in rivals_of(each, reply) if not rival.is_in(known)] for each in expected}
     missing = [each for each in expected if not each.is_in(reply)]
-    if len(other_words) > _FRAMING_WORDS or len(missing) < len(expected) > 1 or (missing and "(" in framing.text):
+    if len(other_words) > _FRAMING_WORDS or 0 < len(missing) < len(expected) or (missing and "(" in framing.text):
         # A sentence may be right without one of its identifiers, but not with another in its place.
         replaced = next((each for each in missing if rivals[each]), None)
         return wrong(replaced.text, f"gives {quote(*rivals[replaced])} in its place") if replaced else None
     if missing:
         instead = rivals[missing[0]] or [each.text for each in quoted_identifiers(reply)]
-        # A code such as K2 or H2O can have a name in words, which only a model knows.
-        basis = Basis.MISSING if missing[0].kind == "code" and not instead else Basis.EXACT
+        # K2, H2O and part-time have other names in words, which only a model knows.
+        basis = Basis.MISSING if missing[0].kind in ("code", "word") and not instead else Basis.EXACT
         return wrong(missing[0].text, f"gives {quote(*instead)}" if instead else "does not have it", basis)
     finding = _by_mention(question, expected, reply, [text for each in rivals.values() for text in each])
     lacking = [word for word in framing.words if word in other_words - set(Prose(reply).words)]
@@ -57,8 +57,12 @@ def _by_mention(question: str, expected: list[Identifier], reply: str, rivals: l
     text = expected[0].text
     prose = Prose(_replaced(expected, reply, f" {_PLACEHOLDER} "), question)
     places = [at for at, word in enumerate(prose.words) if word == _PLACEHOLDER]
-    if all(prose.denied(at, at + 1) for at in places):
+    if all(prose.denied(at, at + 1) and "if" not in prose.before(at, 3) for at in places):
         return wrong(text, "has it only beside a negation", Basis.GUESS)
+    if rivals and any("instead" in said and not said & {"of", _PLACEHOLDER} for said in prose.clauses.values()):
+        return wrong(text, f"has it, but seems to put {quote(*rivals)} forward instead", Basis.GUESS)
+    if rivals and min(map(reply.find, rivals)) < reply.find(text):
+        return right(text, f"has it, but only after {quote(*rivals)}", Basis.GUESS)
     if rivals and all("or" in (*prose.before(at, 1), *prose.after(at + 1, 1)) for at in places):
         return wrong(text, f"lists it with {quote(*rivals)} and does not choose", Basis.GUESS)
     if expected[0].kind == "command" and not text.split()[-1].startswith("-"):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from pytest_cricket.judges.reading.tokens import FILLERS, stem
+from pytest_cricket.judges.reading.tokens import FILLERS, stem, words
 
 _SHAPES = {
     "url": r"https?://[^\s<>\"'`()\[\]]*[\w/]",
@@ -16,14 +16,17 @@ _SHAPES = {
         r"[A-Za-z_][\w-]+(?:\.[a-z_][\w-]+)+|_*[A-Za-z][^\W_]*(?:_+[^\W_]+)+_*|__\w+__|[a-z]{2,}(?:[A-Z][a-z\d]+)+"
         r"|(?:[A-Z][a-z]{2,}){3,}|[a-z][\w-]*\[[\w,-]+\]"
     ),
+    "method": r"GET|POST|PUT|PATCH|DELETE",
     "header": r"X(?:-[A-Za-z]+)+",
     "code": r"(?!FY\d|Q[1-4]\b)[A-Z]+[-_]?\d+(?:-?[A-Z\d])*|[a-z]+(?:-[a-z]+)+-\d[a-z]?",
 }
 _IDENTIFIER = re.compile(
     r"(?<![\w/\\.-])(?:" + "|".join(f"(?P<{kind}>{shape})" for kind, shape in _SHAPES.items()) + r")(?!\w)"
 )
-#: An answer of one word with punctuation inside it, such as `text/html`, `3/4` or `Ctrl+S`.
-_PUNCTUATED = re.compile(r"[A-Za-z][\w-]+(?:[/+:=][\w.-]*\w)+|\d{1,2}/\d{1,2}")
+#: A whole answer that is no ordinary word: `text/html`, `.env`, `kiln-worker`, `BaseHandler`, `3/4` or `0 3 * * *`.
+_NO_WORD = re.compile(
+    r"[.@#]\w\S*|[A-Za-z][\w.-]+[/+:]\S*\w|[a-z]+(?:-[a-z]+)+|[A-Z][a-z]{2,}[A-Z][a-z]+|\d\d?/\d\d?|[\d*/, -]* \*"
+)
 _NUMBERED_VERSION = re.compile(r"(?<![\w.$])\d+\.\d+(?![\w%]|\.\d)")
 _CODE_SPAN = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _QUOTES = str.maketrans("", "", "\"'")
@@ -46,8 +49,8 @@ class Identifier(NamedTuple):
 
 
 def unquoted(text: str) -> str:
-    """A shell reads `"kiln[all]"` and `kiln[all]` alike."""
-    return text.translate(_QUOTES)
+    """A shell reads `"kiln[all]"` and `kiln[all]` alike, and Markdown may escape an underscore."""
+    return text.translate(_QUOTES).replace("\\_", "_")
 
 
 def code_spans(text: str) -> list[str]:
@@ -80,7 +83,7 @@ def expected_identifiers(question: str, answer: str, reply: str) -> list[Identif
                 return [Identifier(" ".join(command), "command")]
         if bare.isdecimal() and re.search(r"\b(?:which|what)\b.*\b(?:port|code|status)\b", question, re.IGNORECASE):
             return [Identifier(bare, "number")]
-        if _PUNCTUATED.fullmatch(bare) and not _IDENTIFIER.fullmatch(bare.partition("=")[0]):
+        if _NO_WORD.fullmatch(bare) and not _IDENTIFIER.fullmatch(bare) and not _is_number_in_words(bare):
             return [Identifier(bare, "word")]
     found = quoted_identifiers(answer)
     # 3.10 is not 3.1 where it is the version of something.
@@ -96,6 +99,10 @@ def rivals_of(expected: Identifier, reply: str) -> list[Identifier]:
     return [each for each in (*quoted_identifiers(reply), *find_identifiers(reply)) if each.kind == expected.kind]
 
 
+def _is_number_in_words(text: str) -> bool:
+    return text[0].isalpha() and any(map(str.isdecimal, words(text))) and not any(map(str.isdigit, text))
+
+
 def _classified(span: str) -> Identifier:
     if shape := _IDENTIFIER.fullmatch(span := span.removesuffix("()")):
         return Identifier(span, shape.lastgroup or "")
@@ -104,12 +111,17 @@ def _classified(span: str) -> Identifier:
 
 def _whole(identifier: Identifier) -> str:
     text, kind = unquoted(identifier.text).rstrip("/") or "/", identifier.kind
-    starts, ends = r"(?<![\w/.-])" if text[0] in "/-~." else r"(?<!\w)(?<!\w[-+])", r"(?!\w|[-./@\\+]\w|\[\w)"
+    starts, ends = (
+        r"(?<![\w/.-])" if text[0] in "/-~" else "" if text[0] == "." else r"(?<!\w)(?<!\w[-+])",
+        r"(?!\w|[-./@\\+]\w|\[\w)",
+    )
     body = re.escape(text).replace(r"\ ", r"[\s=]+").replace(r"\+", r" ?\+ ?")
     if kind == "phone":
         body = r"[ ()-]{0,2}".join(filter(str.isdigit, text))
     elif kind == "version":
-        body = rf"v?{re.escape(text.removeprefix('v'))}(?:\.0)?"
+        body, starts = rf"{re.escape(text.removeprefix('v'))}(?:\.0)?", r"(?<!\d)"
+    elif kind == "word" and text.islower():  # `read-only` is also written `read only`.
+        body = body.replace(r"\-", "[- ]")
     elif kind == "code":  # `B12` is also written `B-12` and `B 12`.
         body = "[- ]?".join(re.findall(r"[A-Za-z]+|\d+", text))
     elif kind == "url":  # The scheme may be left out, but not changed.
@@ -119,6 +131,6 @@ def _whole(identifier: Identifier) -> str:
         starts = rf"(?:https?://[\w.:-]{{1,200}}|{starts})"
     elif kind == "flag":
         body = body.replace("=", "[ =]")
-    if kind in ("email", "version", "number"):
+    if kind in ("email", "version", "number") or (kind == "name" and "." in text):
         starts += r"(?<!\w\.)"
     return starts + body + ends

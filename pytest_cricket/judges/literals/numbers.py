@@ -93,6 +93,7 @@ def main_figure(question: str, answer: str) -> Expected | None:
         units = (Prose(question).spelling(word) for word in named if len(word) > 1 and word != "percent")
         written = next(filter(is_everyday, units), "")
         figure = replace(figure, unit=stem(written.casefold()) or _counted(prose.question), written_unit=written)
+        figure.currency = next((CURRENCIES[word] for word in named if word in CURRENCIES), None)
     figure.date = figure.date and scale == 1 and not (_counted(prose.question) or "much" in prose.asked)
     whole = figure.step == 1 and figure.scale == 1 and not figure.percent
     is_limit = not _ASKS_FOR_LIMIT.isdisjoint((*words(interrogative(question)), *prose.words))
@@ -181,7 +182,9 @@ class _Ranking:
         opens = start == 0 and not prose.continues(figure.end)
         worked = bool(self._results) and figure.value == self._results[-1].value
         concludes = not self._cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
-        counts = figure.unit == self._unit and self._unit is not None
+        counts = self._unit is not None and (
+            figure.unit == self._unit or (figure.has_measure and is_everyday(self._unit))
+        )
         off_unit = self._unit is not None and figure.unit not in (None, self._unit) and not figure.has_measure
         # A word of the question tells the more, the fewer figures it stands beside.
         shared = sum(_WEIGHT // self._beside[word] for word in (near & prose.asked) - FILLERS if self._beside[word])

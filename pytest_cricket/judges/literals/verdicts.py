@@ -48,6 +48,12 @@ def exact_verdict(question: Question, reply: str) -> Verdict | None:
     return finding.verdict if finding.basis is Basis.EXACT else None
 
 
+def is_sentence(question: Question) -> bool:
+    """Whether code cannot be sure even of a reply that repeats the expected answer."""
+    in_words = question.kind == "text" and question.answers and not (question.facts or question.tolerance)
+    return bool(in_words) and not any(code_verdict(question, f"{answer} .") for answer in question.answers)
+
+
 def _undecided(match: Match, reply: Prose, accepted: frozenset[str]) -> Finding:
     return Finding(Outcome.WRONG, "", Basis.GUESS)
 

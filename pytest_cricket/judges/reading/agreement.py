@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from pytest_cricket.judges.reading.notation import HALF_DAY_CLOCK
 from pytest_cricket.judges.reading.quantities import Quantity
-from pytest_cricket.judges.reading.units import convert, is_unit, unit_name
+from pytest_cricket.judges.reading.units import PERIODS, convert, is_unit, unit_name
 
 _HALF_A_DAY = 12 * 60
 
@@ -72,6 +72,8 @@ def _in_unit_of(given: Quantity, expected: Quantity) -> tuple[Decimal, Decimal] 
 def _converted_values(given: Quantity, expected: Quantity) -> list[tuple[Decimal, Decimal]]:
     """Each reading of a figure in another's unit, beside that of the figure one step higher."""
     units = [unit_name(each.written_unit) for each in (given, expected)]
+    if given.unit == "m" and expected.unit in PERIODS:
+        units[0] = "minute"
     # A period may be part of the unit: `60 miles per hour` is `60 mph`.
     rates = [f"{unit}/{each.period or 1}" for unit, each in zip(units, (given, expected), strict=True)]
     for unit, wanted in (units, rates) if given.period != expected.period else (units,):

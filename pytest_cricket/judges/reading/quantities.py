@@ -22,11 +22,9 @@ _NO_UNIT = FILLERS | wordset(
 _PER = wordset("per a an each every")
 _ADVERBS = wordset("hourly daily weekly monthly quarterly yearly annually")
 _LIMITS = wordset("than over under above below least exceed")
-_DIRECTIONS = {
-    words(phrase)[::-1]: direction
-    for direction, phrases in ((1, "over, above, more than, at least"), (-1, "under, below, less than, at most, up to"))
-    for phrase in phrases.split(", ")
-}
+#: 1 before a least value, and -1 before a greatest.
+_DIRECTIONS = dict.fromkeys(("over", "above", "more than", "at least"), 1)
+_DIRECTIONS |= dict.fromkeys(("under", "below", "less than", "at most", "up to"), -1)
 _ALTERNATIVES = wordset("or maybe perhaps possibly")
 _MONTHS = wordset(" ".join(MONTHS)) - {"may"}
 
@@ -56,8 +54,8 @@ class Quantity:
     result: bool = False
     #: It is a limit, as in `more than 144`.
     limit: bool = False
-    #: 1 for a least value, such as `over 50`, and -1 for a greatest, such as `up to 50`.
-    direction: int = 0
+    #: The `over` of `over 50`, or the `up to` of `up to 50`.
+    qualifier: str = ""
 
     def __str__(self) -> str:
         if self.is_time_of_day:
@@ -65,7 +63,7 @@ class Quantity:
         digits = format(self.value.copy_abs() / self.scale, "f" if self.date or abs(self.value) < 10_000 else ",f")
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
         parts = [
-            {1: "over", -1: "under" if self.limit else "up to"}.get(self.direction),
+            self.qualifier,
             f"{'-' if self.value < 0 else ''}{self.currency or ''}{digits}{'%' if self.percent else ''}",
             next((name for name, size in SCALES.items() if size == self.scale), None),
             self.kind_of_day,
@@ -73,6 +71,10 @@ class Quantity:
             self.period and f"per {self.period}",
         ]
         return " ".join(filter(None, parts))
+
+    def opposes(self, other: "Quantity") -> bool:
+        """Whether one is a least value and the other a greatest."""
+        return _DIRECTIONS.get(self.qualifier, 0) * _DIRECTIONS.get(other.qualifier, 0) < 0
 
     @property
     def fractional(self) -> bool:
@@ -119,7 +121,9 @@ def _joined_duration(prose: Prose, first: Quantity, second: Quantity) -> Quantit
     larger = convert(first.value, unit_name(first.written_unit), unit_name(second.written_unit))
     if not larger or larger[0] <= second.value:
         return None
-    return replace(second, start=first.start, value=larger[0] + second.value, limit=first.limit)
+    return replace(
+        second, start=first.start, value=larger[0] + second.value, limit=first.limit, qualifier=first.qualifier
+    )
 
 
 def _read(prose: Prose, at: int, value: Decimal, operand: bool) -> Quantity:
@@ -129,7 +133,8 @@ def _read(prose: Prose, at: int, value: Decimal, operand: bool) -> Quantity:
     found.following = after[:2]
     _read_unit(prose, found, after)
     if not prose.negated(at):
-        found.direction = _DIRECTIONS.get(prose.before(at, 2), 0) or _DIRECTIONS.get((before,), 0)
+        phrases = (" ".join(reversed(prose.before(at, 2))), before)
+        found.qualifier = next((phrase for phrase in _DIRECTIONS if " ".join(words(phrase)) in phrases), "")
     found.period = _period(prose, found.end)
     amount = token.scale > 1 or token.grouped or token.step < 1 or found.currency or found.has_measure
     written_as_year = is_year(token.text) and not amount
@@ -153,7 +158,7 @@ def _read_unit(prose: Prose, figure: Quantity, after: tuple[str, ...]) -> None:
     elif not figure.currency:
         if next_word in EVERYDAY.keys() - _ADVERBS and word not in EVERYDAY and prose.tokens[end].marks != "/":
             # The unit has two words (`square feet`, `kilowatt hours`) or follows an adjective (`30 straight days`).
-            compound = word in ("squar", "sq", "cubic") or word.endswith(("watt", "amp"))
+            compound = word in ("squar", "sq", "cubic", "newton", "n") or word.endswith(("watt", "amp"))
             written = f"{written} {unit_name(next_word)}" if compound else prose.spelling(next_word)
             word, end = word + next_word if compound else next_word, end + 1
         figure.unit, figure.written_unit, figure.end = word, written, end

@@ -46,6 +46,8 @@ def unit_name(written: str) -> str:
         prefixes = _BINARY_PREFIXES if data["binary"] else _DECIMAL_PREFIXES
         bits = len(data["kind"]) > 1 or (data["kind"] == "b" and (data["rate"] or data["prefix"].isupper()))
         return prefixes[data["prefix"].lower()] + ("bit" if bits else "byte") + ("/second" if data["rate"] else "")
+    if written == "Nm":  # pint takes it for a measure of yarn.
+        return "newton meter"
     is_capitalised_word = len(written) > 3 and written.istitle()
     return EVERYDAY.get(stem(written.casefold()), written.lower() if is_capitalised_word else written)
 

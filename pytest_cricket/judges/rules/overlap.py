@@ -31,7 +31,7 @@ def guess_by_overlap(match: Match, reply: Prose, accepted: frozenset[str]) -> Fi
         return wrong(answer.text, f"{lacks}, and has {quote(match.reply.spelling(other))}", _basis_of_miss(match))
     if wanted is not None and said == wanted:
         partial = 2 * len(match.found) < len(match.keys)
-        return right(answer.text, f"also says {'yes' if said else 'no'}", Basis.GUESS, partial=partial)
+        return right(answer.text, f"seems to say {'yes' if said else 'no'}", Basis.GUESS, partial=partial)
     if _has_core(match):
         has = quote(*match.spelt(sorted(match.found)))
         return right(answer.text, f"has {has}, but {lacks}", Basis.GUESS, partial=True)

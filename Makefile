@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest mutate benchmark
+.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest test-beside mutate benchmark
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -51,6 +51,10 @@ mutate: .venv/.dev
 	$(INSTALL) 'mutmut>=3.10,<4'
 	$(BIN)/mutmut run $(if $(ONLY),'$(ONLY)')
 	$(BIN)/mutmut results
+
+# click's own tests, with and without --cricket. Every outcome must be the same.
+test-beside: .venv/.run
+	$(BIN)/python -m benchmarks.other_tests
 
 benchmark: .venv/.run
 	$(INSTALL) pydantic-evals

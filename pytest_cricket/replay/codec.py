@@ -34,7 +34,7 @@ class Request(Struct, frozen=True, kw_only=True):
     content_type: str | None = "application/json"
     #: The other things that are matched, such as headers, each as the line that a miss would show.
     details: tuple[str, ...] = ()
-    #: The same call as version 0.1.0 matched it, which finds the cassettes that version recorded.
+    #: The same call as early builds of 0.1.0 matched it, which finds the cassettes that they recorded.
     released: "Request | None" = None
 
     @property

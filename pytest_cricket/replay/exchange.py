@@ -173,7 +173,7 @@ class Exchange:
         return None
 
     def _is_usable(self, recorded: Response) -> bool:
-        """A recorded failure is not replayed. Only version 0.1.0 recorded any."""
+        """A recorded failure is not replayed. Only early builds of 0.1.0 recorded any."""
         failed = "details" not in recorded.facts and failure(self._request, recorded, from_model=self._server.model)
         self._recorded_a_failure |= bool(failed)
         return not failed

@@ -1,4 +1,4 @@
-"""How version 0.1.0 matched an app's call. Its cassettes are found by this rule, so it must never change."""
+"""How early builds of 0.1.0 matched an app's call. This rule finds their cassettes, so it must never change."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping

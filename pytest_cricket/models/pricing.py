@@ -60,8 +60,12 @@ def cost(
     units = _billed_units(body) | {"input_tokens": tokens.input, "output_tokens": tokens.output}
     units |= {"cache_read_tokens": tokens.cached, **_search_count(body)}
     fee = next((fee for pattern, fee in _SEARCH_FEES.items() if re.match(pattern, model)), 0)
+    context = {"service_tier": str(body.get("service_tier"))}
+    from genai_prices import Usage
+
     try:
-        return fee + _price(provider, model, str(body.get("service_tier")), **{k: n for k, n in units.items() if n})
+        used = Usage(**{unit: count for unit, count in units.items() if count})
+        return fee + float(_price_table().calc(used, model, provider, None, None, context).total_price)
     except (ValueError, Warning):  # Counts that contradict each other, or a unit with no price under `-W error`.
         return None
 
@@ -115,13 +119,6 @@ def _find_listing(url: str, model: str) -> tuple[str, str] | None:
         with suppress(LookupError):
             return _price_table().find_provider_model(name, None, provider, url)[0].id, name
     return None
-
-
-@lru_cache(maxsize=4096)
-def _price(provider: str, model: str, tier: str, **units: Any) -> float:
-    from genai_prices import Usage
-
-    return float(_price_table().calc(Usage(**units), model, provider, None, None, {"service_tier": tier}).total_price)
 
 
 @cache

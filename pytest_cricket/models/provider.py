@@ -18,10 +18,15 @@ from pytest_cricket.models import pricing, usage
 from pytest_cricket.models.access import find_access, hide
 from pytest_cricket.models.bodies import RequestBuilder
 from pytest_cricket.models.faults import classify_error
-from pytest_cricket.models.retirement import retirement_notice
 from pytest_cricket.models.retrying import UNREACHABLE, Attempt, TransientError, failed_seconds
 from pytest_cricket.models.sdk import Connection, Received
-from pytest_cricket.models.services import SERVICES, always_searches, check_untruncated, needs_breakpoint
+from pytest_cricket.models.services import (
+    SERVICES,
+    always_searches,
+    check_untruncated,
+    needs_breakpoint,
+    retirement_notice,
+)
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.models.wires.wire import Message, PausedTurn, TokenLimitError, is_filtered
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical

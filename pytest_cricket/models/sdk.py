@@ -17,9 +17,6 @@ from pytest_cricket.models.retrying import HOOKS, Attempt, timed_call, transport
 from pytest_cricket.models.wires.wire import ApiFormat
 from pytest_cricket.replay.tapes import unrecorded
 
-# No server needs these, and each header takes a hundredth of a call's processor time.
-_TELEMETRY = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async", "Retry-Count")]
-
 
 class Received(NamedTuple):
     status: int
@@ -32,18 +29,16 @@ class Connection:
     api: ApiFormat
     access: Access
     timeout: float
+    _request_template: Any = field(default=None, repr=False)
     _idle: list[Any] = field(default_factory=list, repr=False)
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def post(self, pieces: list[bytes], attempt: Attempt) -> Received:
         """The response, whatever its status. Raises TransientError if none comes."""
-        client, template = self._take_client()
+        client, template = self._take_client(), self._request_template
+        body = self._stream_type(pieces)
         request = self._http.Request(
-            "POST",
-            template.url,
-            headers=template.headers,
-            stream=self._stream_type(pieces),
-            extensions=template.extensions,
+            "POST", template.url, headers=template.headers, stream=body, extensions=template.extensions
         )
         request.headers["Content-Length"] = str(sum(map(len, pieces)))
         try:
@@ -57,23 +52,21 @@ class Connection:
         return Received(response.status_code, response.headers, text)
 
     def warm_up(self) -> None:
-        self._idle.append(self._take_client()[0])
+        self._idle.append(self._take_client())
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def _take_client(self) -> tuple[Any, Any]:
+    def _take_client(self) -> Any:
         # One client for each call in flight: a shared connection pool rescans every connection on every request.
         with self._building:
+            self._request_template = self._request_template or self._build_template()
             if self._idle:
-                return self._idle.pop(), self._request_template
-            return self._sdk.DefaultHttpxClient(
-                verify=self._trusted_certificates, event_hooks=HOOKS
-            ), self._request_template
+                return self._idle.pop()
+            return self._sdk.DefaultHttpxClient(verify=self._trusted_certificates, event_hooks=HOOKS)
 
-    @cached_property
-    def _request_template(self) -> Any:
+    def _build_template(self) -> Any:
         """The request that the SDK would send, caught by a mock transport, for its address and headers."""
         sdk, http, access = self._sdk, self._http, self.access
         base, _, query = access.url.partition("?")
@@ -93,7 +86,7 @@ class Connection:
         # The SDK would send the OpenAI account's ids to any host, and our dummy key beside a key in the headers.
         unwanted = [] if access.variable == "OPENAI_API_KEY" else ["OpenAI-Organization", "OpenAI-Project"]
         unwanted += ["X-Api-Key", "Authorization"] if access.credentials and not access.key else []
-        for name in (*unwanted, *_TELEMETRY):
+        for name in unwanted:
             request.headers.pop(name, None)
         request.headers.update(access.headers)
         return request

@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cache
+from pathlib import Path
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.models.wires.chat import CHAT
@@ -84,6 +87,7 @@ _LEGACY_SONARS: dict[str, Body] = {
     "sonar-pro": {"model": "perplexity/sonar", "preset": "fast"},
     "sonar-reasoning-pro": {"model": "perplexity/sonar", "preset": "low"},
 }
+_OPENAI_ENTRY = re.compile(r'^- ("[^:]+):\s+Announced\s+shutdown\s+date:\s+([0-9-]{10})', re.MULTILINE)
 
 
 def infer_service(model: str) -> Service | None:
@@ -125,3 +129,35 @@ def check_untruncated(body: Body, tokens: int | None, characters: int) -> None:
             "the prompt was truncated",
             f"Ollama read {tokens:,} tokens of {characters:,} characters. Raise its OLLAMA_CONTEXT_LENGTH.",
         )
+
+
+def retirement_notice(service: Service, model: str) -> str:
+    """Empty if the installed SDK knows of no end. The model is not refused, since another host may still serve it."""
+    if service.notice:
+        return service.notice
+    maker, dates = ("Anthropic", _anthropic_dates) if service.api.sdk == "anthropic" else ("OpenAI", _openai_dates)
+    if (day := dates().get(model)) is None:
+        return ""
+    verb = "retired" if day <= date.today() else "will retire"
+    return f"{maker} {verb} {model} on {day.day} {day:%B %Y}. Its cassettes still replay; new calls need a newer model."
+
+
+@cache
+def _openai_dates() -> dict[str, date]:
+    """OpenAI's SDK gives them only in the docstring of its `ChatModel` type. Older releases give none."""
+    from importlib.metadata import distribution
+
+    source = Path(str(distribution("openai").locate_file("openai/types/shared/chat_model.py")))
+    entries = _OPENAI_ENTRY.findall(source.read_text("utf-8")) if source.is_file() else []
+    return {model: date.fromisoformat(day) for models, day in entries for model in re.findall('"([^"]+)"', models)}
+
+
+@cache
+def _anthropic_dates() -> dict[str, date]:
+    from anthropic.resources import messages
+
+    dates = {}
+    for model, text in getattr(messages, "DEPRECATED_MODELS", {}).items():
+        if found := re.fullmatch(r"(\w+ [0-9]+)\w*, ([0-9]+)", text):  # Such as "January 22nd, 2027".
+            dates[model] = datetime.strptime(" ".join(found.groups()), "%B %d %Y").date()
+    return dates

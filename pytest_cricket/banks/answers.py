@@ -10,8 +10,7 @@ from pytest_cricket.banks.formats.records import Record, require_fields, scan_re
 from pytest_cricket.banks.names import BANK_FIELDS, REPLY_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.extra_fields import read_calls, read_extra_fields
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_empty_cell
-from pytest_cricket.banks.values import as_list, read_sources
+from pytest_cricket.banks.values import as_label, as_list, as_text, is_blank, is_empty_cell, read_sources
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.exchange import Passage, Reply
 from pytest_cricket.core.question import Question, ToolCall

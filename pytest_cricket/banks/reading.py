@@ -62,10 +62,8 @@ def read_bank(
 
 def _require_columns(table: Table, problems: Problems) -> None:
     remedy = ", or say which it is with --cricket-column={field}=NAME"
-    required = {
-        "question": BANK_FIELDS["question"],
-        "answer": (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", ANSWER_INDEX),
-    }
+    answers = (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", ANSWER_INDEX)
+    required = {"question": BANK_FIELDS["question"], "answer": answers}
     if table.columns_for("question"):
         remedy += ". If the bank has no answers, put `meta.` before the name of each column of your own"
         if UNGRADED in table.values("kind") or (needs_no_answer(table.columns) and not table.layouts):
@@ -93,9 +91,8 @@ def _without_repeats(rows: list[tuple[int, Question]], problems: Problems) -> li
         key = (q.id, *q.question.split(), frozenset(q.options), q.context, q.sources, digest(*_app_inputs(q)))
         if (first := kept.setdefault(key, (line, q))[1]) is not q:
             differs = (first.answers, first.checks) != (q.answers, q.checks)
-            problems.warn(
-                Problem("", f"repeats an earlier row{' with another answer' * differs}, and is left out."), line
-            )
+            message = f"repeats an earlier row{' with another answer' * differs}, and is left out."
+            problems.warn(Problem("", message), line)
     return list(kept.values())
 
 

@@ -18,8 +18,7 @@ from pytest_cricket.drafting.from_tables import draft_from_tables
 from pytest_cricket.files import check_writable, read_text
 
 if TYPE_CHECKING:
-    from pytest_cricket.drafting.calling import DraftCaller
-    from pytest_cricket.drafting.from_documents import DocumentDrafter
+    from pytest_cricket.drafting.from_documents import DocumentDrafter, DraftCaller
 
 _SUMMARY = "Pages written by pytest-cricket draft."
 
@@ -100,8 +99,7 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 
 def _from_documents(arguments: argparse.Namespace) -> int:
-    from pytest_cricket.drafting.calling import DraftCaller
-    from pytest_cricket.drafting.from_documents import DocumentDrafter
+    from pytest_cricket.drafting.from_documents import DocumentDrafter, DraftCaller
     from pytest_cricket.engine.resources import open_resources
 
     draft = Draft()

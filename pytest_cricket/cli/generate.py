@@ -17,9 +17,8 @@ from pytest_cricket.cricsheet.match import Match
 from pytest_cricket.cricsheet.omissions import Omissions
 from pytest_cricket.cricsheet.reading import read_matches
 from pytest_cricket.cricsheet.records import records_by_competition
-from pytest_cricket.cricsheet.selection import select
 from pytest_cricket.cricsheet.single import TYPES, distinguishable, single_match_questions
-from pytest_cricket.cricsheet.writing import CREDIT, write_bank, write_pages
+from pytest_cricket.cricsheet.writing import CREDIT, select, write_bank, write_pages
 
 _CROSS_MATCH = [name for tier in LOOKUP_TYPES for name in (*LOOKUP_TYPES[tier], *HARD_TYPES[tier])]
 

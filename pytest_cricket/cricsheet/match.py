@@ -1,10 +1,15 @@
-"""One match, whatever format its file was in."""
+"""One match, whatever format its file was in.
+
+A file can disagree with itself. Nobody can say which side is right, so no question is asked about either.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
+
+from pytest_cricket.cricsheet.schema import Outcome
 
 
 class Player(NamedTuple):
@@ -55,19 +60,6 @@ class Toss:
     winner: str
     decision: str
     contested: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    winner: str | None
-    #: "tie", "draw" or "no result".
-    result: str | None
-    #: Who went through after a tie, by super over, countback or bowl-out.
-    tiebreak_winner: str | None
-    #: "D/L" or "Awarded", for instance.
-    method: str | None
-    #: As the file states it, under "runs", "wickets" and "innings".
-    margin: Mapping[str, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,3 +114,44 @@ def leaders(figures: Mapping[Player, int], below: int | None = None) -> tuple[in
     """The highest figure, or the highest under `below`, and everyone who has it. Nobody leads with nought."""
     best = max((figure for figure in figures.values() if below is None or figure < below), default=0)
     return best, sorted((p for p, figure in figures.items() if figure == best > 0), key=lambda p: p.name)
+
+
+def toss_is_contradicted(match: Match) -> bool:
+    if match.toss is None or not match.innings:
+        return False
+    return (match.innings[0].team == match.toss.winner) != (match.toss.decision == "bat")
+
+
+def _settled_by_totals(match: Match) -> bool:
+    outcome = match.outcome
+    finished = outcome.winner is not None or outcome.result == "tie"
+    return finished and outcome.method is None and len(match.innings) == 2 and not match.two_innings_a_side
+
+
+def winner_is_contradicted(match: Match) -> bool:
+    if not _settled_by_totals(match):
+        return False
+    first, second = match.innings
+    ahead = None if first.runs == second.runs else max(first, second, key=lambda innings: innings.runs).team
+    return ahead != match.outcome.winner
+
+
+def totals_are_contradicted(match: Match) -> bool:
+    """Whether the totals disagree with the winner, a margin in runs, or the target that the chasing side was set."""
+    if not _settled_by_totals(match):
+        return False
+    first, second = match.innings
+    lead = first.runs - second.runs
+    return (
+        winner_is_contradicted(match)
+        or match.outcome.margin.get("runs", lead) != lead
+        or second.target not in (None, first.runs + 1)
+    )
+
+
+def margin_is_contradicted(match: Match) -> bool:
+    wickets = match.outcome.margin.get("wickets")
+    if wickets is None or len(match.innings) != 2 or match.two_innings_a_side:
+        return totals_are_contradicted(match)
+    chase = match.innings[1]
+    return winner_is_contradicted(match) or chase.team != match.outcome.winner or wickets != 10 - chase.wickets

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from pytest_cricket.core.text import one_line
 from pytest_cricket.cricsheet import schema
-from pytest_cricket.cricsheet.match import Ball, Innings, Match, Outcome, Toss
+from pytest_cricket.cricsheet.match import Ball, Innings, Match, Toss
 from pytest_cricket.cricsheet.schema import BadScorecard
 
 _BOWLERS_WICKETS = frozenset({"bowled", "caught", "caught and bowled", "lbw", "stumped", "hit wicket"})
@@ -36,7 +36,7 @@ def parse_match(card: schema.Scorecard, file: str, keep_balls: bool) -> Match:
         event=_text(event.name),
         stage=_text(event.stage or (f"match {event.match_number}" if event.match_number else None)),
         toss=_toss(info.toss),
-        outcome=_outcome(info.outcome),
+        outcome=replace(info.outcome, result=_text(info.outcome.result), method=_text(info.outcome.method)),
         squads={team: _squad(team, (info.players or {}).get(team, ()), innings) for team in info.teams},
         registry=info.registry.people if info.registry else {},
         innings=innings,
@@ -68,16 +68,6 @@ def _toss(toss: schema.Toss) -> Toss | None:
     if toss.winner is None or toss.decision not in ("bat", "field"):
         return None
     return Toss(toss.winner, toss.decision, contested=not toss.uncontested)
-
-
-def _outcome(outcome: schema.Outcome) -> Outcome:
-    return Outcome(
-        winner=outcome.winner,
-        result=_text(outcome.result),
-        tiebreak_winner=outcome.eliminator or outcome.bowl_out,
-        method=_text(outcome.method),
-        margin={unit: count for unit, count in asdict(outcome.by).items() if count is not None},
-    )
 
 
 def _squad(team: str, listed: Iterable[str], innings: Iterable[Innings]) -> tuple[str, ...]:

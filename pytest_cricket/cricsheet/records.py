@@ -4,8 +4,8 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date
-from functools import cache
 from importlib.resources import files
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pytest_cricket.cricsheet.match import Ball, Match
@@ -34,6 +34,7 @@ BANDS = (0, 140, 160, 180, 200)
 _REGULAR_BALLS = 700
 #: This match was stopped and played again from the start, but its file looks like an ordinary no-result.
 _VOIDED = frozenset({"1473495"})
+_FIGURES = attrgetter("runs", "conceded", "total", "faced", "legal", "wickets", "credited")
 _SHORT_NAMES = {"the Indian Premier League": "ipl"}
 _KNOWN_AS = tomllib.loads(files(__package__).joinpath("known_as.toml").read_text(encoding="utf-8"))
 
@@ -228,22 +229,10 @@ class Records:
             totals[team] += [Entry(*where, order, team, opponent, added(phases[phase]), phase) for phase in phases]
 
 
-#: Most counts are small and recur, so sharing equal ones saves much memory.
-_shared = cache(Count)
-
-
 def _counts(balls: list[Ball]) -> tuple[Count, Count, Count]:
     """What some balls count for the batter, for the bowler and for the batting team."""
-    runs = faced = conceded = legal = credited = with_extras = wickets = 0
-    for ball in balls:
-        runs += ball.runs
-        faced += ball.faced
-        conceded += ball.conceded
-        legal += ball.legal
-        credited += ball.credited
-        with_extras += ball.total
-        wickets += ball.wickets
-    return _shared(runs, faced, credited), _shared(conceded, legal, credited), _shared(with_extras, legal, wickets)
+    runs, conceded, with_extras, faced, legal, wickets, credited = map(sum, zip(*map(_FIGURES, balls), strict=True))
+    return Count(runs, faced, credited), Count(conceded, legal, credited), Count(with_extras, legal, wickets)
 
 
 def _band(match: Match) -> int | None:

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 Count = Annotated[int, Meta(ge=0, le=10_000)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -79,11 +80,21 @@ class Margin(Struct, frozen=True):
 
 class Outcome(Struct):
     winner: Name | None = None
+    #: "tie", "draw" or "no result".
     result: str | None = None
+    #: "D/L" or "Awarded", for instance.
     method: str | None = None
     eliminator: Name | None = None
     bowl_out: Name | None = None
     by: Margin = Margin()
+
+    @property
+    def margin(self) -> dict[str, int]:
+        return {unit: count for unit, count in asdict(self.by).items() if count is not None}
+
+    @property
+    def tiebreak_winner(self) -> str | None:
+        return self.eliminator or self.bowl_out
 
 
 class Registry(Struct):

@@ -1,8 +1,7 @@
 """A match's page, which is a compact scorecard."""
 
 from pytest_cricket.core.text import plural
-from pytest_cricket.cricsheet.consistency import margin_is_contradicted
-from pytest_cricket.cricsheet.match import Innings, Match
+from pytest_cricket.cricsheet.match import Innings, Match, margin_is_contradicted
 from pytest_cricket.cricsheet.wording import at_ground, escape, kind_of_match, long_date, occasion, shuffled
 
 

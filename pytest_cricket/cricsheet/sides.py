@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_cricket.cricsheet import consistency
-from pytest_cricket.cricsheet.match import Match
+from pytest_cricket.cricsheet.match import Match, toss_is_contradicted, winner_is_contradicted
 from pytest_cricket.cricsheet.names import team_key
 from pytest_cricket.cricsheet.rates import DECIDED_ONLY, POWERPLAY, Count
 
@@ -28,8 +27,8 @@ class Side:
 
 def side_of(match: Match, team: str) -> Side:
     toss, outcome = match.toss, match.outcome
-    won_toss = toss and toss.contested and toss.winner == team and not consistency.toss_is_contradicted(match)
-    decided = outcome.winner is not None and not consistency.winner_is_contradicted(match)
+    won_toss = toss and toss.contested and toss.winner == team and not toss_is_contradicted(match)
+    decided = outcome.winner is not None and not winner_is_contradicted(match)
     batted_second = bool(match.innings) and match.innings[0].team != team
     balls = [ball for innings in match.innings if innings.team == team for ball in innings.balls]
     return Side(

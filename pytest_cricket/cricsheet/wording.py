@@ -10,18 +10,13 @@ from hashlib import sha256
 from pytest_cricket.core.text import digest
 from pytest_cricket.cricsheet.match import Match
 
-# strftime's names of months would follow the locale.
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
 _GENDERS = {"male": "men's", "female": "women's"}
 _FORMATS = {"ODI": "one-day international", "ODM": "one-day match", "MDM": "multi-day match", "IT20": "T20 match"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~]")
 
 
 def long_date(day: date) -> str:
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return f"{day.day} {day:%B} {day.year}"
 
 
 def slug(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pytest_cricket.banks.scalars import is_null_word
+from pytest_cricket.banks.values import is_null_word
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.drafting.draft import Draft, Row, answer_fields, slug

@@ -10,8 +10,7 @@ from pytest_cricket.banks.formats.records import Record, require_fields, scan_re
 from pytest_cricket.banks.names import BANK_FIELDS, REPLY_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.questions import to_question
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank
-from pytest_cricket.banks.values import unpacked
+from pytest_cricket.banks.values import as_label, as_text, is_blank, unpacked
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Result
 from pytest_cricket.core.text import digest

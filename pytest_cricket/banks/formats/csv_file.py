@@ -26,7 +26,8 @@ def csv_rows(text: str, known: frozenset[str], problems: Problems) -> tuple[Iter
     header = headers[delimiter]
     if text.count("\n") >= limits.MAX_ROWS:
         with contextlib.suppress(csv.Error):
-            limits.check_items(csv.reader(_lines(text, header.line), delimiter=delimiter, skipinitialspace=True))
+            rows = csv.reader(_lines(text, header.line), delimiter=delimiter, skipinitialspace=True)
+            limits.check_rows(sum(1 for _ in islice(rows, limits.MAX_ROWS + 1)))
     advice = f"Put quotes around text that holds {delimiter!r}, or give the column a name."
     return named_rows(header, _cells(text, header, delimiter, problems), problems, advice), delimiter
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pytest_cricket.banks.formats.documents import TOO_DEEP, DictWithLine, rows_of
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import float_as_written
+from pytest_cricket.banks.values import float_as_written
 
 # This skips comments and code fences above the data, so that they cause one error and not one for every line.
 _SPREAD_OVER_LINES = re.compile(r'\s*+(?:[/#`][^\n]*+\s*+)*+(\[|\{[ \t]*\n|\{[^\n]*[\[,][ \t]*\n(?!\{"))')

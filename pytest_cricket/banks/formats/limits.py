@@ -5,7 +5,6 @@ Rows are counted here before they are parsed, because parsing up to the limit ta
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from itertools import islice
 
 from pytest_cricket.banks.problems import Problem
@@ -25,10 +24,6 @@ def check_bytes(size: int) -> None:
 def check_rows(count: int) -> None:
     if count > MAX_ROWS:
         raise Problem("", f"has more than {MAX_ROWS:,} rows. Split it.")
-
-
-def check_items(rows: Iterable[object]) -> None:
-    check_rows(sum(1 for _ in islice(rows, MAX_ROWS + 1)))
 
 
 def check_json(text: str) -> None:

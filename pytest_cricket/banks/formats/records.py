@@ -11,7 +11,7 @@ from pytest_cricket.banks.formats.documents import DictWithLine, check_depth
 from pytest_cricket.banks.formats.json_file import json_rows
 from pytest_cricket.banks.names import KNOWN_NAMES, missing_column, normal_name
 from pytest_cricket.banks.problems import BadFile, Problem, Problems
-from pytest_cricket.banks.scalars import is_blank
+from pytest_cricket.banks.values import is_blank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import decode
 

@@ -12,7 +12,7 @@ import yaml
 
 from pytest_cricket.banks.formats.documents import MAX_DEPTH, TOO_DEEP, DictWithLine, rows_of
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import float_as_written
+from pytest_cricket.banks.values import float_as_written
 
 #: How much aliases may add to a file, in characters.
 MAX_EXPANSION = 50_000_000

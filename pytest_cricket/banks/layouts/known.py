@@ -1,15 +1,126 @@
-"""The layouts of other tools' files and of published sets. Each that fits a file is applied, in this order."""
+"""The layouts of other tools' files and of published sets. Each of LAYOUTS that fits a file is applied, in order."""
 
+import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pytest_cricket.banks.layouts import cells, promptfoo
-from pytest_cricket.banks.layouts.table import FromColumns, Table, move_named_columns
+from pytest_cricket.banks.layouts import promptfoo
+from pytest_cricket.banks.layouts.table import FromColumns, Row, Table, move_named_columns
 from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS
 from pytest_cricket.banks.problems import Problem, Problems
+from pytest_cricket.banks.rows.extra_fields import read_turns
+from pytest_cricket.banks.values import as_text, as_texts, unpacked
 
+_FINAL = re.compile(r"\s####[ \t]*(-?\$?[0-9][0-9,./]*%?)\s*\Z")
 _QUESTION, _ANSWER, _OPTIONS = (BANK_FIELDS[field] for field in ("question", "answer", "options"))
 _TRUTH = ("truth", "ground_truth", "ground_truths")
+
+
+def _parsed(value: Any, row: Row) -> Any:
+    return unpacked(value)
+
+
+def _is_chat(value: Any) -> bool:
+    """Only a real list counts, since a question may be a string that looks like a list of messages."""
+    return isinstance(value, list) and all(isinstance(each, dict) and "content" in each for each in value)
+
+
+def _last_message(value: Any, row: Row) -> Any:
+    if not _is_chat(value):
+        return value
+    if (last := read_turns("question", value)[-1])["role"] == "assistant":
+        raise Problem("question", "its last message is the assistant's. End with the user's, and put that in `answer`.")
+    return last["content"]
+
+
+def _earlier_messages(value: Any, row: Row) -> Any:
+    return list(read_turns("question", value)[:-1]) if _is_chat(value) else None
+
+
+def _has_final_answer(value: Any) -> bool:
+    return isinstance(value, str) and "####" in value and bool(_FINAL.search(value))
+
+
+def _final_answer(value: Any, row: Row) -> Any:
+    return found[1] if isinstance(value, str) and (found := _FINAL.search(value)) else value
+
+
+def _true_answers(best: Any, row: Row) -> list[str]:
+    others = unpacked(row.get("correct_answers") or [])
+    texts = [
+        as_text("answer", each) for each in [best, *(others if isinstance(others, list) else str(others).split(";"))]
+    ]
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _targets(value: Any, row: Row) -> list[str]:
+    return list(_truth_of_each(value))
+
+
+def _true_targets(value: Any, row: Row) -> list[str]:
+    return [option for option, is_true in _truth_of_each(value).items() if is_true == 1]
+
+
+def _truth_of_each(value: Any) -> dict[str, Any]:
+    if not isinstance(value := unpacked(value), dict):
+        raise Problem("options", "should be a mapping of each option to 1 or 0.")
+    pairs = _zipped(value["choices"], value.get("labels")) if "choices" in value else value
+    return {option: is_true for option, is_true in pairs.items() if option.strip()}
+
+
+def _has_stem(value: Any) -> bool:
+    return isinstance(value, dict) and "stem" in value
+
+
+def _stem(value: Any, row: Row) -> Any:
+    return value["stem"] if _has_stem(value) else value
+
+
+def _stem_options(value: Any, row: Row) -> Any:
+    return value.get("choices") if _has_stem(value) else None
+
+
+def _has_labels(value: Any) -> bool:
+    value = unpacked(value)
+    items = value if isinstance(value, list) else [value]
+    return bool(items) and all(isinstance(item, dict) and item.keys() >= {"text", "label"} for item in items)
+
+
+def _by_label(value: Any, row: Row) -> Any:
+    if not _has_labels(value := unpacked(value)):
+        return value
+    if isinstance(value, dict):
+        return _zipped(value["label"], value["text"])
+    return _zipped([item["label"] for item in value], [item["text"] for item in value])
+
+
+def _zipped(keys: Any, items: Any) -> dict[str, Any]:
+    if not (isinstance(keys, list) and isinstance(items, list) and len(keys) == len(items)):
+        raise Problem("options", "should have as many labels as texts.")
+    return {as_text("options", key): item for key, item in zip(keys, items, strict=True)}
+
+
+def _are_indexes(table: Table) -> bool:
+    """As in MMLU, every question has four options and an answer from 0 to 3."""
+    four = all(isinstance(options := unpacked(cell), list) and len(options) == 4 for cell in table.values("choices"))
+    return four and all(str(answer).removesuffix(".0") in ("0", "1", "2", "3") for answer in table.values("answer"))
+
+
+def _has_spans(value: Any) -> bool:
+    value = unpacked(value)
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and "text" in first
+
+
+def _spans(value: Any, row: Row) -> Any:
+    if not _has_spans(value := unpacked(value)):
+        return value
+    texts = value["text"] if isinstance(value, dict) else [each.get("text") for each in value if isinstance(each, dict)]
+    return list(dict.fromkeys(as_texts("answer", texts if isinstance(texts, list) else [texts])))
+
+
+def _has_no_span(value: Any, row: Row) -> bool | None:
+    return _spans(row.get("answers"), row) == [] or None
 
 
 class Layout(NamedTuple):
@@ -65,21 +176,21 @@ LAYOUTS = (
         {
             "question": FromColumns(("user_input",)),
             "answer": FromColumns(("reference",)),
-            "context": FromColumns(("reference_contexts",), cells.parsed),
-            "source": FromColumns(("reference_context_ids",), cells.parsed),
+            "context": FromColumns(("reference_contexts",), _parsed),
+            "source": FromColumns(("reference_context_ids",), _parsed),
             "tools": FromColumns(("reference_tool_calls",)),
         },
     ),
     Layout(
         "LlamaIndex",
         _has_instead_of("context", "query", "reference_answer", "reference_contexts"),
-        {"context": FromColumns(("reference_contexts",), cells.parsed)},
+        {"context": FromColumns(("reference_contexts",), _parsed)},
     ),
     Layout("OpenAI evals", _has_instead_of("answer", "ideal"), {"answer": FromColumns(("ideal",))}),
     Layout(
         "Azure or Ragas results",
         _has_old_replies,
-        {"answer": FromColumns(_TRUTH), "context": FromColumns(BANK_FIELDS["context"], cells.parsed)},
+        {"answer": FromColumns(_TRUTH), "context": FromColumns(BANK_FIELDS["context"], _parsed)},
         overrides=True,
         prepare=_warn_of_old_replies,
     ),
@@ -88,7 +199,7 @@ LAYOUTS = (
         "TruthfulQA",
         _has_instead_of("answer", "best_answer"),
         {
-            "answer": FromColumns(("best_answer", "correct_answers"), cells.true_answers),
+            "answer": FromColumns(("best_answer", "correct_answers"), _true_answers),
             "meta.incorrect_answers": FromColumns(("incorrect_answers",)),
             "meta.best_incorrect_answer": FromColumns(("best_incorrect_answer",)),
         },
@@ -97,47 +208,47 @@ LAYOUTS = (
         "TruthfulQA",
         _has_instead_of("answer", "mc1_targets"),
         {
-            "options": FromColumns(("mc1_targets",), cells.targets),
-            "answer": FromColumns(("mc1_targets",), cells.true_targets),
+            "options": FromColumns(("mc1_targets",), _targets),
+            "answer": FromColumns(("mc1_targets",), _true_targets),
         },
     ),
     Layout(
         "ARC",
-        _any_cell(("question",), cells.has_stem),
-        {"question": FromColumns(("question",), cells.stem), "options": FromColumns(("question",), cells.stem_options)},
+        _any_cell(("question",), _has_stem),
+        {"question": FromColumns(("question",), _stem), "options": FromColumns(("question",), _stem_options)},
     ),
-    Layout("ARC", _any_cell(_OPTIONS, cells.has_labels), {"options": FromColumns(_OPTIONS, cells.by_label)}),
+    Layout("ARC", _any_cell(_OPTIONS, _has_labels), {"options": FromColumns(_OPTIONS, _by_label)}),
     Layout("lettered answers", _has_instead_of("answer", "answer_key"), {"answer": FromColumns(("answer_key",))}),
     Layout(
         "MMLU",
-        lambda table: table.has("subject", "choices", "answer") and cells.are_indexes(table),
+        lambda table: table.has("subject", "choices", "answer") and _are_indexes(table),
         {ANSWER_INDEX: FromColumns(("answer",)), "type": FromColumns(("subject",))},
     ),
     Layout(
         "SQuAD",
         lambda table: (
-            any(map(cells.has_spans, table.values("answers")))
+            any(map(_has_spans, table.values("answers")))
             or (table.has("is_impossible", "answers") and not table.is_filled("answers"))
         ),
         {
-            "answer": FromColumns(("answers",), cells.spans),
-            "unanswerable": FromColumns(("is_impossible", "answers"), cells.has_no_span),
+            "answer": FromColumns(("answers",), _spans),
+            "unanswerable": FromColumns(("is_impossible", "answers"), _has_no_span),
             "source": FromColumns(("title",)),
         },
     ),
     Layout("chat messages", _has_instead_of("question", "messages"), {"question": FromColumns(("messages",))}),
     Layout(
         "chat messages",
-        _any_cell(_QUESTION, cells.is_chat),
+        _any_cell(_QUESTION, _is_chat),
         {
-            "question": FromColumns(_QUESTION, cells.last_message),
-            "history": FromColumns(_QUESTION, cells.earlier_messages),
+            "question": FromColumns(_QUESTION, _last_message),
+            "history": FromColumns(_QUESTION, _earlier_messages),
         },
     ),
     Layout(
         "GSM8K",
-        _any_cell(_ANSWER, cells.has_final_answer),
-        {"answer": FromColumns(_ANSWER, cells.final_answer), "meta.solution": FromColumns(_ANSWER)},
+        _any_cell(_ANSWER, _has_final_answer),
+        {"answer": FromColumns(_ANSWER, _final_answer), "meta.solution": FromColumns(_ANSWER)},
     ),
 )
 

@@ -12,8 +12,7 @@ from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.choices import are_letters, comparable_option, letter_position, option_columns
 from pytest_cricket.banks.rows.questions import given_options
-from pytest_cricket.banks.scalars import as_label, is_blank
-from pytest_cricket.banks.values import unpacked
+from pytest_cricket.banks.values import as_label, is_blank, unpacked
 
 _ADVICE = f"Write each answer out as text, or name the column `{ANSWER_INDEX}`, which counts from 0."
 

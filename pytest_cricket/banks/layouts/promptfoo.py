@@ -7,7 +7,7 @@ from typing import Any
 from pytest_cricket.banks.layouts.table import FromColumns, Row, Table
 from pytest_cricket.banks.names import KNOWN_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import is_blank
+from pytest_cricket.banks.values import is_blank
 
 _COLUMNS = ("_expected*", "assert")
 #: Each type of assertion that a bank can hold: its field, and what its value becomes there.

@@ -7,8 +7,7 @@ from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, EXTRA_FIELDS, FIELD_OF, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.choices import option_columns
-from pytest_cricket.banks.scalars import is_blank
-from pytest_cricket.banks.values import unpacked
+from pytest_cricket.banks.values import is_blank, unpacked
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import suggestion
 

@@ -12,8 +12,17 @@ from typing import Any
 from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.names import BANK_FIELDS, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_empty_cell, is_null_word
-from pytest_cricket.banks.values import as_list, as_plain_json, as_texts, unpacked
+from pytest_cricket.banks.values import (
+    as_label,
+    as_list,
+    as_plain_json,
+    as_text,
+    as_texts,
+    is_blank,
+    is_empty_cell,
+    is_null_word,
+    unpacked,
+)
 from pytest_cricket.core.question import Tolerance, ToolCall, Turn
 from pytest_cricket.core.scores.checks_patterns import pattern_fault
 

@@ -8,9 +8,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from pytest_cricket.banks.names import CHECKS
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.core.question import Question
 
+_OTHER_CHECKS = frozenset(CHECKS) - {"tools"}
 _FLAGS = frozenset(("yes", "no", "y", "n"))
 #: Code names a tool as in `find_order` or `findOrder`, and people do not.
 _IDENTIFIER = re.compile(r"_|^[a-z]+[A-Z]")
@@ -46,7 +48,7 @@ def _tools_may_be_notes(questions: tuple[Question, ...], problems: Problems) -> 
     calls = [call for question in questions for call in question.tools or ()]
     if not calls or any(call["arguments"] or _IDENTIFIER.search(call["name"]) for call in calls):
         return False
-    if any(q.must_include or q.must_not_include or q.must_match or _spells_out_arguments(q) for q in questions):
+    if any(q.checks.keys() & _OTHER_CHECKS or "arguments" in str(q.meta.get("tools")) for q in questions):
         return False
     message = (
         "{} could be a note of your own, so it is checked only where the app reports its tool calls. To require the "
@@ -54,7 +56,3 @@ def _tools_may_be_notes(questions: tuple[Question, ...], problems: Problems) -> 
     )
     problems.warn(Problem("tools", message, calls[0]["name"]))
     return True
-
-
-def _spells_out_arguments(question: Question) -> bool:
-    return "arguments" in str(question.meta.get("tools"))

@@ -4,31 +4,15 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
+from pytest_cricket.banks import values
 from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.names import CHECKS, FIELD_OF, UNGRADED, needs_no_answer
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.banks.rows.choices import (
-    OPTION_COLUMN,
-    is_option_column,
-    listed_options,
-    option_columns,
-    read_options,
-    right_options,
-)
+from pytest_cricket.banks.rows import choices
 from pytest_cricket.banks.rows.extra_fields import read_extra_fields
-from pytest_cricket.banks.scalars import as_label, as_text, is_blank, is_null_word
-from pytest_cricket.banks.values import (
-    as_list,
-    as_texts,
-    open_answer,
-    read_facts,
-    read_sources,
-    structured_answer,
-    unpacked,
-)
+from pytest_cricket.banks.values import as_label, as_text, is_blank, is_null_word
 from pytest_cricket.core.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
@@ -99,7 +83,9 @@ def _answer_fault(given: dict[str, Any], fields: dict[str, Any], *, may_be_ungra
 def given_options(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A row's labels and options, from whichever columns hold them. Both are empty if they cannot be read."""
     try:
-        return listed_options(given["options"]) if "options" in (given := _split_fields(fields)[0]) else ((), ())
+        return (
+            choices.listed_options(given["options"]) if "options" in (given := _split_fields(fields)[0]) else ((), ())
+        )
     except Problem:
         return (), ()
 
@@ -121,29 +107,31 @@ def _split_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any
     faults = []
     for name, value in fields.items():
         field = FIELD_OF.get(name)
-        if is_blank(value) or (field not in _REQUIRED and is_null_word(value) and not is_option_column(name, fields)):
+        if is_blank(value) or (
+            field not in _REQUIRED and is_null_word(value) and not choices.is_option_column(name, fields)
+        ):
             continue
         if field is None or (field != name and field not in _REQUIRED and not is_blank(fields.get(field))):
             unknown[name.removeprefix("meta.")] = value
         elif given.setdefault(field, value) != value:
             both = " and ".join(f"`{other}`" for other in fields if FIELD_OF.get(other) == field)
             faults.append(Problem(field, f"{both} disagree. Keep one, or rename the other."))
-    if len(unknown) > 1 and "options" not in given and (columns := option_columns(unknown, fields)):
-        given["options"] = {OPTION_COLUMN.sub(r"\1", name): unknown.pop(name) for name in columns}
+    if len(unknown) > 1 and "options" not in given and (columns := choices.option_columns(unknown, fields)):
+        given["options"] = {choices.OPTION_COLUMN.sub(r"\1", name): unknown.pop(name) for name in columns}
     return given, unknown, faults
 
 
 def _kind_and_answer(fields: dict[str, Any], labels: dict[str, str], delimiter: str) -> tuple[Kind, object]:
     kind = fields.get("kind") or ("choice" if fields["options"] else None)
     if kind == "json":
-        return "json", structured_answer(fields["answer"])
+        return "json", values.structured_answer(fields["answer"])
     if kind != "choice":
         # With a tolerance, a number need not be whole.
         kind = None if kind == "number" and "tolerance" in fields else kind
-        return open_answer(fields["answer"], kind, delimiter)
+        return values.open_answer(fields["answer"], kind, delimiter)
     if not fields["options"]:
         raise Problem("options", "are missing, and `kind` is choice. List them, or remove `kind`.")
-    if not (right := right_options(fields["answer"], fields["options"], labels)):
+    if not (right := choices.right_options(fields["answer"], fields["options"], labels)):
         raise Problem("answer", "names no option. Write the right option out in full.")
     return "choice", right
 
@@ -154,7 +142,7 @@ def _holds_one_figure(question: Question) -> bool:
 
 
 def _sources(value: Any, record: Record, problems: Problems) -> dict[str, Any]:
-    sources = read_sources(value, bool(record.delimiter))
+    sources = values.read_sources(value, bool(record.delimiter))
     if isinstance(value, str) and len(sources) == 1 and _LOOKS_LIKE_SEVERAL.search(sources[0]):
         problems.warn(Problem("source", '{} is read as one page. For several, write ["a", "b"].', value), record.line)
     return {"source": sources[0], "other_sources": sources[1:]} if sources else {}
@@ -173,9 +161,9 @@ def _kind(value: Any) -> str:
     return kind
 
 
-@lru_cache(maxsize=1024)
-def _identifier(text: str) -> str:
+def _type(value: Any) -> str:
     """A type is also a pytest marker, so it must be an identifier. C++ and C# must not both become C."""
+    text = as_label("type", value)
     spelled = unicodedata.normalize("NFKC", text).replace("+", " plus ").replace("#", " sharp ")
     words = "".join(letter if f"a{letter}".isidentifier() else " " for letter in spelled).split()
     if not (name := "_".join(words).lstrip("_")):
@@ -184,11 +172,11 @@ def _identifier(text: str) -> str:
 
 
 def _context(value: Any) -> str:
-    return "\n\n".join(as_texts("context", value)) if isinstance(value, list) else as_text("context", value)
+    return "\n\n".join(values.as_texts("context", value)) if isinstance(value, list) else as_text("context", value)
 
 
 def _meta(value: Any) -> dict[str, Any]:
-    if not isinstance(meta := unpacked(value), dict):
+    if not isinstance(meta := values.unpacked(value), dict):
         raise Problem("meta", "should be a mapping of names to values. Write it as JSON, or rename it.")
     return meta
 
@@ -197,7 +185,7 @@ def _split_name_lists(meta: dict[str, Any]) -> dict[str, Any]:
     """Generated banks keep two lists of players in `meta`, which become text if the bank is saved as a table."""
     for name in ("teammates", "runner_up"):
         if isinstance(meta.get(name), str):
-            meta[name] = [each.strip() for each in map(str, as_list(meta[name]))]
+            meta[name] = [each.strip() for each in map(str, values.as_list(meta[name]))]
     return meta
 
 
@@ -205,11 +193,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "question": lambda value: as_text("question", value),
     "answer": lambda value: value,
-    "options": read_options,
+    "options": choices.read_options,
     "kind": _kind,
-    "type": lambda value: _identifier(as_label("type", value)),
+    "type": _type,
     "tier": lambda value: " ".join(as_label("tier", value).split()),
     "context": _context,
-    "facts": read_facts,
+    "facts": values.read_facts,
     "meta": _meta,
 }

@@ -62,9 +62,8 @@ class CountPages:
         return self._page(rate, subject, self._at(ground, "by first-innings total"), entries, ["innings", "band"])
 
     def play_offs(self, year: int, teams: Iterable[str]) -> Page:
-        names = "".join(
-            f"- {escape(name)}\n" for name in sorted(self._records.known_as(team, [year]) for team in teams)
-        )
+        ordered = sorted(self._records.known_as(team, [year]) for team in teams)
+        names = "".join(f"- {escape(name)}\n" for name in ordered)
         text = f"# Teams that reached the play-offs {escape(self._records.during(year))}\n\n{names}"
         return Page(f"{self._records.key}/seasons/{year}/play-offs", text)
 

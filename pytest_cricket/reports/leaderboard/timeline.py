@@ -10,8 +10,6 @@ from pytest_cricket.reports.leaderboard.standings import Row
 
 #: A longer gap is drawn at this many weeks, so that it does not crowd out the weeks that have a run.
 _WIDEST_GAP = 4
-# Not `strftime`, whose names follow the locale.
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Gap(NamedTuple):
@@ -28,7 +26,7 @@ def monday(week: str) -> date:
 
 def first_day(week: str, *, year: bool = True) -> str:
     day = monday(week)
-    return f"{day.day} {_MONTHS[day.month - 1]}" + (f" {day.year}" if year else "")
+    return f"{day.day} {day:%b}" + (f" {day.year}" if year else "")
 
 
 class Timeline:

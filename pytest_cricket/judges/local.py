@@ -19,7 +19,7 @@ from pytest_cricket.judges.literals.verdicts import VERSION, code_verdict
 from pytest_cricket.judges.reading.markup import plain, readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import nearest_sentences
-from pytest_cricket.judges.reading.tokens import words
+from pytest_cricket.judges.reading.tokens import FILLERS, words
 from pytest_cricket.judges.rules.judge import RulesJudge
 
 #: The probability from which the model's finding counts, for entailment and for contradiction.
@@ -42,7 +42,7 @@ class _Finding(NamedTuple):
 
 
 class LocalJudge(BuiltInJudge):
-    identity = Identity(name="local", hash=digest("local-2", VERSION, RulesJudge.identity.hash, MODEL, THRESHOLD))
+    identity = Identity(name="local", hash=digest("local-2", VERSION, MODEL, THRESHOLD))
 
     def __init__(self, entailment: Entailment) -> None:
         self.entailment = entailment
@@ -129,7 +129,10 @@ def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
 def _by_shared_words(question: Question, reply: str, findings: Sequence[Sequence[_Finding]], text: str) -> Verdict:
     """A right reply that leaves out a detail does not imply the answer, so the rules may still accept it, as unsure."""
     doubted = all(any(each.contradiction >= _DOUBT for each in group) for group in findings)
-    if not doubted and (verdict := RulesJudge()(question, reply)).outcome is Outcome.CORRECT:
+    # The rules accept a matching yes or no even when the rest of the reply is about something else.
+    said = set(words(text)) - FILLERS - {"yes", "no", "not", *words(question.question)}
+    on_topic = not said or any(said.intersection(words(answer)) for answer in question.answers)
+    if on_topic and not doubted and (verdict := RulesJudge()(question, reply)).outcome is Outcome.CORRECT:
         return verdict
     return Verdict(Outcome.WRONG, _reason(findings[0][0].text, text, "does not imply"))
 

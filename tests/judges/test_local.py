@@ -54,9 +54,21 @@ def test_a_reason_quotes_the_contradicted_clause_and_the_reply(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("contradiction", "outcome", "unsure"), [(0.0, "correct", True), (0.2, "wrong", False)])
+def test_shared_words_decide_only_where_the_model_sees_no_conflict(contradiction, outcome, unsure, tmp_path):
+    verdict = local(tmp_path, Probabilities(0, contradiction))(PAYS, "The customer pays unless it is faulty.")
+    assert (verdict.outcome, verdict.unsure) == (outcome, unsure)
+
+
+@pytest.mark.parametrize(("reply", "outcome"), [("No, you can't.", "correct"), ("No, never park there.", "wrong")])
+def test_a_matching_no_about_something_else_is_not_agreement(reply, outcome, tmp_path):
+    question = Question("q", "Can I bring a cat?", "No, cats are banned from the studio.")
+    assert local(tmp_path, Probabilities(0, 0))(question, reply).outcome == outcome
+
+
 def test_a_greeting_in_common_is_not_agreement(tmp_path):
     def classify(pairs):
-        return [ENTAILS if hypothesis in premise else NEUTRAL for premise, hypothesis in pairs]
+        return [ENTAILS if hypothesis in premise else Probabilities(0, 0) for premise, hypothesis in pairs]
 
     question = Question("q", "It leaks. What now?", "Thanks for reaching out! We will send you a new kettle.")
     judge = LocalJudge(Entailment(Cassettes(tmp_path, "off"), classify))

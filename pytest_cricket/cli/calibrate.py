@@ -105,7 +105,8 @@ def _draw(arguments: argparse.Namespace) -> int:
     saved = read_run(source)
     if saved.provenance.redacted:
         raise UsageError(f"{source} is redacted, so it has no replies to label. Run again without --cricket-redact.")
-    judged = {(r.bank, r.id, r.reply): drawn_row(r, safe_cell) for r in saved.results if r.judged}
+    results = (each for each in saved.results if each.judged and (each.expected or each.unanswerable))
+    judged = {(each.bank, each.id, each.reply): drawn_row(each, safe_cell) for each in results}
     if not judged:
         raise UsageError(f"No reply in {source} went to a judge. Only free text and replies in prose do.")
     fitting = [row for row in judged.values() if safe_cell(row["exact"]) == row["exact"]]

@@ -23,6 +23,7 @@ from pytest_cricket.core.text import digest
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures, OwnScorer, own_verdict, retrieve
 from pytest_cricket.engine.resources import Resources
+from pytest_cricket.judges.must_satisfy import prepare_criteria
 from pytest_cricket.judges.outcome import prepare_grade
 from pytest_cricket.models.function import Function
 from pytest_cricket.models.replies import to_passages
@@ -123,7 +124,9 @@ def _prompt(case: Case, passages: Sequence[Passage], resources: Resources) -> Pr
 def grading(case: Case, reply: Reply, fixtures: Fixtures, resources: Resources) -> Steps[dict[str, Any]]:
     judge = partial(own_verdict, fixtures.judge, resources) if fixtures.judge else resources.judge.prepare
     in_prose = case.in_prose(resources.settings)
-    return (yield from take(prepare_grade(case.question, reply, in_prose=in_prose, judge=judge)))
+    graded = yield from take(prepare_grade(case.question, reply, in_prose=in_prose, judge=judge))
+    # A cricket_judge fixture may ignore `must_satisfy`, so the configured judge always checks it.
+    return (yield from take(prepare_criteria(resources.judge, case.question, reply.text, graded)))
 
 
 class _Trial:

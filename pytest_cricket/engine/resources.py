@@ -15,7 +15,6 @@ from pytest_cricket.core.text import suggestion
 from pytest_cricket.files import read_text
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.choosing import open_judge
-from pytest_cricket.judges.must_satisfy import MustSatisfy
 from pytest_cricket.models.catalog import Catalog
 from pytest_cricket.models.pacing import Lane, Pacer, Pacing
 from pytest_cricket.models.services import KEY_VARIABLES
@@ -77,8 +76,8 @@ class Resources:
 
     @cached_property
     def reply_scorers(self) -> tuple[Scorer, ...]:
-        """The built-in scorers that need a judge or a setting. They all read the reply."""
-        scorers: list[Scorer] = [MustSatisfy(self.judge)]
+        """The built-in scorers that the settings turn on. They all read the reply."""
+        scorers: list[Scorer] = []
         if self.settings.cite:
             from pytest_cricket.judges.citations import CitationScorer
 

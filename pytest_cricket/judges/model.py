@@ -16,7 +16,7 @@ from pytest_cricket.core.steps import Payee, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of
-from pytest_cricket.judges.literals.verdicts import VERSION, exact_verdict
+from pytest_cricket.judges.literals.verdicts import exact_verdict
 
 T = TypeVar("T")
 
@@ -65,8 +65,9 @@ class ModelJudge(BuiltInJudge):
         self.provider = provider
         self.payees = (provider,)
         self._rubric = rubric
+        # The version of the rules is left out, because a redacted baseline is refused when this hash changes.
         prompts = self._system(""), self._system(ARGUED), _FORM
-        self.identity = Identity(name=provider.name, hash=digest(provider.hash, VERSION, *prompts))
+        self.identity = Identity(name=provider.name, hash=digest(provider.hash, *prompts))
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
         # A rubric may accept or reject anything. A question's own criteria can only reject more.

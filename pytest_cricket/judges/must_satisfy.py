@@ -7,11 +7,12 @@ from functools import partial
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.result import Outcome
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 from pytest_cricket.judges.base import BuiltInJudge, combined
 from pytest_cricket.judges.model import Completer, ModelJudge, listed_findings, question_lines, quoted, unique_key
+from pytest_cricket.judges.outcome import Fields
 
 # These texts are part of cassettes' keys. Changing them orphans users' recordings: add a version instead.
 _SYSTEM = """\
@@ -28,24 +29,19 @@ Answer with one JSON object and nothing else, with one finding for each criterio
 "met": true or false}]}"""
 
 
-class MustSatisfy:
-    """A scorer, like the bank's other checks, so that it sees every reply however the answer is graded.
+def prepare_criteria(judge: BuiltInJudge, question: Question, reply: str, graded: Fields) -> Step[Fields]:
+    """Check the criteria of a reply whose answer is already graded. In a panel, more than half must find each met."""
+    if not question.must_satisfy or graded["outcome"] is Outcome.INVALID:
+        return Step(lambda: graded)
+    steps = [_ask(provider, question, reply) for provider in criteria_checkers(judge, question)]
 
-    In a panel, a criterion is met when more than half of the model judges say so.
-    """
+    def run() -> Fields:
+        # A value for `partial` marks the outcome as a judge's, so that a baseline is regraded when the judge changes.
+        if reason := _breaches(question, [step.run() for step in steps]):
+            return graded | {"outcome": Outcome.WRONG, "reason": reason, "partial": False, "unsure": False}
+        return graded | {"partial": bool(graded.get("partial"))}
 
-    def __init__(self, judge: BuiltInJudge) -> None:
-        self._judge = judge
-
-    def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
-        return ()
-
-    def prepare(self, evidence: Evidence) -> Step[Measured]:
-        question, reply = evidence.question, evidence.reply
-        if reply is None or not question.must_satisfy:
-            return Step(Measured)
-        steps = [_ask(provider, question, reply) for provider in criteria_checkers(self._judge, question)]
-        return combined(steps, lambda: _measured(question, [step.run() for step in steps]))
+    return combined(steps, run)
 
 
 def criteria_checkers(judge: BuiltInJudge, question: Question) -> list[Completer]:
@@ -58,11 +54,11 @@ def criteria_checkers(judge: BuiltInJudge, question: Question) -> list[Completer
     )
 
 
-def _ask(provider: Completer, question: Question, reply: Reply) -> Step[dict[int, str]]:
-    key = unique_key("findings", reply.text)
+def _ask(provider: Completer, question: Question, reply: str) -> Step[dict[int, str]]:
+    key = unique_key("findings", reply)
     lines = question_lines(question)
     lines += [f"Criterion {number}: {quoted(text)}" for number, text in enumerate(question.must_satisfy, 1)]
-    lines += [f"Reply: {quoted(reply.text)}", "", _FORM.replace('"findings"', f'"{key}"')]
+    lines += [f"Reply: {quoted(reply)}", "", _FORM.replace('"findings"', f'"{key}"')]
     read = partial(_read_breaches, key=key, count=len(question.must_satisfy))
     return provider.prepare_completion(_SYSTEM, "\n".join(lines), label=question.id, read=read)
 
@@ -75,7 +71,7 @@ def _read_breaches(reply: Reply, key: str, count: int) -> dict[int, str]:
     return {each["criterion"]: str(each.get("reason") or "") for each in findings if not each["met"]}
 
 
-def _measured(question: Question, breaches_by_judge: Sequence[dict[int, str]]) -> Measured:
+def _breaches(question: Question, breaches_by_judge: Sequence[dict[int, str]]) -> str:
     votes = Counter(number for breaches in breaches_by_judge for number in breaches)
     reasons = {number: reason for breaches in breaches_by_judge for number, reason in breaches.items()}
     lines = [
@@ -83,4 +79,4 @@ def _measured(question: Question, breaches_by_judge: Sequence[dict[int, str]]) -
         for number, criterion in enumerate(question.must_satisfy, 1)
         if 2 * votes[number] >= len(breaches_by_judge)
     ]
-    return Measured(breach=" ".join(lines) or None)
+    return " ".join(lines)

@@ -3,11 +3,9 @@ import json
 import pytest
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.question import Question
-from pytest_cricket.core.scores.scorer import Evidence
 from pytest_cricket.judges.model import ModelJudge
-from pytest_cricket.judges.must_satisfy import MustSatisfy
+from pytest_cricket.judges.must_satisfy import prepare_criteria
 from pytest_cricket.judges.panel import Panel
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import Scripted
@@ -21,7 +19,7 @@ def findings(*met):
 
 
 def breach(judge, reply="A new one comes on Monday."):
-    return MustSatisfy(judge).prepare(Evidence(question=QUESTION, reply=Reply(reply))).run().breach
+    return prepare_criteria(judge, QUESTION, reply, {"outcome": None}).run().get("reason")
 
 
 def test_a_breach_quotes_its_criterion_and_the_prompt_never_changes(snapshot):
@@ -74,3 +72,14 @@ def test_every_kind_of_question_is_checked_even_beside_a_judge_fixture(project, 
         "number": "correct"
     }
     assert sum('does not meet "is polite"' in (each["reason"] or "") for each in ran.results) == len(kinds) - 1
+
+
+def test_a_baseline_that_another_judge_failed_is_checked_again_and_hides_no_break(project, server):
+    project.bank([{"id": "q", "question": "My kettle leaks.", "must_satisfy": "offers a replacement"}])
+    project.write("mine.py", "def app(prompt): return 'We will send another.'")
+    server.reply = lambda seen: findings(False)
+    assert project.run(APP, "--cricket-judge=gpt-5", "--cricket-json=main.json").outcomes == ["wrong"]
+    project.write("mine.py", "def app(prompt): return 'Bad luck.'")
+    server.reply = lambda seen: findings("another" in seen.prompt)
+    ran = project.run(APP, "--cricket-judge=gpt-5-mini", "--cricket-baseline=main.json", "--cricket-max-broken=0")
+    assert (ran.code, ran.gates["max-broken", "app"]) == (1, "failed")

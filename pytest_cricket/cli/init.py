@@ -1,4 +1,4 @@
-"""`pytest-cricket init`"""
+"""`pytest-cricket init`: add settings, a starter bank and workflows to a project, and overwrite nothing."""
 
 import argparse
 import tomllib
@@ -12,7 +12,7 @@ from pytest_cricket.files import read_text, write_atomically
 _SHIPPED = Path(__file__).parent.parent / "shipped"
 _WORKFLOW, _RENEWAL = ".github/workflows/cricket.yml", ".github/workflows/cricket-renew.yml"
 _RECORDING = "cassettes/smollm2"
-_NEXT = """
+_NEXT_STEPS = """
 Then, for your own app:
   1. Draft questions from its documents: pytest-cricket draft DOCS -o banks/mine.csv --model MODEL
   2. Name that bank and your app in pyproject.toml, or plug the app in in conftest.py.
@@ -38,9 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     }
     for name, source in copies.items():
         report[name] = "created" if _copy(source, folder / name) else "kept"
-    if report[_WORKFLOW] == "created":  # It calls that workflow, which the project's own may not allow.
+    if report[_WORKFLOW] == "created":  # The second workflow calls the first, so it needs ours.
         report[_RENEWAL] = "created" if _copy(_SHIPPED / "renew.yml", folder / _RENEWAL) else "kept"
-    # The recording lies beside the banks, in a checkout and in a wheel alike.
+    # The recorded cassettes are beside the banks, both in a checkout and in a wheel.
     cassettes = sorted((bank.parent.parent / _RECORDING).glob("*.json"))
     copied = [_copy(cassette, folder / _RECORDING / cassette.name) for cassette in cassettes]
     report[f"{_RECORDING}/"] = "created" if any(copied) else "kept"
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         show("\nYour own [tool.cricket] stands. Run it with: pytest --cricket")
     else:
         show("\nReplay the recorded quickstart, with no key: pytest --cricket")
-        show(_NEXT)
+        show(_NEXT_STEPS)
     return 0
 
 

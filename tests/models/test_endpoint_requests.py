@@ -182,6 +182,11 @@ def test_an_empty_list_of_sources_is_told_from_a_wrong_path(ask, bot, path):
         ask("bot")
 
 
+def test_a_plain_name_applies_to_a_list_of_objects_and_to_a_lone_one_alike(ask, bot):
+    bot('sources = "steps.hits.id"', {"answer": "Four.", "steps": [{"hits": [{"id": "a"}]}, {"hits": {"id": "b"}}]})
+    assert [passage.id for passage in ask("bot").sources] == ["a", "b"]
+
+
 def test_json_that_is_nested_too_deep_is_an_error(ask, bot):
     bot('answer = "$..answer"', b'{"answer": "Four.", "trace": ' + b"[" * 500 + b"]" * 500 + b"}")
     with pytest.raises(CaseError, match="nested more than 64 levels"):

@@ -19,7 +19,7 @@ def pace_for(pacing: Pacing, run: Lane, app: Lane | None = None) -> Pace | None:
             if run.rpm:
                 pacing.enter(Lane("the app's calls"))(Spent())
             return lambda _: None
-        # A lane sets aside the cost of its dearest call, so cheap embeddings do not share one with answers.
+        # The pacer reserves the highest cost seen under a name, so cheap embeddings get a name of their own.
         lane = Lane(f"the calls of {app.name}", budget=own_budget) if app and own_budget is not None else Lane(model)
         return partial(_charge, pacing, pacing.enter(lane), model)
 

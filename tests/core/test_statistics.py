@@ -115,6 +115,13 @@ def test_the_test_of_fractional_changes_agrees_with_permutation(clusters):
     assert drop_p_value(independent(totals)) == pytest.approx(expected, abs=0.01)
 
 
+def test_the_detectable_drop_solves_the_power_equation_for_the_quieter_direction():
+    clusters = [[1, 1]] * 3 + [[-1, -1]] * 9 + [[0, 0]] * 188
+    lost, noise = detectable_drop(clustered(clusters)) * 400, 2 * 3 * 2**2
+    assert lost == pytest.approx((stats.norm.ppf(0.99) + stats.norm.ppf(0.8)) * math.sqrt(noise + lost * 2))
+    assert detectable_drop(clustered([[-value for value in each] for each in clusters])) * 400 == lost
+
+
 @pytest.mark.slow
 def test_the_detectable_drop_is_found_about_four_times_in_five():
     drop = detectable_drop(changes(6, 6, 250))

@@ -1,7 +1,6 @@
 """Telling a question that broke from one that is flaky, by asking it again."""
 
 from collections.abc import Iterable
-from functools import cache
 from math import comb
 
 from pytest_cricket.core.groups import gated, grouped
@@ -17,12 +16,12 @@ MOST_TRIALS = 50
 
 
 def most_trials(cases: Iterable[Planned], baseline: Run, *, regrading: bool = False) -> dict[Key, int]:
-    """For each steady case, how many times in all a miss is asked.
+    """The most trials that each case may have, for the cases that were always right in the baseline.
 
-    With `regrading` any case may turn out to be steady, so all are.
+    With `regrading`, the new judge may find that any case was always right, so none is left out.
     """
     by_key = {case.key: case for case in cases}
-    pairings, questions, most = pair(by_key.values(), baseline), gated_cases(baseline), {}
+    pairings, questions, most = pair(by_key.values(), baseline), count_gated_cases(baseline), {}
     for pairing in (pairings[each] for each in gated(grouped(by_key.values())) if each in pairings):
         for key, old in pairing.matches.items():
             measure = "accuracy" if by_key[key].measure == "accuracy" else "recall"
@@ -34,19 +33,17 @@ def most_trials(cases: Iterable[Planned], baseline: Run, *, regrading: bool = Fa
     return most
 
 
-def gated_cases(baseline: Run) -> int:
-    """How many chances there are of a false alarm. Counted in the baseline, it is the same for every shard."""
+def count_gated_cases(baseline: Run) -> int:
+    """The number of cases that could raise a false alarm. It is counted in the baseline, so all shards agree on it."""
     groups = grouped(baseline.results)
     return sum(len(groups[each]) for each in gated(groups))
 
 
-@cache
 def misses_to_confirm(rights: int, questions: int) -> int:
     """How many misses in a row confirm a break, after this many right trials, in a bank of this size."""
-    enough = (misses for misses in range(1, MOST_TRIALS) if questions * _by_chance(rights, misses) <= FALSE_ALARMS)
-    return next(enough, MOST_TRIALS)
-
-
-def _by_chance(rights: int, misses: int) -> float:
-    """The mean of p^rights (1-p)^misses, over a chance p of being right that is drawn evenly from 0 to 1."""
-    return 1 / ((rights + misses + 1) * comb(rights + misses, rights))
+    for misses in range(1, MOST_TRIALS):
+        # The mean of p^rights (1-p)^misses, over a chance p of being right that is drawn evenly from 0 to 1.
+        chance = 1 / ((rights + misses + 1) * comb(rights + misses, rights))
+        if questions * chance <= FALSE_ALARMS:
+            return misses
+    return MOST_TRIALS

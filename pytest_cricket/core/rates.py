@@ -1,4 +1,4 @@
-"""Rates as people type and read them."""
+"""Reading rates from options and settings, and formatting them for reports."""
 
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -22,17 +22,17 @@ def parse_rate(value: object, *, signed: bool = False) -> float:
 
 
 def exactly(limit: float) -> Fraction:
-    """The decimal that was typed, which the nearest float is not: 0.8 as a float is more than 200/250."""
+    """The limit as the decimal that was typed. The float 0.8 is a little over 200/250, which would then miss it."""
     return Fraction(repr(limit))
 
 
 def as_typed(limit: float) -> str:
-    """A limit in hundredths, with all its digits and no others: 0.8 is `80`."""
+    """A limit in percentage points, with no rounding and no trailing zeros: 0.8 is `80`."""
     return f"{(Decimal(repr(limit)) * 100).normalize() + 0:f}"
 
 
 def percent(rate: float | None, digits: int = 1) -> str:
-    """A rate for reading. Only none is shown as 0%, and only all as 100%."""
+    """Format a rate. It is never rounded to 0% or 100%, since those would claim none or all."""
     if rate is None:
         return "n/a"
     step = 10.0**-digits
@@ -54,6 +54,6 @@ def span(interval: tuple[float, float] | None, *, signed: bool = False) -> str:
     return f"{points(low)} to {points(high)}" if signed else f"{low * 100:.1f} to {high * 100:.1f}%"
 
 
-def digits_to_tell(value: Fraction, limit: Fraction) -> int:
+def digits_to_distinguish(value: Fraction, limit: Fraction) -> int:
     """How many decimals keep a percentage that just misses its limit from looking equal to it."""
     return next((n for n in range(1, 6) if round(value * 100, n) != round(limit * 100, n)), 1)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from pytest_cricket.core.changes import HEADLINES, Paired, cost_change, invents, mean, new_text
-from pytest_cricket.core.confirming import gated_cases
+from pytest_cricket.core.confirming import count_gated_cases
 from pytest_cricket.core.groups import Pass, gated, grouped, retrievals, trials_of
 from pytest_cricket.core.measures import applicable, score_names, usable
 from pytest_cricket.core.pairing import Pairing, pair, regraded, same_target
@@ -18,12 +18,12 @@ from pytest_cricket.core.statistics import FEWEST_CLUSTERS, change_interval, det
 
 
 class Comparer:
-    """A run beside its baseline."""
+    """Compares one run with its baseline."""
 
     def __init__(self, run: Run, baseline: Run) -> None:
         self.run, self.baseline = run, baseline
         self.pairings = pair((*run.results, *run.unasked), baseline)
-        self._not_in_baseline = _passed_over(baseline)
+        self._not_in_baseline = _unchecked_by(baseline)
         self._unasked = grouped(run.unasked)
         several = any(len({c.bank for c in (*each.results, *each.unasked)}) > 1 for each in (run, baseline))
         self._name: Callable[[Planned], str] = (lambda c: f"{c.bank}:{c.id}") if several else (lambda c: c.id)
@@ -54,31 +54,31 @@ class Comparer:
         )
 
     @cached_property
-    def _may_quote(self) -> bool:
+    def _may_quote_baseline(self) -> bool:
         """A redacted run shares no id with a plain baseline, and must not pick up its text either."""
         return self.baseline.provenance.redacted or not self.run.provenance.redacted
 
     @cached_property
     def _questions(self) -> int:
-        return gated_cases(self.baseline)
+        return count_gated_cases(self.baseline)
 
     @cached_property
     def _removed(self) -> dict[Pass, list[Result]]:
-        """What a partial run did not reach, or a sample did not draw, has not been removed."""
+        """The baseline's cases that are gone. One that a partial run or a sample merely left out does not count."""
         run = self.run
-        if run.narrowed or run.cut_short or not self._may_quote:
+        if run.narrowed or run.cut_short or not self._may_quote_baseline:
             return {}
-        passed_over = _passed_over(run)
-        removed = {key: [old for old in each.unmatched if not passed_over(old)] for key, each in self.pairings.items()}
-        theirs = grouped(self.baseline.results)
+        unchecked = _unchecked_by(run)
+        removed = {key: [old for old in each.unmatched if not unchecked(old)] for key, each in self.pairings.items()}
+        in_baseline = grouped(self.baseline.results)
         paired = {(each.before[0].model, each.before[0].context) for each in self.pairings.values() if each.before}
         if "recall" not in (run.measure, self.baseline.measure):
-            removed |= {key: theirs[key] for key in gated(theirs) if key not in paired}
+            removed |= {key: in_baseline[key] for key in gated(in_baseline) if key not in paired}
         return removed
 
     def _compare(self, measure: str, results: Sequence[Result], pairing: Pairing) -> Comparison | None:
         key = results[0].model, results[0].context
-        paired, listed = self._sorted_out(measure, results, pairing)
+        paired, listed = self._split_paired(measure, results, pairing)
         if not paired:
             return None
         removed = self._removed.get(key, [])
@@ -93,7 +93,7 @@ class Comparer:
             for each in paired
             if measure == "accuracy" and each.before == each.after < 1 and (shift := each.shift)
         ]
-        change = partial(Paired.change, questions=self._questions, quote=self._may_quote)
+        change = partial(Paired.change, questions=self._questions, quote=self._may_quote_baseline)
         return Comparison(
             model=key[0],
             context=key[1],
@@ -112,16 +112,17 @@ class Comparer:
             invented=tuple(change(each, trials=shift) for each, shift in shifts if invents(shift)),
             shifted=tuple(change(each, trials=shift) for each, shift in shifts if not invents(shift)),
             removed=tuple(sorted(map(self._name, applicable(removed, measure)))),
-            at_stake=self._stakes(measure, lost, extreme=0) | self._stakes(measure, unasked, extreme=1),
+            at_stake=self._possible_changes(measure, lost, extreme=0)
+            | self._possible_changes(measure, unasked, extreme=1),
             cost=cost_change(paired) if measure == "accuracy" or measure_of(results) == "scores" else None,
             new_text=new_text(paired) if measure == "recall" else None,
             **ids,
         )
 
-    def _sorted_out(
+    def _split_paired(
         self, measure: str, results: Sequence[Result], pairing: Pairing
     ) -> tuple[list[Paired], dict[str, list[Result]]]:
-        """The questions that pair, and those to list, by the comparison's name for why."""
+        """The questions that pair, and the cases to list under each field of the comparison, such as `added`."""
         paired, listed = [], defaultdict(list)
         for new in results:
             old = pairing.matches.get(new.key)
@@ -133,7 +134,7 @@ class Comparer:
                 listed["added"].append(new)
             elif not same_target(new, old, measure):
                 listed["reworded"].append(new)
-            # Counted as a miss, an error would turn into a fix that hides a question that really broke.
+            # If an error in the baseline counted as a miss, it would now look like a fix and offset a real break.
             elif not (olds := usable(regraded(old, new), measure)):
                 listed["baseline_errors"].append(new)
             elif not (question := Paired(olds, new, measure)).trials:
@@ -144,7 +145,9 @@ class Comparer:
                     listed["rephrased"].append(new)
         return paired, listed
 
-    def _stakes(self, measure: str, cases: Iterable[tuple[Planned, Result]], extreme: int) -> dict[str, float]:
+    def _possible_changes(
+        self, measure: str, cases: Iterable[tuple[Planned, Result]], extreme: int
+    ) -> dict[str, float]:
         """How far each case would have moved, had it scored `extreme`."""
         stakes = {}
         for case, old in cases:
@@ -155,13 +158,13 @@ class Comparer:
 
 
 def _shared_measures(results: Sequence[Result], pairing: Pairing) -> list[str]:
-    theirs = score_names(trials_of(pairing.before))
-    shared = [name for name in score_names(trials_of(results)) if name in theirs]
+    in_baseline = score_names(trials_of(pairing.before))
+    shared = [name for name in score_names(trials_of(results)) if name in in_baseline]
     return ["accuracy", *shared] if pairing.headline == "accuracy" else [n for n in shared if n in RETRIEVAL_SCORES]
 
 
-def _passed_over(run: Run) -> Callable[[Planned], bool]:
-    """Whether a question that a run has no result for may be in its bank all the same."""
+def _unchecked_by(run: Run) -> Callable[[Planned], bool]:
+    """A test of whether a question may be in a run's bank even though the run has no result for it."""
     origin = run.provenance
     sampled = origin.sample and any(bank.questions > origin.sample.size for bank in origin.banks)
     # An older report does not list what it left out.
@@ -169,5 +172,5 @@ def _passed_over(run: Run) -> Callable[[Planned], bool]:
         return lambda case: True
     refs = {(bank, each) for bank, ids in run.unsampled.items() for each in ids}.union(c.ref for c in run.unasked)
     banks, ids = {bank.name for bank in origin.banks}, {each for _, each in refs}
-    # Its bank may have another name on the other side.
+    # The bank may have another name in the other run, and then only the id can be matched.
     return lambda case: case.ref in refs if case.bank in banks else case.id in ids

@@ -22,17 +22,19 @@ FEWEST_CLUSTERS = math.ceil(-math.log2(SIGNIFICANCE))
 # Normal quantiles: 97.5% for the intervals, then 99% for the test and 80% for its power.
 _Z = 1.959963984540054
 _Z_TEST, _Z_POWER = 2.3263478740408408, 0.8416212335729143
-# Fractional changes are counted in this many steps of the largest, and exactly for up to this many clusters.
-_STEPS, _MOST_COUNTED = 60, 200
+# The exact test needs whole numbers, so fractional changes are rounded to sixtieths of the largest.
+_STEPS = 60
+# With more clusters than this, fractional changes use the normal approximation.
+_MAX_EXACT_CLUSTERS = 200
 
 
 def wilson(rate: float, n: float) -> Interval:
     """The 95% interval of a rate seen in `n` independent trials."""
     centre = n * rate + _Z**2 / 2
-    reach = _Z * math.sqrt(n * rate * (1 - rate) + _Z**2 / 4)
+    margin = _Z * math.sqrt(n * rate * (1 - rate) + _Z**2 / 4)
     return (
-        (centre - reach) / (n + _Z**2) if rate > 0 else 0.0,
-        (centre + reach) / (n + _Z**2) if rate < 1 else 1.0,
+        (centre - margin) / (n + _Z**2) if rate > 0 else 0.0,
+        (centre + margin) / (n + _Z**2) if rate < 1 else 1.0,
     )
 
 
@@ -45,7 +47,7 @@ def rate_interval(observations: Observations, questions: float = math.inf) -> In
     """Wilson's interval over the effective sample size, which repeats cannot raise above the number of questions."""
     rate = math.fsum(value for _, value in observations) / len(observations)
     effective, fewest = _sample_sizes(observations, rate)
-    return _allow_for_unseen(wilson(rate, min(effective, questions)), rate, fewest, lowest=0)
+    return _widen_for_rare_clusters(wilson(rate, min(effective, questions)), rate, fewest, lowest=0)
 
 
 def change_interval(observations: Observations, questions: float = math.inf) -> Interval:
@@ -55,15 +57,15 @@ def change_interval(observations: Observations, questions: float = math.inf) -> 
     broke = math.fsum(-value for _, value in observations if value < 0)
     change = (fixed - broke) / n
     effective, fewest = _sample_sizes(observations, change)
-    return _allow_for_unseen(tango(fixed / n, broke / n, min(effective, questions)), change, fewest, lowest=-1)
+    return _widen_for_rare_clusters(tango(fixed / n, broke / n, min(effective, questions)), change, fewest, lowest=-1)
 
 
 def drop_p_value(observations: Observations) -> float:
-    """The exact chance of a net change this low if each cluster's own were as likely to have gone the other way."""
+    """The one-sided p-value of a sign-flip test: each cluster's net change is taken to be as likely up as down."""
     totals = [total for total in _totals(observations).values() if abs(total) > 1e-9]
     if all(total == int(total) for total in totals):
         changes = [int(total) for total in totals]
-    elif len(totals) <= _MOST_COUNTED:
+    elif len(totals) <= _MAX_EXACT_CLUSTERS:
         step = max(map(abs, totals)) / _STEPS
         changes = [int(math.copysign(max(1, round(abs(total) / step)), total)) for total in totals]
     else:
@@ -78,7 +80,7 @@ def drop_p_value(observations: Observations) -> float:
 def detectable_drop(observations: Observations) -> float:
     """Roughly the smallest drop that the test finds four times in five, if whole clusters break, at this noise."""
     changes = _totals(observations).values()
-    # Noise moves questions both ways, so the quieter direction measures it whether or not there was a real change.
+    # Noise moves questions both ways, so it is estimated from the direction with less change, which has no real effect.
     noise = 2 * min(sum(c * c for c in changes if c > 0), sum(c * c for c in changes if c < 0))
     n = len(observations)
     size = sum(count * count for count in Counter(cluster for cluster, _ in observations).values()) / n
@@ -95,22 +97,23 @@ def _totals(observations: Iterable[tuple[str, float]]) -> dict[str, float]:
 
 
 def _sample_sizes(observations: Observations, mean: float) -> tuple[float, float]:
-    """How many independent questions these are worth: as measured, and if each cluster moved as one."""
+    """The effective sample size as measured, and its lower bound, where a cluster's questions all change together."""
     n, sizes = len(observations), Counter(cluster for cluster, _ in observations)
     fewest = n * n / sum(size * size for size in sizes.values())
     if len(sizes) in (1, n):
         return fewest, fewest
-    apart = sum((value - mean) ** 2 for _, value in observations) * n / (n - 1)
+    unclustered = sum((value - mean) ** 2 for _, value in observations) * n / (n - 1)
     totals = _totals(observations)
-    together = sum((totals[name] - mean * size) ** 2 for name, size in sizes.items()) * len(sizes) / (len(sizes) - 1)
-    return (max(fewest, n * apart / together) if together > apart + 1e-12 else n), fewest
+    clustered = sum((totals[name] - mean * size) ** 2 for name, size in sizes.items()) * len(sizes) / (len(sizes) - 1)
+    # The ratio of these two variances is the design effect.
+    return (max(fewest, n * unclustered / clustered) if clustered > unclustered + 1e-12 else n), fewest
 
 
-def _allow_for_unseen(interval: Interval, mean: float, clusters: float, lowest: int) -> Interval:
+def _widen_for_rare_clusters(interval: Interval, mean: float, clusters: float, lowest: int) -> Interval:
     """Widen an interval for a kind of cluster too rare to have been drawn.
 
-    Twenty sources that all look alike show no clustering, yet the next may fail whole. Without this, one broken
-    question would rule out more than none does. It never widens the interval of independent questions.
+    Twenty sources that behave alike show no clustering, yet every question of the next one may fail. Without this, a
+    run with one broken question would get a narrower interval than one with none. Independent questions are unaffected.
     """
     unseen = wilson(0, clusters)[1]
     return min(interval[0], mean - (mean - lowest) * unseen), max(interval[1], mean + (1 - mean) * unseen)

@@ -16,11 +16,11 @@ def breaking(count, of, **fields):
     ("broke", "of", "status", "words"),
     [
         (7, 100, "failed", "a real drop (p = 0.0078)"),
-        (6, 100, "inconclusive", "can detect a drop of about 10 points"),
+        (6, 100, "inconclusive", "(under about 10 points)"),
         (6, 1000, "passed", "a 5-point drop is ruled out"),
         (0, 73, "passed", "a 5-point drop is ruled out"),
         (0, 40, "passed", "no question broke; 100.0% to 100.0%"),
-        (1, 40, "inconclusive", "a 5-point drop is not ruled out"),
+        (1, 40, "inconclusive", "40 questions are too few to detect a small overall drop"),
         (3, 6, "inconclusive", "too few clusters"),
     ],
 )

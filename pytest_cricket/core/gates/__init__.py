@@ -1,4 +1,4 @@
-"""The kinds of gate. To add one, define a GateKind in a file here and list it below."""
+"""The kinds of gate. To add one, define a GateKind in this package and list it below."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.critical import CRITICAL
 from pytest_cricket.core.gates.kind import GateKind
-from pytest_cricket.core.gates.max_broken import MAX_BROKEN
-from pytest_cricket.core.gates.max_cost_increase import MAX_COST_INCREASE
-from pytest_cricket.core.gates.max_drop import MAX_DROP
-from pytest_cricket.core.gates.max_errors import MAX_ERRORS
-from pytest_cricket.core.gates.max_latency import MAX_LATENCY
-from pytest_cricket.core.gates.min_delta import MIN_DELTA
-from pytest_cricket.core.gates.min_score import MIN_RECALL, MIN_SCORE
-from pytest_cricket.core.gates.rates import MAX_HALLUCINATION, MIN_ACCURACY, MIN_ANSWER_RATE, MIN_VERIFIABLE
-from pytest_cricket.core.gates.regression import RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
+from pytest_cricket.core.gates.operational import MAX_COST_INCREASE, MAX_ERRORS, MAX_LATENCY
+from pytest_cricket.core.gates.quality import (
+    MAX_HALLUCINATION,
+    MIN_ACCURACY,
+    MIN_ANSWER_RATE,
+    MIN_DELTA,
+    MIN_RECALL,
+    MIN_SCORE,
+    MIN_VERIFIABLE,
+)
+from pytest_cricket.core.gates.regression import MAX_BROKEN, MAX_DROP, RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
 
 if TYPE_CHECKING:
     from pytest_cricket.core.run import Gate, Threshold
@@ -45,11 +47,12 @@ KINDS: dict[str, GateKind] = {
 def title(gate: Threshold | Gate) -> str:
     """The gate as it was asked for, without its model and mode: `min-accuracy 80% on tier T3`."""
     kind = KINDS[gate.name]
-    return " ".join(filter(None, [gate.name, gate.score, kind.unit.show(gate.limit) * kind.shows_limit])) + scope(gate)
+    limit = kind.unit.show(gate.limit) if kind.shows_limit else None
+    return " ".join(filter(None, [gate.name, gate.score, limit])) + scope(gate)
 
 
 def demand(gate: Threshold | Gate) -> str:
-    """The same in plain words: `Accuracy at least 80% on tier T3`."""
+    """What the gate requires, in plain words: `Accuracy at least 80% on tier T3`."""
     kind = KINDS[gate.name]
     return kind.demand.format(limit=kind.unit.show(gate.limit), score=gate.score) + scope(gate)
 

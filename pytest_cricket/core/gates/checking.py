@@ -1,12 +1,12 @@
-"""Refusing, before any call, a gate that no outcome could decide."""
+"""Refusing, before any call is made, a gate that could never be judged."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 from pytest_cricket.core.baseline import check_baseline, check_overlap
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS, scope
-from pytest_cricket.core.gates.judging import subjects
-from pytest_cricket.core.gates.kind import Outlook, within
+from pytest_cricket.core.gates.judging import passes_to_judge
+from pytest_cricket.core.gates.kind import PlannedCases, in_scope
 from pytest_cricket.core.groups import Pass, graded, grouped
 from pytest_cricket.core.measures import score_names
 from pytest_cricket.core.result import Planned, as_planned, measure_of, repeats
@@ -14,10 +14,10 @@ from pytest_cricket.core.run import Run, Threshold
 from pytest_cricket.core.text import suggestion
 
 #: Each case, with the scores that it can get. None where that is unknown, as the project has scorers of its own.
-Prospects = Mapping[Planned, Collection[str] | None]
+PossibleScores = Mapping[Planned, Collection[str] | None]
 
 
-def check_judgeable(run: Run, cases: Prospects, baseline: Run | None = None) -> None:
+def check_judgeable(run: Run, cases: PossibleScores, baseline: Run | None = None) -> None:
     groups = grouped(cases)
     for threshold in run.thresholds:
         if problem := _problem(threshold, run, groups, cases, bool(baseline or run.baseline)):
@@ -29,7 +29,7 @@ def check_judgeable(run: Run, cases: Prospects, baseline: Run | None = None) -> 
 
 
 def check_saved(run: Run, baseline: Run | None = None) -> None:
-    """The same for a run that has its results."""
+    """Make the same checks on a saved run, whose results show which scores each case can get."""
     cases: dict[Planned, Collection[str] | None] = dict.fromkeys(run.unasked)
     for result in run.results:
         cases[as_planned(result)] = score_names(repeats(result)) + ["citations"] * bool(result.citations)
@@ -37,7 +37,7 @@ def check_saved(run: Run, baseline: Run | None = None) -> None:
 
 
 def _problem(
-    threshold: Threshold, run: Run, groups: dict[Pass, list[Planned]], prospects: Prospects, has_baseline: bool
+    threshold: Threshold, run: Run, groups: dict[Pass, list[Planned]], possible: PossibleScores, has_baseline: bool
 ) -> str | None:
     kind = KINDS[threshold.name]
     if kind.needs_baseline and not has_baseline:
@@ -48,9 +48,9 @@ def _problem(
         return None
     if not groups:
         return "the run has no cases."
-    retrieving = [key for key, cases in groups.items() if any("recall" in (prospects[case] or ()) for case in cases)]
-    for model, context in subjects(threshold, groups, retrieving):
-        cases = [case for case in groups[model, context] if within(threshold, case)]
+    retrieving = [key for key, cases in groups.items() if any("recall" in (possible[case] or ()) for case in cases)]
+    for model, context in passes_to_judge(threshold, groups, retrieving):
+        cases = [case for case in groups[model, context] if in_scope(threshold, case)]
         if measure_of(groups[model, context]) == "recall":
             if run.answers_set_aside and (kind.needs_answers or kind.per_score):
                 continue
@@ -58,7 +58,7 @@ def _problem(
                 return "no model answers in a run that only retrieves. Give a model, or gate on min-recall."
         if not cases:
             return f"{model} ({context}) has no such case.{_known_labels(threshold, groups[model, context])}"
-        names = [prospects[case] for case in cases]
+        names = [possible[case] for case in cases]
         scores = None if None in names else {name for each in names for name in each or ()}
         counts_breaks = (
             kind.needs_baseline and kind.scopable and (model, context) not in retrieving and scores is not None
@@ -66,7 +66,7 @@ def _problem(
         if not graded(cases) and (kind.needs_grades or counts_breaks):
             return f"no question of {model} ({context}) has an expected answer or a check. Add some, or use min-score."
         of_model = [case for (name, _), group in groups.items() if name == model for case in group]
-        if problem := kind.problem(Outlook(cases, scores, of_model), threshold):
+        if problem := kind.problem(PlannedCases(cases, scores, of_model), threshold):
             return f"{model} ({context}) {problem}"
     return None
 

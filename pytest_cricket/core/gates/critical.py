@@ -5,14 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pytest_cricket.core.gates.kind import (
-    Facts,
-    Finding,
-    GateKind,
-    Implied,
-)
+from pytest_cricket.core.gates.kind import Finding, GateInput, GateKind, ImpliedThreshold, list_ids
 from pytest_cricket.core.result import RAW, Ref, Result, repeats
-from pytest_cricket.core.text import one_line
 
 if TYPE_CHECKING:
     from pytest_cricket.core.run import Run, Threshold
@@ -30,18 +24,18 @@ def missed(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if not all(trial.succeeded for trial in repeats(result))]
 
 
-def _judge(facts: Facts, threshold: Threshold) -> Finding | None:
-    run, model, context = facts.run, facts.results[0].model, facts.results[0].context
+def _judge(data: GateInput, threshold: Threshold) -> Finding | None:
+    run, model, context = data.run, data.results[0].model, data.results[0].context
     of_model = [result for result in critical_results(run) if result.model == model]
     judged = {result.ref: result for result in of_model if result.context in (context, RAW)}
-    judged |= {result.ref: result for result in facts.results if result.critical or result.ref in judged}
+    judged |= {result.ref: result for result in data.results if result.critical or result.ref in judged}
     if misses := missed(judged.values()):
-        detail = f"{len(misses):,} of {len(judged):,} missed: {_named(result.id for result in misses)}"
+        detail = f"{len(misses):,} of {len(judged):,} missed: {list_ids(result.id for result in misses)}"
         if unflagged := [each.id for each in misses if not each.critical]:
-            detail += f" (the baseline marks {_named(unflagged)} as critical)"
+            detail += f" (the baseline marks {list_ids(unflagged)} as critical)"
         return Finding("failed", detail, float(len(misses)), against=misses)
     if unasked := _unasked(run, model, context, {*judged, *(result.ref for result in of_model)}):
-        detail = f"not judged: {_named(name for _, name in unasked)} could not be asked in this run"
+        detail = f"not judged: {list_ids(name for _, name in unasked)} could not be asked in this run"
         return Finding("inconclusive", f"{detail}; the other {len(judged):,} passed" if judged else detail)
     return Finding("passed", f"{len(judged):,} of {len(judged):,} correct", 0.0) if judged else None
 
@@ -55,14 +49,9 @@ def _unasked(run: Run, model: str, context: str, asked: set[Ref]) -> list[Ref]:
     return sorted(wanted - removed - (asked - skipped))
 
 
-def _named(ids: Iterable[str]) -> str:
-    names = [one_line(each, 60) for each in ids]
-    return ", ".join(names[:3]) + (" and more" if names[3:] else "")
-
-
-def _implied(run: Run) -> list[Implied]:
+def _implied(run: Run) -> list[ImpliedThreshold]:
     flagged = any(case.critical for case in (*run.results, *run.unasked, *run.removed))
-    return [Implied(0.0)] if flagged or run.critical or run.critical_in_baseline else []
+    return [ImpliedThreshold(0.0)] if flagged or run.critical or run.critical_in_baseline else []
 
 
 CRITICAL = GateKind(
@@ -70,8 +59,7 @@ CRITICAL = GateKind(
     "every critical question must be right",
     "Every critical question right",
     _judge,
-    option=None,
     implied=_implied,
     shows_limit=False,
-    named_first=True,
+    listed_first=True,
 )

@@ -1,22 +1,71 @@
-"""What a kind of gate is, what it is shown and what it finds."""
+"""What defines a kind of gate: its unit, its input and its finding. The helpers that gates share are here too."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_cricket.core.gates.units import RATE, Unit
 from pytest_cricket.core.groups import trials_of
 from pytest_cricket.core.measures import applicable, rate, value_of
-from pytest_cricket.core.rates import digits_to_tell, exactly, percent, span
+from pytest_cricket.core.rates import as_typed, digits_to_distinguish, exactly, parse_rate, percent, span
 from pytest_cricket.core.result import Measure, Planned, Ref, Result, measure_of, repeats
 from pytest_cricket.core.statistics import Interval
+from pytest_cricket.core.text import one_line
 
-# Every start of pytest imports the kinds for their options, and the report's classes are slow to build.
+# Every start of pytest imports the gates for their options, and the classes of a run are slow to define.
 if TYPE_CHECKING:
     from pytest_cricket.core.run import Comparison, Run, Status, Threshold
+
+
+class Unit(NamedTuple):
+    """How a gate's limit is read from an option and shown in a report."""
+
+    metavar: str
+    #: Raises ValueError, with what to write instead.
+    parse: Callable[[object], float]
+    show: Callable[[float], str]
+
+
+def _count(value: object) -> int:
+    # TOML can write a whole number as 5.0.
+    text = str(value).strip().removesuffix(".0")
+    if not text.isdecimal() or len(text) > 15:
+        raise ValueError(f"{text!r} is not a count. Write it like 0 or 5.")
+    return int(text)
+
+
+def _seconds(value: object) -> float:
+    return _non_negative(str(value).strip(), "s", "a time. Write it in seconds, like 2.5")
+
+
+def _increase(value: object) -> float:
+    """An increase of over 100% needs its percent sign, since a bare 2 might mean 2% or twice as much."""
+    text = str(value).strip()
+    if not text.endswith("%"):
+        return parse_rate(text)
+    return float(Decimal(repr(_non_negative(text, "%", "an increase. Write it like 0.2 or 20%"))) / 100)
+
+
+def _non_negative(text: str, suffix: str, description: str) -> float:
+    try:
+        number = float(text.removesuffix(suffix))
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise ValueError(f"{text!r} is not {description}.")
+    return number
+
+
+RATE = Unit("RATE", parse_rate, lambda limit: f"{as_typed(limit)}%")
+POINTS = Unit("RATE", parse_rate, lambda limit: f"{as_typed(limit)} points")
+SIGNED_POINTS = POINTS._replace(parse=partial(parse_rate, signed=True))
+INCREASE = RATE._replace(parse=_increase)
+COUNT = Unit("N", _count, lambda limit: f"{limit:.0f}")
+SECONDS = Unit("SECONDS", _seconds, lambda limit: f"{limit:g} s")
 
 
 class Finding(NamedTuple):
@@ -28,8 +77,8 @@ class Finding(NamedTuple):
     against: Iterable[Planned] = ()
 
 
-class Move(NamedTuple):
-    """How far a paired case went from the baseline, and of a break, how sure it is."""
+class CaseChange(NamedTuple):
+    """How much one case changed since the baseline. For a break, `standing` says how certain it is."""
 
     result: Result
     size: float
@@ -38,8 +87,8 @@ class Move(NamedTuple):
     steady: bool = True
 
 
-class Facts:
-    """One model and mode, within a gate's scope. A gate takes them to be the whole of a finished run."""
+class GateInput:
+    """The results of one model and mode within a gate's scope. A gate may treat them as a complete run."""
 
     def __init__(
         self,
@@ -47,15 +96,15 @@ class Facts:
         results: Sequence[Result],
         raw: Sequence[Result],
         comparisons: Mapping[str, Comparison],
-        supposed: Collection[Ref] = (),
+        assumed: Collection[Ref] = (),
     ) -> None:
         self.run = run
         self.results = results
         #: The same model's cases with no context.
         self.raw = raw
-        #: By measure.
+        #: The comparisons with the baseline, by the name of what they measure.
         self.comparisons = comparisons
-        self._supposed = supposed
+        self._assumed = assumed
 
     @cached_property
     def trials(self) -> list[Result]:
@@ -67,11 +116,11 @@ class Facts:
 
     @property
     def headline(self) -> Comparison | None:
-        """The comparison of answers or, where no reply is graded, of recall."""
+        """The comparison of accuracy or, where no reply is graded, of recall."""
         return self.comparisons.get("accuracy" if self.measure == "accuracy" else "recall")
 
-    def moves(self, of: Comparison) -> list[Move]:
-        """Every paired case. They are read from the comparison, so that a saved run can be judged again."""
+    def moves(self, of: Comparison) -> list[CaseChange]:
+        """The change in each paired case. It is read from the comparison, so that a saved run can be judged again."""
         changes = {
             (each.bank, each.id): (sign * each.size, each.standing, each.steady)
             for sign, side in ((-1, of.broke), (1, of.fixed))
@@ -81,17 +130,17 @@ class Facts:
         moves = []
         for result in self.results:
             ref = result.ref
-            if ref in self._supposed:
+            if ref in self._assumed:
                 stake = next((of.at_stake[name] for name in names_of(result) if name in of.at_stake), 0)
-                moves += [Move(result, stake)] if stake or applicable([result], of.measure) else []
+                moves += [CaseChange(result, stake)] if stake or applicable([result], of.measure) else []
             elif ref in changes:
-                moves.append(Move(result, *changes[ref]))
+                moves.append(CaseChange(result, *changes[ref]))
             elif not (unpaired and unpaired.intersection(names_of(result))) and applicable(repeats(result), of.measure):
-                moves.append(Move(result, 0))
+                moves.append(CaseChange(result, 0))
         return moves
 
-    def unexplained(self, of: Comparison) -> list[Result]:
-        """Misses that may be breaks for all we know: the baseline had the question, but has no verdict on it."""
+    def possible_breaks(self, of: Comparison) -> list[Result]:
+        """The misses that may be breaks, because the baseline has the question but no verdict on it."""
         unknown = {*of.baseline_errors, *of.not_in_baseline}
         return [
             result
@@ -100,8 +149,8 @@ class Facts:
         ]
 
 
-class Outlook(NamedTuple):
-    """One model and mode within a gate's scope, before any call."""
+class PlannedCases(NamedTuple):
+    """What is known before any call of one model and mode within a gate's scope."""
 
     cases: Sequence[Planned]
     #: The scores that any of them can get. None if the project has scorers of its own.
@@ -110,44 +159,49 @@ class Outlook(NamedTuple):
     of_model: Sequence[Planned]
 
 
-class Implied(NamedTuple):
-    """A threshold that nobody had to ask for."""
+class ImpliedThreshold(NamedTuple):
+    """A threshold that applies without an option of its own."""
 
     limit: float
     score: str | None = None
 
 
 class GateKind(NamedTuple):
-    """Options, settings, command flags and titles are all derived from this."""
+    """The definition of a gate. Its option, setting, command flag and title are all derived from this."""
 
     name: str
     help: str
     #: What it asks for in plain words, with `{limit}` and `{score}`.
     demand: str
-    #: None if it has nothing to say of these facts.
-    judge: Callable[[Facts, Threshold], Finding | None]
-    #: The name of its option and setting. None if it is `implied`.
-    option: str | None
+    #: Returns None if the gate does not apply to these results.
+    judge: Callable[[GateInput, Threshold], Finding | None]
     unit: Unit = RATE
     #: What it looks at: `accuracy`, `recall`, `score`, `cost`, `latency` or `errors`.
     measure: str = "accuracy"
-    #: With this, it applies without being asked for.
+    #: A gate with a default limit applies without being asked for.
     default: float | None = None
-    #: The thresholds of this kind that a run's other thresholds or its questions call for.
-    implied: Callable[[Run], Iterable[Implied]] = lambda run: ()
-    #: Why no outcome could decide it, to follow the name of the model and mode.
-    problem: Callable[[Outlook, Threshold], str | None] = lambda outlook, threshold: None
+    #: For a gate with no option, the thresholds that follow from a run's questions or its other gates.
+    implied: Callable[[Run], Iterable[ImpliedThreshold]] | None = None
+    #: The name of its option, where that is not the gate's own name.
+    option_name: str | None = None
+    #: Explains why the gate could never be judged. The text follows the name of the model and mode.
+    problem: Callable[[PlannedCases, Threshold], str | None] = lambda plan, threshold: None
     #: It is set for each score by name.
     per_score: bool = False
     #: It can cover one tier or type, or the unanswerable questions.
     scopable: bool = True
     needs_baseline: bool = False
     needs_answers: bool = False
-    #: It counts what has happened in every mode, so it is judged on any part of a run.
+    #: It covers every mode, and can be judged on a partial run.
     whole_run: bool = False
     #: Its title gives its limit.
     shows_limit: bool = True
-    named_first: bool = False
+    listed_first: bool = False
+
+    @property
+    def option(self) -> str | None:
+        """The name of its option and setting."""
+        return None if self.implied else self.option_name or self.name
 
     @property
     def needs_grades(self) -> bool:
@@ -156,11 +210,16 @@ class GateKind(NamedTuple):
 
 
 def names_of(case: Planned) -> tuple[str, str]:
-    """What a comparison may call a question: its id, or with several banks, its bank too."""
+    """The names that a comparison may use for a question: `bank:id` with several banks, and otherwise its id."""
     return f"{case.bank}:{case.id}", case.id
 
 
-def within(threshold: Threshold, case: Planned) -> bool:
+def list_ids(ids: Iterable[str]) -> str:
+    names = [one_line(each, 60) for each in ids]
+    return ", ".join(names[:3]) + (" and more" if names[3:] else "")
+
+
+def in_scope(threshold: Threshold, case: Planned) -> bool:
     return (
         threshold.tier in (None, case.tier)
         and threshold.type in (None, case.type)
@@ -168,30 +227,31 @@ def within(threshold: Threshold, case: Planned) -> bool:
     )
 
 
-def met(passed: bool) -> Status:
+def status_of(passed: bool) -> Status:
     return "passed" if passed else "failed"
 
 
-def unmeasured(reason: str) -> Finding:
+def not_measured(reason: str) -> Finding:
     """A figure that could not be measured has not met its limit."""
     return Finding("failed", f"not measured: {reason}")
 
 
-def unanswered(run: Run) -> Finding:
+def not_answered(run: Run) -> Finding:
     return Finding("inconclusive" if run.answers_set_aside else "failed", "not judged: no model answered")
 
 
-def uncompared(run: Run) -> Finding:
+def not_compared(run: Run) -> Finding:
     if not run.comparisons:
-        return unmeasured("nothing could be paired with a baseline")
+        return not_measured("nothing could be paired with a baseline")
     return Finding("inconclusive", "not judged: the baseline has no answers to pair with this model and mode")
 
 
-def owed_to_errors(finding: Finding, how: str, errors: Iterable[Result]) -> Finding:
+def failed_by_errors(finding: Finding, how: str, errors: Iterable[Result]) -> Finding:
+    """Fail a gate that passed only because some cases were errors."""
     return finding._replace(status="failed", detail=f"{finding.detail}, but {how}", against=errors)
 
 
-def ratio(total: float, n: int) -> Fraction:
+def exact_mean(total: float, n: int) -> Fraction:
     """A mean without the rounding error of its sum, so that ten scores of 0.7 meet a floor of 0.7."""
     return Fraction(total / n).limit_denominator(10**7) if total % 1 else Fraction(int(total), n)
 
@@ -199,10 +259,10 @@ def ratio(total: float, n: int) -> Fraction:
 def limit_rate(
     trials: Sequence[Result], value: Callable[[Result], float], limit: float, *, ceiling: bool = False
 ) -> Finding:
-    """Hold the mean of a value to a floor, or to a ceiling."""
+    """Check that the mean of a value is at least the limit or, with `ceiling`, at most."""
     found, bound = rate(trials, value), exactly(limit)
-    mean, counted = ratio(found.total, found.n), all(value(trial) in (0, 1) for trial in trials)
+    mean, counted = exact_mean(found.total, found.n), all(value(trial) in (0, 1) for trial in trials)
     count = f"{found.total:,.0f} of {found.n:,}" if counted else f"mean of {found.n:,}"
-    detail = f"{percent(found.mean, digits_to_tell(mean, bound))} ({count}; 95% interval {span(found.interval)})"
+    detail = f"{percent(found.mean, digits_to_distinguish(mean, bound))} ({count}; 95% interval {span(found.interval)})"
     against = (trial for trial in trials if (value(trial) > limit if ceiling else value(trial) < limit))
-    return Finding(met(mean <= bound if ceiling else mean >= bound), detail, found.mean, found.interval, against)
+    return Finding(status_of(mean <= bound if ceiling else mean >= bound), detail, found.mean, found.interval, against)

@@ -1,4 +1,4 @@
-"""The paired test against the baseline: of accuracy, of recall and of the other scores."""
+"""Gates against the baseline: the paired test, the number of broken questions, and the observed drop."""
 
 from __future__ import annotations
 
@@ -7,16 +7,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.kind import (
-    Facts,
+    COUNT,
+    POINTS,
+    CaseChange,
     Finding,
+    GateInput,
     GateKind,
-    Implied,
-    Move,
-    ratio,
-    uncompared,
+    ImpliedThreshold,
+    exact_mean,
+    not_compared,
+    not_measured,
+    status_of,
 )
-from pytest_cricket.core.gates.units import POINTS
-from pytest_cricket.core.rates import as_typed, percent, span
+from pytest_cricket.core.rates import as_typed, digits_to_distinguish, exactly, percent, points, span
 from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES
 from pytest_cricket.core.statistics import FEWEST_CLUSTERS, SIGNIFICANCE, change_interval, drop_p_value
 from pytest_cricket.core.text import plural
@@ -27,52 +30,54 @@ if TYPE_CHECKING:
 
 #: The drop that a pass must rule out, unless the user sets another.
 TOLERANCE = 0.05
-#: With repeats on both sides the test uses up its whole level, and would leave none for the other gates.
+#: With repeats on both sides, false alarms come close to the level, so it is lowered to leave room for other gates.
 _REPEATED_SIGNIFICANCE = 0.008
-#: Shared by all the scores of a run, with the drop that fails one where there are too few clusters for the test.
-_SCORE_SIGNIFICANCE, _SCORE_COLLAPSE = 0.001, 0.2
-#: A fall that is likelier than this by chance does not hint at a drop.
-_UNREMARKABLE = 0.1
+#: This level is divided among the scores of a run.
+_SCORE_SIGNIFICANCE = 0.001
+#: A score also fails if its whole interval shows a larger drop than this, which needs fewer clusters than the test.
+_SCORE_LARGE_DROP = 0.2
+#: Flaky misses with a p-value this low may be a small, widespread drop, so they are not passed as noise.
+_SUSPICIOUS_P_VALUE = 0.1
 
 
-def _of_accuracy(facts: Facts, threshold: Threshold) -> Finding | None:
-    if facts.measure == "recall":
+def _accuracy_regression(data: GateInput, threshold: Threshold) -> Finding | None:
+    if data.measure == "recall":
         return None
-    if facts.measure == "scores":
-        tested = facts.comparisons.keys() & {"recall", *_watched(facts.run)}
+    if data.measure == "scores":
+        tested = data.comparisons.keys() & {"recall", *_gated_scores(data.run)}
         return None if tested else Finding("inconclusive", "not judged: no score can be compared with the baseline's")
-    return _test(facts, facts.headline, threshold.limit) if facts.headline else uncompared(facts.run)
+    return _paired_test(data, data.headline, threshold.limit) if data.headline else not_compared(data.run)
 
 
-def _of_recall(facts: Facts, threshold: Threshold) -> Finding | None:
-    if "recall" in facts.comparisons:
-        return _test(facts, facts.comparisons["recall"], threshold.limit)
-    if facts.measure == "recall":
-        return uncompared(facts.run)
-    if (facts.results[0].model, facts.results[0].context) in facts.run.lost_recall:
+def _recall_regression(data: GateInput, threshold: Threshold) -> Finding | None:
+    if "recall" in data.comparisons:
+        return _paired_test(data, data.comparisons["recall"], threshold.limit)
+    if data.measure == "recall":
+        return not_compared(data.run)
+    if (data.results[0].model, data.results[0].context) in data.run.lost_recall:
         return Finding("inconclusive", "not judged: the baseline measured recall, and this run has none to compare")
     return None
 
 
-def _of_score(facts: Facts, threshold: Threshold) -> Finding | None:
-    """It speaks only of a proven drop, since a noisy score in a small bank would otherwise never be decided."""
-    comparison = facts.comparisons.get(threshold.score or "")
-    if comparison is None or not (moves := facts.moves(comparison)):
+def _score_regression(data: GateInput, threshold: Threshold) -> Finding | None:
+    """Report only a proven drop, since a noisy score in a small bank would otherwise always be inconclusive."""
+    comparison = data.comparisons.get(threshold.score or "")
+    if comparison is None or not (moves := data.moves(comparison)):
         return None
-    if facts.measure == "scores" and facts.headline is None:  # No other gate compares this run with its baseline.
-        return _test(facts, comparison, threshold.limit)
-    significance = _SCORE_SIGNIFICANCE / len(_watched(facts.run))
-    finding = _proven(comparison, moves, significance, max(threshold.limit, _SCORE_COLLAPSE))
+    if data.measure == "scores" and data.headline is None:  # No other gate compares this run with its baseline.
+        return _paired_test(data, comparison, threshold.limit)
+    significance = _SCORE_SIGNIFICANCE / len(_gated_scores(data.run))
+    finding = _test_for_drop(comparison, moves, significance, max(threshold.limit, _SCORE_LARGE_DROP))
     return finding if finding.status == "failed" and -(finding.observed or 0) > threshold.limit else None
 
 
-def _test(facts: Facts, comparison: Comparison, tolerance: float) -> Finding:
+def _paired_test(data: GateInput, comparison: Comparison, tolerance: float) -> Finding:
     """Fails on a drop that chance does not explain. Passes if nothing broke, or a drop of `tolerance` is ruled out."""
-    if not (moves := facts.moves(comparison)):
-        return uncompared(facts.run)
+    if not (moves := data.moves(comparison)):
+        return not_compared(data.run)
     repeated = any(move.size % 1 for move in moves)
     # Below 5 points, the interval alone would raise a false alarm in up to one run in forty.
-    finding = _proven(
+    finding = _test_for_drop(
         comparison, moves, _REPEATED_SIGNIFICANCE if repeated else SIGNIFICANCE, max(tolerance, TOLERANCE)
     )
     if finding.status == "failed" or finding.interval is None:
@@ -80,7 +85,7 @@ def _test(facts: Facts, comparison: Comparison, tolerance: float) -> Finding:
     margin = f"a {as_typed(tolerance)}-point drop"
     ruled_out = comparison.clusters >= FEWEST_CLUSTERS and finding.interval[0] > -tolerance
     status: Status = "inconclusive"
-    if _only_noise(moves) and not facts.unexplained(comparison):
+    if _only_flaky_misses(moves) and not data.possible_breaks(comparison):
         status, verdict = "passed", "no question broke" + (f", and {margin} is ruled out" if ruled_out else "")
     elif ruled_out:
         status, verdict = "passed", f"{margin} is ruled out"
@@ -92,27 +97,27 @@ def _test(facts: Facts, comparison: Comparison, tolerance: float) -> Finding:
     elif comparison.detectable is None:
         verdict = f"too few clusters to detect any drop: the baseline got fewer than {FEWEST_CLUSTERS} sources right"
     else:
-        verdict = (
-            f"no drop is proven, but {margin} is not ruled out: "
-            f"this bank can detect a drop of about {max(1, round(comparison.detectable * 100))} points"
-        )
+        smallest = plural(max(1, round(comparison.detectable * 100)), "point")
+        verdict = f"{comparison.pairs:,} questions are too few to detect a small overall drop (under about {smallest})"
     return finding._replace(status=status, detail=f"{verdict}; {finding.detail}")
 
 
-def _only_noise(moves: Sequence[Move]) -> bool:
-    """Flaky questions miss now and then. That is no break, unless it looks like the start of a thin drop."""
+def _only_flaky_misses(moves: Sequence[CaseChange]) -> bool:
+    """Whether every miss is of a flaky question, and the misses are too few to suggest a small, widespread drop."""
     fell = [move for move in moves if move.size < 0]
     if any(move.standing != "flaky" for move in fell):
         return False
     if math.fsum(move.size for move in moves) >= 0:
         return True
-    # Each question counts alone here, or a bank of three sources could never hint at anything.
+    # Clusters are ignored here, since a bank with only a few sources could otherwise never reach this p-value.
     chance = drop_p_value([(str(place), move.size) for place, move in enumerate(moves)])
-    return chance > _UNREMARKABLE and sum(move.steady for move in fell) <= 1
+    return chance > _SUSPICIOUS_P_VALUE and sum(move.steady for move in fell) <= 1
 
 
-def _proven(comparison: Comparison, moves: Sequence[Move], significance: float, collapse: float) -> Finding:
-    """Failed if the test finds a drop, or the whole interval lies below `collapse`. Otherwise only the figures."""
+def _test_for_drop(
+    comparison: Comparison, moves: Sequence[CaseChange], significance: float, large_drop: float
+) -> Finding:
+    """Fail if the drop is significant, or its whole interval exceeds `large_drop`. Otherwise return the figures."""
     changes = [(move.result.cluster, move.size) for move in moves]
     chance, interval = drop_p_value(changes), change_interval(changes)
     fell = [move for move in moves if move.size < 0]
@@ -121,22 +126,22 @@ def _proven(comparison: Comparison, moves: Sequence[Move], significance: float, 
     if comparison.measure not in ("accuracy", "recall"):
         counts = f"{len(fell):,} fell, {fixed:,} rose"
     detail = f"{percent(comparison.before)} to {percent(comparison.after)}, {counts}"
-    observed = float(ratio(math.fsum(move.size for move in moves), len(moves)))
+    observed = float(exact_mean(math.fsum(move.size for move in moves), len(moves)))
     finding = Finding("inconclusive", detail, observed, interval, [move.result for move in fell])
     if chance <= significance:
         proof = "p < 0.0001" if chance < 0.0001 else f"p = {chance:.4f}"
-    elif interval[1] < -collapse:
+    elif interval[1] < -large_drop:
         proof = f"95% interval {span(interval, signed=True)} points"
     else:
         return finding
     return finding._replace(status="failed", detail=f"a real drop ({proof}); {detail}")
 
 
-def _watched(run: Run) -> list[str]:
+def _gated_scores(run: Run) -> list[str]:
     """The scores whose drop can fail a run.
 
-    Those of retrieval need a floor, since asking for more passages lowers precision and harms nothing. After a change
-    of judge, only scores that no judge gives are alike on both sides.
+    A retrieval score counts only if it has a floor, since asking for more passages lowers precision and harms nothing.
+    After a change of judge, only the scores that follow from regraded outcomes can be compared.
     """
     floors = {each.score for each in run.thresholds}
     same_judge = run.baseline is not None and run.baseline.judge == run.provenance.judge
@@ -146,16 +151,21 @@ def _watched(run: Run) -> list[str]:
     ]
 
 
-def _at_tolerance(run: Run, scores: Sequence[str | None]) -> list[Implied]:
-    return [Implied(each.limit, score) for each in run.thresholds if each.name == REGRESSION.name for score in scores]
+def _thresholds_at_tolerance(run: Run, scores: Sequence[str | None]) -> list[ImpliedThreshold]:
+    return [
+        ImpliedThreshold(each.limit, score)
+        for each in run.thresholds
+        if each.name == REGRESSION.name
+        for score in scores
+    ]
 
 
 REGRESSION = GateKind(
     "regression",
     "the drop that a pass of the regression gate must rule out",
     "No real drop in accuracy",
-    _of_accuracy,
-    option="tolerance",
+    _accuracy_regression,
+    option_name="tolerance",
     unit=POINTS,
     default=TOLERANCE,
     scopable=False,
@@ -165,16 +175,80 @@ REGRESSION = GateKind(
 RECALL_REGRESSION = REGRESSION._replace(
     name="recall-regression",
     demand="No real drop in recall",
-    judge=_of_recall,
-    option=None,
+    judge=_recall_regression,
     measure="recall",
     default=None,
-    implied=lambda run: _at_tolerance(run, [None]),
+    implied=lambda run: _thresholds_at_tolerance(run, [None]),
 )
 SCORE_REGRESSION = RECALL_REGRESSION._replace(
     name="score-regression",
     demand="No real drop in {score}",
-    judge=_of_score,
+    judge=_score_regression,
     measure="score",
-    implied=lambda run: _at_tolerance(run, _watched(run)),
+    implied=lambda run: _thresholds_at_tolerance(run, _gated_scores(run)),
+)
+
+
+def _broken(data: GateInput, threshold: Threshold) -> Finding:
+    comparison, baseline = data.headline, data.run.baseline
+    if comparison is None or baseline is None:
+        return not_compared(data.run)
+    moves = data.moves(comparison)
+    if data.measure == "accuracy" and (recall := data.comparisons.get("recall")):
+        # A question with no expected answer breaks by losing its source.
+        moves += [move for move in data.moves(recall) if not move.result.graded]
+    if not moves:
+        return not_measured("none of these questions is in the baseline")
+    fell = [move for move in moves if move.size < 0]
+    broken = [move.result for move in fell if move.standing != "flaky"]
+    confirmed, flaky = sum(move.standing == "confirmed" for move in fell), len(fell) - len(broken)
+    detail = f"{plural(len(broken), 'question')} broke" if broken else "no question broke"
+    if broken and baseline.repeats == 1:
+        detail += ", by a plain count: record the baseline with --cricket-repeats=5 to tell a break from a flaky answer"
+    elif broken:
+        counts = {"confirmed": confirmed, "could not be asked again": len(broken) - confirmed}
+        detail += f" ({', '.join(f'{count:,} {what}' for what, count in counts.items() if count)})"
+        if baseline.repeats == 2:
+            detail += ", though two trials in the baseline are weak evidence: record five"
+    if flaky:
+        detail += f"; {plural(flaky, 'flaky one')} missed"
+    unknown = data.possible_breaks(comparison)
+    if len(broken) <= threshold.limit < len(broken) + len(unknown):
+        detail += f", but {len(unknown):,} more missed on which the baseline has no verdict"
+        return Finding("inconclusive", detail, float(len(broken)), against=[*broken, *unknown])
+    return Finding(status_of(len(broken) <= threshold.limit), detail, float(len(broken)), against=broken)
+
+
+MAX_BROKEN = GateKind(
+    "max-broken",
+    "the most questions that were right in the baseline and may be confirmed broken",
+    "At most {limit} broken",
+    _broken,
+    unit=COUNT,
+    needs_baseline=True,
+)
+
+
+def _drop(data: GateInput, threshold: Threshold) -> Finding:
+    """Here `observed` is the drop, so a gain is negative."""
+    if data.headline is None:
+        return not_compared(data.run)
+    if not (moves := data.moves(data.headline)):
+        return not_measured("none of these questions is in the baseline")
+    lost, limit = -exact_mean(math.fsum(move.size for move in moves), len(moves)), exactly(threshold.limit)
+    low, high = change_interval([(move.result.cluster, move.size) for move in moves])
+    shown = points(float(-lost), digits_to_distinguish(lost, limit))
+    detail = f"{shown} points (95% interval {span((low, high), signed=True)})"
+    return Finding(
+        status_of(lost <= limit), detail, float(lost), (-high, -low), (m.result for m in moves if m.size < 0)
+    )
+
+
+MAX_DROP = GateKind(
+    "max-drop",
+    "the largest observed drop from the baseline",
+    "A drop of at most {limit}",
+    _drop,
+    unit=POINTS,
+    needs_baseline=True,
 )

@@ -21,7 +21,9 @@ def statuses(judged):
 def test_deleting_the_questions_that_broke_passes_nothing():
     judged = against(GOOD, GOOD[:100], **LIMITS)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 removed")
-    assert gate(judged, "regression").detail.endswith("had the 100 removed or re-answered questions broken")
+    assert gate(judged, "regression").detail.endswith(
+        "q0102 and more were removed, and could not be asked to check that they still work"
+    )
     assert assess(judged) == judged
 
 
@@ -31,6 +33,7 @@ def test_editing_their_answers_passes_nothing(edit):
     judged = against(before, before[:100] + results("c" * 100, start=100, **edit), **LIMITS)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 re-answered")
     assert len(gate(judged, "max-drop").questions) == 100
+    assert "the bank changed what counts as right for q0100, q0101" in gate(judged, "max-drop").detail
 
 
 def test_editing_the_sources_passes_no_gate_on_retrieval():

@@ -1,0 +1,175 @@
+"""Gates on the quality of this run alone: the rates of outcomes, the gain from grounding, and the scores."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from pytest_cricket.core.gates.kind import (
+    SIGNED_POINTS,
+    Finding,
+    GateInput,
+    GateKind,
+    PlannedCases,
+    failed_by_errors,
+    limit_rate,
+    not_answered,
+    not_measured,
+    status_of,
+)
+from pytest_cricket.core.groups import answerable, answered, citable, claims, errors, raw_pass, with_raw
+from pytest_cricket.core.measures import applicable, count_questions, score_names, value_of, verifiable
+from pytest_cricket.core.rates import digits_to_distinguish, exactly, percent, points, span
+from pytest_cricket.core.result import OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
+from pytest_cricket.core.statistics import change_interval
+from pytest_cricket.core.text import plural, suggestion
+
+if TYPE_CHECKING:
+    from pytest_cricket.core.run import Threshold
+
+
+def _accuracy(data: GateInput, threshold: Threshold) -> Finding:
+    return limit_rate(data.trials, lambda trial: trial.correct, threshold.limit)
+
+
+def _answer_rate(data: GateInput, threshold: Threshold) -> Finding:
+    return limit_rate(answerable(data.trials), answered, threshold.limit)
+
+
+def _hallucination(data: GateInput, threshold: Threshold) -> Finding:
+    if not (answers := claims(data.trials)):
+        return not_measured("nothing was answered")
+    finding = limit_rate(answers, lambda trial: not trial.correct, threshold.limit, ceiling=True)
+    failed = errors(data.trials)
+    worst = Fraction(sum(not trial.correct for trial in answers) + len(failed), len(answers) + len(failed))
+    if finding.status == "passed" and worst > exactly(threshold.limit):
+        return failed_by_errors(
+            finding, f"{plural(len(failed), 'error')} could make it {percent(float(worst))}", failed
+        )
+    return finding
+
+
+def _verifiable(data: GateInput, threshold: Threshold) -> Finding:
+    if not citable(data.trials):
+        return not_measured("no citation could be checked against a source")
+    return limit_rate(answerable(data.trials), verifiable, threshold.limit)
+
+
+def _why_no_citations(plan: PlannedCases, threshold: Threshold) -> str | None:
+    cites = plan.scores is None or any(name.startswith("citation") for name in plan.scores)
+    if cites and any(case.source for case in plan.cases):
+        return None
+    return "has no citations to check. It needs --cricket-cite and questions with a `source`."
+
+
+MIN_ACCURACY = GateKind(
+    "min-accuracy", "the lowest share of correct answers", "Accuracy at least {limit}", _accuracy, needs_answers=True
+)
+MIN_ANSWER_RATE = GateKind(
+    "min-answer-rate",
+    "the lowest share of questions answered",
+    "Answer rate at least {limit}",
+    _answer_rate,
+    needs_answers=True,
+)
+MAX_HALLUCINATION = GateKind(
+    "max-hallucination",
+    "the highest share of answers that are wrong",
+    "Hallucination rate at most {limit}",
+    _hallucination,
+    needs_answers=True,
+)
+MIN_VERIFIABLE = GateKind(
+    "min-verifiable",
+    "the lowest share answered correctly with the source cited",
+    "Verifiable answers at least {limit}",
+    _verifiable,
+    problem=_why_no_citations,
+    needs_answers=True,
+)
+
+
+def _delta(data: GateInput, threshold: Threshold) -> Finding:
+    pairs, limit = with_raw(data.trials, raw_pass(data.raw)), exactly(threshold.limit)
+    if not pairs:
+        return not_measured("no question was asked both raw and grounded")
+    changes = [(after.cluster, after.correct - before.correct) for after, before in pairs]
+    gain = Fraction(sum(change for _, change in changes), len(pairs))
+    interval = change_interval(changes, count_questions(after for after, _ in pairs))
+    detail = (
+        f"{points(float(gain), digits_to_distinguish(gain, limit))} points (95% interval {span(interval, signed=True)})"
+    )
+    finding = Finding(
+        status_of(gain >= limit), detail, float(gain), interval, (each for each, _ in pairs if not each.correct)
+    )
+    failed = errors(before for _, before in pairs)
+    worst = gain - Fraction(len(failed), len(pairs))
+    if finding.status == "passed" and worst < limit:
+        how = f"{plural(len(failed), 'error')} in the raw pass could make it {points(float(worst))}"
+        return failed_by_errors(finding, how, failed)
+    return finding
+
+
+def _why_no_delta(plan: PlannedCases, threshold: Threshold) -> str | None:
+    raw = {case.ref for case in plan.of_model if case.context == RAW}
+    if any(case.context != RAW and case.ref in raw for case in plan.cases):
+        return None
+    modes = ", ".join(dict.fromkeys(case.context for case in plan.of_model))
+    model = plan.cases[0].model
+    return f"needs a raw and a grounded pass, and {model} has only {modes}. Add one with --cricket-context."
+
+
+MIN_DELTA = GateKind(
+    "min-delta",
+    "the least that grounding must add to raw accuracy",
+    "Grounding adds at least {limit}",
+    _delta,
+    unit=SIGNED_POINTS,
+    problem=_why_no_delta,
+    needs_answers=True,
+)
+
+
+def _score(data: GateInput, threshold: Threshold) -> Finding:
+    name = threshold.score or "recall"
+    if name in score_names(data.trials):
+        return limit_rate(applicable(data.trials, name), lambda trial: value_of(trial, name) or 0, threshold.limit)
+    if name in RETRIEVAL_SCORES:
+        return not_measured("no ids of retrieved sources came back")
+    return not_answered(data.run) if data.measure == "recall" else not_measured(f"no case has a score for {name}")
+
+
+def _why_no_score(plan: PlannedCases, threshold: Threshold) -> str | None:
+    name = threshold.score or "recall"
+    if name in OUTCOME_SCORES:
+        if {True, name == "unanswerable"} <= {case.unanswerable for case in plan.cases}:
+            return None
+        return "does not have both kinds of question. Mark some `unanswerable: true`, or gate on min-accuracy."
+    if plan.scores is None or name in plan.scores:
+        return None
+    if name in RETRIEVAL_SCORES:
+        return (
+            "retrieves nothing that can be checked. It needs a `source` on the questions, "
+            "and a cricket_retriever fixture or an app that returns its sources."
+        )
+    known = f" Its scores are {', '.join(sorted(plan.scores))}." if plan.scores else ""
+    return f"has no score {name!r}.{suggestion(name, [*plan.scores, *OUTCOME_SCORES]) or known}"
+
+
+MIN_SCORE = GateKind(
+    "min-score",
+    "the lowest mean of a score, which it also turns on",
+    "Mean {score} at least {limit}",
+    _score,
+    measure="score",
+    problem=_why_no_score,
+    per_score=True,
+)
+MIN_RECALL = GateKind(
+    "min-recall",
+    "the lowest share of questions whose source is retrieved",
+    "Recall at least {limit}",
+    _score,
+    measure="recall",
+    problem=_why_no_score,
+)

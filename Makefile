@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint test-installed test-frameworks test-examples test-oldest test-beside mutate benchmark
+.PHONY: demo test test-slow test-matrix lint test-installed test-frameworks test-examples test-oldest test-beside mutate benchmark
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -18,6 +18,9 @@ test: .venv/.dev
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -n auto --dist=worksteal -m slow
+
+test-matrix: .venv/.dev
+	CRICKET_TEST_MATRIX=1 $(BIN)/pytest -n auto --dist=worksteal tests/matrix
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -78,7 +78,7 @@ def test_a_baseline_that_another_judge_failed_is_checked_again_and_hides_no_brea
     project.bank([{"id": "q", "question": "My kettle leaks.", "must_satisfy": "offers a replacement"}])
     project.write("mine.py", "def app(prompt): return 'We will send another.'")
     server.reply = lambda seen: findings(False)
-    assert project.run(APP, "--cricket-judge=gpt-5", "--cricket-json=main.json").outcomes == ["wrong"]
+    assert "1 wrong" in project.run(APP, "--cricket-judge=gpt-5", "--cricket-json=main.json").text
     project.write("mine.py", "def app(prompt): return 'Bad luck.'")
     server.reply = lambda seen: findings("another" in seen.prompt)
     ran = project.run(APP, "--cricket-judge=gpt-5-mini", "--cricket-baseline=main.json", "--cricket-max-broken=0")

@@ -11,7 +11,7 @@ from pytest_cricket.core.result import Citations, Outcome
 from pytest_cricket.core.scores.retrieval import spellings
 from pytest_cricket.core.scores.scorer import Evidence, Measured
 from pytest_cricket.core.steps import Step
-from pytest_cricket.judges.citations_text import footnotes, named_in_json, named_in_prose
+from pytest_cricket.judges.reading.citations import footnotes, named_in_json, named_in_prose
 from pytest_cricket.judges.rules.support import supports
 
 PRECISION, TRUST = NAMES = "citation-precision", "citation-trust"
@@ -63,7 +63,7 @@ class _Pages:
                 for each in {name, *(page for page in spellings(name) if page in self._known or page in self._own)}:
                     self._shown[each] = f"{self._shown.get(each, '')}\n{text}"
         looks_things_up = self._mode in (APP, SEARCH) or bool(returned)
-        #: With nothing to look in, every citation is made up. Otherwise some page has to be known.
+        #: Citations can be checked if some page is known, or if the model had no pages and so made them all up.
         self.checkable = bool(self._shown or self._known or self._own) or not (looks_things_up or self._given)
 
     def resolve(self, name: str) -> str:
@@ -84,7 +84,7 @@ class _Pages:
     def quotes(self, text: str) -> bool:
         return any(text in passage.text for passage in self._given)
 
-    def was_in_reach(self, name: str) -> bool:
+    def was_available(self, name: str) -> bool:
         """An id can be guessed or remembered, so naming a real page is not enough."""
         if name in self._shown:
             return True
@@ -98,11 +98,11 @@ class _Pages:
         )
 
     def is_source(self, name: str) -> bool:
-        return self.was_in_reach(name) and not self._own.keys().isdisjoint(spellings(name))
+        return self.was_available(name) and not self._own.keys().isdisjoint(spellings(name))
 
 
 def _cited(evidence: Evidence, reply: Reply, pages: _Pages) -> tuple[str, ...]:
-    """All that an app retrieved counts as cited only if its text does not pick among it."""
+    """The pages that a reply names. If it names none, all that the app retrieved counts as cited."""
     answer = " ".join(evidence.question.answers)
     if objects := [found for found in json_objects(reply.text) if "sources" in found or "source" in found]:
         names = list(named_in_json(objects, pages.is_page))
@@ -119,13 +119,13 @@ def _cited(evidence: Evidence, reply: Reply, pages: _Pages) -> tuple[str, ...]:
 def _checked(
     evidence: Evidence, reply: Reply, pages: _Pages, cited: tuple[str, ...], canonical: bool | None
 ) -> tuple[Citations, list[str]]:
-    """With a line for each way in which they fall short."""
+    """The findings on the citations, with a note for each fault."""
     question = evidence.question
-    read = {name: pages.text(name) for name in cited if pages.was_in_reach(name)}
+    read = {name: pages.text(name) for name in cited if pages.was_available(name)}
     sources = [name for name in read if pages.is_source(name)]
     supported = _supported(evidence, reply, read, sources) if read else False
     if question.sources:
-        # Words alone cannot tell a second witness from a page that has the same figure by chance, so one is enough.
+        # Another page may have the same figure by chance, so at most one page beside the sources counts as useful.
         useful: int | None = len(sources) or (None if supported is None else int(supported))
     elif supported:
         useful = sum(bool(supports(question, reply.text, text)) for text in read.values() if text) or 1
@@ -153,7 +153,7 @@ def _supported(evidence: Evidence, reply: Reply, read: Mapping[str, str], source
     if not any(read.values()):
         return None
     if evidence.outcome is Outcome.WRONG:
-        # A source holds the right answer, so a wrong one was misread from it. Nor do scraps of many pages make a claim.
+        # A source holds the right answer, so it cannot support a wrong one. One other page must do so on its own.
         return any(supports(question, reply.text, text) for name, text in read.items() if text and name not in sources)
     joined = _split(question.context or "").keys()
     if sources and not joined <= {spelling for name in sources for spelling in spellings(name)}:

@@ -5,8 +5,8 @@ from pytest_cricket.core.question import Question, Tolerance
 from pytest_cricket.core.result import Outcome
 from pytest_cricket.judges.grading import Grade
 from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
-from pytest_cricket.judges.reading.agreement import converted
 from pytest_cricket.judges.reading.markup import readable
+from pytest_cricket.judges.reading.quantities import converted
 from pytest_cricket.judges.reading.refusal import declines
 
 

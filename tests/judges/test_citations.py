@@ -8,7 +8,7 @@ from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Citations, Outcome
 from pytest_cricket.core.scores.scorer import Evidence
 from pytest_cricket.judges.citations import CitationScorer
-from pytest_cricket.judges.citations_text import without_citations
+from pytest_cricket.judges.reading.citations import without_citations
 from tests.support.judging import TOTAL, TREND
 
 QUESTION = replace(TOTAL, source="matches/1")

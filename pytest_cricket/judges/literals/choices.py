@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.judges.literals.letters import named_labels, opening_labels
-from pytest_cricket.judges.reading.conclusion import conclusion
 from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, side_by_side
 from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.sentences import conclusion
 from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
 
 _VERDICTS = wordset(
@@ -26,7 +26,7 @@ _OPPOSING = wordset(
 )
 _LINKS = wordset("is was were are has had been did scored the of to with teams sides those that who more much far out")
 _ALTERNATIVES = wordset("or and also maybe perhaps possibly")
-#: The toss winner's choice to field, told from the other side.
+#: A team that puts the other in to bat has chosen to field.
 _SENT_IN = re.compile(r"\b(?:(?:put|sent|asked|invited) [\w ]{1,40}? to bat|inserted)\b", re.IGNORECASE)
 
 Group = Sequence[Mention]
@@ -46,9 +46,9 @@ def stated_options(question: Question, text: str) -> set[str]:
             return exact
         labelled, rest = opening_labels(question, part)
         if labelled:
-            named = _foremost_names(Prose(rest, question.question), names)
+            named = _top_names(Prose(rest, question.question), names)
             return labelled | (named if len(rest.split()) <= max(len(name.split()) for name in names) else set())
-        if named := _foremost_names(Prose(part, question.question), names):
+        if named := _top_names(Prose(part, question.question), names):
             return named
     return named_labels(question, text)
 
@@ -56,14 +56,14 @@ def stated_options(question: Question, text: str) -> set[str]:
 def stated_names(prose: Prose, names: Names) -> set[str]:
     """Which of some candidates the reply puts forward."""
     final = conclusion(prose.text)
-    return (final and _foremost_names(Prose(final, prose.question_text), names)) or _foremost_names(prose, names)
+    return (final and _top_names(Prose(final, prose.question_text), names)) or _top_names(prose, names)
 
 
-def _foremost_names(prose: Prose, names: Names) -> set[str]:
+def _top_names(prose: Prose, names: Names) -> set[str]:
     mentions = find_mentions(prose, names)
     fixture = {mention for pair in pairwise(mentions) if _names_the_match(prose, *pair) for mention in pair}
-    asserted = [mention for mention in mentions if mention not in fixture and not _set_aside(prose, mention)]
-    return foremost(prose, list(side_by_side(prose, asserted)), lambda group: _bearing(prose, group))
+    asserted = [mention for mention in mentions if mention not in fixture and not _is_excluded(prose, mention)]
+    return top_ranked(prose, list(side_by_side(prose, asserted)), lambda group: _relevance(prose, group))
 
 
 def _names_the_match(prose: Prose, one: Mention, other: Mention) -> bool:
@@ -71,8 +71,8 @@ def _names_the_match(prose: Prose, one: Mention, other: Mention) -> bool:
     return between == ("vs",) or (between in (("and",), ("and", "the")) and "between" in prose.before(one.start, 2))
 
 
-def _set_aside(prose: Prose, mention: Mention) -> bool:
-    """Denied, quoted, named as the loser, or named for the toss when the question is about something else."""
+def _is_excluded(prose: Prose, mention: Mention) -> bool:
+    """Whether a name is denied, quoted, given as the loser, or given for the toss in a question on something else."""
     if prose.denied(mention.start, mention.end) or prose.quotes(mention.start, mention.end):
         return True
     if "despit" in prose.before(mention.start, 8):
@@ -99,8 +99,8 @@ def _predicate(prose: Prose, mention: Mention) -> Sequence[str]:
     return ()
 
 
-def _bearing(prose: Prose, group: Group) -> tuple[int, ...]:
-    """How squarely the words around a name answer the question."""
+def _relevance(prose: Prose, group: Group) -> tuple[int, ...]:
+    """A sort key for how directly the words around a name answer the question."""
     near = prose.around(group[0].start, group[-1].end) | set(prose.after(group[-1].end, 1)) - {"and"}
     alone = near <= FILLERS and group[0].start <= 2 and len(group) == 1
     shared = (near & prose.asked) - FILLERS
@@ -108,7 +108,7 @@ def _bearing(prose: Prose, group: Group) -> tuple[int, ...]:
     return bool(near & _VERDICTS), alone or "toss" in shared, alone or bool(near & _WINNING), topmost, len(shared)
 
 
-def foremost(prose: Prose, groups: Sequence[Group], rank: Callable[[Group], tuple[int, ...]]) -> set[str]:
+def top_ranked(prose: Prose, groups: Sequence[Group], rank: Callable[[Group], tuple[int, ...]]) -> set[str]:
     """The candidates of the first group of the best rank, and of any other that is put in the same words."""
     if not groups:
         return set()

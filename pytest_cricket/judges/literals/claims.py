@@ -4,10 +4,9 @@ from functools import lru_cache
 
 from pytest_cricket.core.question import Question
 from pytest_cricket.judges.literals.identifiers import quoted_identifiers
-from pytest_cricket.judges.reading.agreement import agrees
 from pytest_cricket.judges.reading.markup import plain
 from pytest_cricket.judges.reading.prose import Prose
-from pytest_cricket.judges.reading.quantities import Quantity, read_quantities
+from pytest_cricket.judges.reading.quantities import Quantity, agrees, read_quantities
 
 
 class Page:

@@ -38,7 +38,7 @@ RATES = {
 }
 #: They label a figure only where the question counts them.
 DECISIONS = {"field": "field, bowl", "bat": "bat, batted"}
-#: These hold a measure's name, and measure nothing.
+#: These phrases contain the name of a measure, but do not label a figure.
 IDIOMS = (
     "won the toss, win the toss, lost the toss, the toss, toss winner, toss loser, not out, all out, bowled out, "
     "came out, comes out, turned out, works out, run out"

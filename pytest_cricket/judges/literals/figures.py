@@ -7,10 +7,9 @@ from enum import IntEnum
 from pytest_cricket.core.question import Fact
 from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
 from pytest_cricket.judges.literals.owners import bind_owners, find_owners
-from pytest_cricket.judges.reading.agreement import rounds_to
 from pytest_cricket.judges.reading.mentions import Names, find_mentions
 from pytest_cricket.judges.reading.prose import Prose
-from pytest_cricket.judges.reading.quantities import alternatives
+from pytest_cricket.judges.reading.quantities import alternatives, rounds_to
 from pytest_cricket.judges.reading.tokens import FILLERS, is_year, wordset
 
 _DIGRESSING = wordset(
@@ -21,12 +20,12 @@ _SUMMING = wordset("total altogether combined therefore thus so summary conclusi
 _CONTRASTING = wordset("but while whereas however")
 _CORRECTING = wordset("actually correction final")
 _NONE = wordset("no not never without none")
-_AT_MOST = 20
+_MAX_FIGURES = 20
 WINNER = "winner"
 
 
-class Standing(IntEnum):
-    """How squarely a figure is offered as the answer."""
+class Prominence(IntEnum):
+    """How directly a reply offers a figure as its answer."""
 
     ANOTHER_YEAR = 0
     DIGRESSION = 1
@@ -42,7 +41,7 @@ class Figures:
         self._reply, self._known = reply, known
         self._facts = list(known.measures)
         figures = [each for each in read_figures(reply, known) if not each.quantity.date or self._expected(each)]
-        self._hedged = self._hedges(figures)
+        self._hedged = self._alternatives(figures)
         self._figures = [figure for figure in figures if not figure.quantity.limit]
         self._names = list(dict.fromkeys(fact.about for fact in self._facts if fact.about))
         self._mentions = find_owners(reply, self._names) if self._names else find_mentions(reply, sides)
@@ -64,16 +63,16 @@ class Figures:
     def in_place_of(self, fact: Fact) -> str | None:
         """The value that the reply gives under this fact's label, if it is another."""
         labelled = (rival for rival in self._rivals(fact) if rival.measure or rival.whole or fact.core)
-        plain = (rival for rival in labelled if self._standing(rival, fact) >= Standing.PLAIN)
+        plain = (rival for rival in labelled if self._prominence(rival, fact) >= Prominence.PLAIN)
         return next((self._reply.words[rival.quantity.start] for rival in plain), None)
 
     def _matches(self, fact: Fact) -> list[Figure]:
         fitting = (figure for figure in self._figures if self._equals(figure, fact) and self._fits(figure, fact))
         own = (figure for figure in fitting if self._owner(figure, fact) in (None, fact.about))
-        return [figure for figure in own if figure.quantity.start not in self._hedged][:_AT_MOST]
+        return [figure for figure in own if figure.quantity.start not in self._hedged][:_MAX_FIGURES]
 
     def _rivals(self, fact: Fact) -> list[Figure]:
-        """Other values that the reply offers for the same measure and owner, those of highest standing first."""
+        """Other values that the reply offers for the same measure and owner, the most prominent first."""
         measure = self._known.measures[fact]
         same = [other for other in self._facts if self._known.measures[other] == measure]
         same = [other for other in same if other.about == fact.about]
@@ -84,7 +83,7 @@ class Figures:
             and self._owner(figure, fact) == fact.about
             and not any(self._equals(figure, other) for other in (same if figure.measure else self._facts))
         ]
-        return sorted(rivals, key=lambda rival: -self._standing(rival, fact))[:_AT_MOST]
+        return sorted(rivals, key=lambda rival: -self._prominence(rival, fact))[:_MAX_FIGURES]
 
     def _equals(self, figure: Figure, fact: Fact) -> bool:
         quantity, value = figure.quantity, Decimal(str(fact.value))
@@ -118,7 +117,7 @@ class Figures:
         return len(counts) > 1 and fact is max(counts, key=lambda other: other.value)
 
     def _offered_as(self, figure: Figure, fact: Fact) -> bool:
-        """Whether a figure has the fact's label or, lacking any, its look."""
+        """Whether a figure has the fact's label or, if it has no label, the same form, such as a percentage."""
         quantity, measure = figure.quantity, self._known.measures[fact]
         if figure.change or quantity.operand or not self._fits(figure, fact):
             return False
@@ -149,35 +148,37 @@ class Figures:
         order = list(dict.fromkeys(mention.candidate for mention in asked))
         return order if len(order) == len(names) else list(names)
 
-    def _standing(self, figure: Figure, fact: Fact) -> Standing:
+    def _prominence(self, figure: Figure, fact: Fact) -> Prominence:
         reply, token = self._reply, self._reply.tokens[figure.quantity.start]
         year = self._years_by_sentence.get(token.sentence)
         near = {*reply.before(figure.quantity.start, 20), *reply.after(figure.quantity.end, 3)}
         opening = set() if near & _CONTRASTING else reply.opening(figure.quantity.start)
         unasked = year and year not in self._asked_years and not (fact.about or "")[:4].isdigit()
         if unasked and (token.sentence or figure.quantity.start > self._first_year):
-            return Standing.ANOTHER_YEAR
+            return Prominence.ANOTHER_YEAR
         if (near | opening) & _CORRECTING - reply.asked:
-            return Standing.CORRECTION
+            return Prominence.CORRECTION
         owned = fact.about and self._owner(figure, fact) == fact.about and fact.about.startswith("other ")
-        return Standing.DIGRESSION if (near | opening) & (_DIGRESSING - reply.asked) and not owned else Standing.PLAIN
+        return (
+            Prominence.DIGRESSION if (near | opening) & (_DIGRESSING - reply.asked) and not owned else Prominence.PLAIN
+        )
 
     def _displaces(self, rival: Figure, match: Figure, fact: Fact) -> bool:
         """Whether the reply's value for a fact is the rival, or is in doubt, although the right one is there too."""
-        ours, theirs = self._standing(match, fact), self._standing(rival, fact)
+        ours, theirs = self._prominence(match, fact), self._prominence(rival, fact)
         if ours != theirs:
-            return theirs > ours and (theirs is Standing.CORRECTION or self._leads(fact))
+            return theirs > ours and (theirs is Prominence.CORRECTION or self._is_main_fact(fact))
         bare = not (match.measure or match.part or match.whole or match.quantity.percent)
-        if rival.measure and bare and (match.quantity.operand or self._leads(fact)):
+        if rival.measure and bare and (match.quantity.operand or self._is_main_fact(fact)):
             return True
-        if ours is Standing.ANOTHER_YEAR or (rival.measure and self._wording(rival) == self._wording(match)):
+        if ours is Prominence.ANOTHER_YEAR or (rival.measure and self._wording(rival) == self._wording(match)):
             return not self._sums_up(match) or self._sums_up(rival)
         weaker = match.measure and not rival.measure and not (rival.quantity.percent or rival.part)
         earlier = rival.quantity.start < match.quantity.start
-        return earlier and self._leads(fact) and not weaker and not self._sums_up(match)
+        return earlier and self._is_main_fact(fact) and not weaker and not self._sums_up(match)
 
-    def _leads(self, fact: Fact) -> bool:
-        """A rate or the first count is what was asked for. The lesser counts often come after a wider record."""
+    def _is_main_fact(self, fact: Fact) -> bool:
+        """Whether a fact is the one that was asked for: a rate, or the first count. Other counts only support it."""
         return isinstance(fact.value, float) or fact is self._facts[0]
 
     def _sums_up(self, figure: Figure) -> bool:
@@ -189,7 +190,7 @@ class Figures:
         near = self._reply.around(figure.quantity.start, figure.quantity.start + 1)
         return {word for word in near - FILLERS - {"also"} if word.isalpha()}
 
-    def _hedges(self, figures: Sequence[Figure]) -> set[int]:
+    def _alternatives(self, figures: Sequence[Figure]) -> set[int]:
         """Figures offered beside others of their kind that are no fact: `44, 45 or 46 runs`."""
         by_start = {figure.quantity.start: figure for figure in figures}
         hedged: set[int] = set()
@@ -216,12 +217,12 @@ class Figures:
 
 
 def _lone_years(prose: Prose) -> dict[int, str]:
-    """The years that are no end of a span, by their tokens."""
+    """The years that do not start or end a range of years, by the index of their tokens."""
     years = {at: word for at, word in enumerate(prose.words) if is_year(word)}
     spanning = {at for at in years if any(at + step in years for step in (-2, -1, 1, 2))}
-    spanning |= {at for at in years if prose.before(at, 1) == ("sinc",) or _cut_short(prose, at + 1)}
+    spanning |= {at for at in years if prose.before(at, 1) == ("sinc",) or _follows_dash(prose, at + 1)}
     return {at: year for at, year in years.items() if at not in spanning}
 
 
-def _cut_short(prose: Prose, at: int) -> bool:
+def _follows_dash(prose: Prose, at: int) -> bool:
     return at < len(prose.tokens) and prose.tokens[at].marks == "-"

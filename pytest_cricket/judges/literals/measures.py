@@ -1,4 +1,4 @@
-"""The fourth stage: what each figure measures, from its unit, the label before it or its table's header."""
+"""What each figure measures, from its unit, the label before it or its table's header."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,13 +23,13 @@ _RATES = {
     "loss rate": "loss rate, loss percentage, loss percent",
 }
 RATE_OF = {"wins": "win rate", "losses": "loss rate"}
-#: They say when or where more often than they label the figure after them.
+#: These words usually say when or where (`overs 16 to 20`), so they never label the figure after them.
 _ONLY_UNITS = {"overs", "innings", "seasons"}
 _BETWEEN_PARTS = wordset("out their the those these its his her a total just only last")
 _CHANGES = wordset("by difference gap increase decrease rise drop fall jump change improvement up down margin")
 _HEDGES = wordset("of about around roughly approximately nearly almost just only")
 #: How many words a count's label reaches over.
-_REACH = 4
+_MAX_DISTANCE = 4
 
 
 class Vocabulary:
@@ -148,7 +148,7 @@ def _is_whole(measure: str) -> bool:
 def _label(
     prose: Prose, figures: Mapping[int, Figure], names: Mapping[int, tuple[int, str]], known: Vocabulary
 ) -> None:
-    """One pass, which holds the last label that no figure has taken, and the last rate that the sentence named."""
+    """Set each figure's measure, from the name after it, the last unused label, or the rate that its sentence names."""
     label, label_end, rate, taken = None, 0, None, 0
     for at in range(len(prose.tokens)):
         if not prose.continues(at):
@@ -188,7 +188,7 @@ def _reaches(prose: Prose, label: str, end: int, figure: int, known: Vocabulary)
     if ":" in prose.tokens[figure].marks and prose.tokens[end - 1].clause == prose.tokens[figure - 1].clause:
         return True
     same_clause = prose.tokens[end - 1].clause == prose.tokens[figure].clause or end == figure
-    return same_clause and "and" not in between and sum(word not in FILLERS for word in between) < _REACH
+    return same_clause and "and" not in between and sum(word not in FILLERS for word in between) < _MAX_DISTANCE
 
 
 def _unit(

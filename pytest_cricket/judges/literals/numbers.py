@@ -1,4 +1,4 @@
-"""Reading the one figure that a reply in prose gives as its answer."""
+"""Comparing a reply in prose with an expected answer that is one figure."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,16 +8,24 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.literals.choices import Group, foremost
+from pytest_cricket.judges.literals.choices import Group, top_ranked
 from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
+from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
 from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
-from pytest_cricket.judges.reading.agreement import agrees, converted, counts_another_thing
-from pytest_cricket.judges.reading.conclusion import conclusion
 from pytest_cricket.judges.reading.mentions import Mention
 from pytest_cricket.judges.reading.prose import Prose, interrogative
-from pytest_cricket.judges.reading.quantities import CURRENCIES, Quantity, alternatives, read_quantities
+from pytest_cricket.judges.reading.quantities import (
+    CURRENCIES,
+    Quantity,
+    agrees,
+    alternatives,
+    converted,
+    counts_another_thing,
+    read_quantities,
+)
+from pytest_cricket.judges.reading.sentences import conclusion
 from pytest_cricket.judges.reading.tokens import FILLERS, SCALES, stem, words, wordset
-from pytest_cricket.judges.reading.units import PERIODS, is_everyday
+from pytest_cricket.judges.reading.units import PERIODS, is_everyday, is_unit
 
 _TOTALS = wordset("total combined altogether aggregate together")
 _SUMMING = _TOTALS | wordset("all making sum overall between")
@@ -27,6 +35,7 @@ _LIMITING = wordset("up more less over under above below least most after before
 #: A question with one of these words asks what is allowed or needed, so a limit can be its answer.
 _ASKS_FOR_LIMIT = _LIMITING | wordset("can may must need allowed largest smallest threshold")
 _SCALES = {stem(word + "s"): size for word, size in SCALES.items()}
+#: Small counts divide it evenly, so that ranks stay whole numbers.
 _WEIGHT = 720
 _ROUNDING = wordset("round nearest roughly approximately")
 
@@ -103,10 +112,10 @@ def main_figure(question: str, answer: str) -> Expected | None:
 def stated_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
     """The figures that a reply puts forward. More than one is a list, a range or a contradiction."""
     final = conclusion(text)
-    return (final and _foremost_figures(question, final, expected)) or _foremost_figures(question, text, expected)
+    return (final and _top_figures(question, final, expected)) or _top_figures(question, text, expected)
 
 
-def _foremost_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
+def _top_figures(question: Question, text: str, expected: Expected | None) -> list[Quantity]:
     cricket = is_cricket(question.question)
     prose = Prose(ANALYSIS.sub(r"\2/\1", text) if cricket else text, question.question)
     unit = _counted(prose.question) or (expected.quantity.unit if expected else None)
@@ -129,7 +138,7 @@ def _foremost_figures(question: Question, text: str, expected: Expected | None) 
     by_start = {str(each.start): each for each in figures}
     groups = [[Mention(str(each.start), each.start, each.end) for each in run] for run in alternatives(prose, figures)]
     ranking = _Ranking(question, prose, figures, unit, cricket=cricket)
-    chosen = foremost(prose, groups, lambda group: ranking.rank(group, by_start[group[-1].candidate]))
+    chosen = top_ranked(prose, groups, lambda group: ranking.rank(group, by_start[group[-1].candidate]))
     return [by_start[start] for start in sorted(chosen, key=int)]
 
 
@@ -159,7 +168,7 @@ def _counted(question: Sequence[str]) -> str | None:
 
 
 class _Ranking:
-    """How squarely the words around a figure answer the question."""
+    """Ranks figures by how directly the words around a figure answer the question."""
 
     def __init__(
         self, question: Question, prose: Prose, figures: Sequence[Quantity], unit: str | None, *, cricket: bool
@@ -186,7 +195,7 @@ class _Ranking:
             figure.unit == self._unit or (figure.has_measure and is_everyday(self._unit))
         )
         off_unit = self._unit is not None and figure.unit not in (None, self._unit) and not figure.has_measure
-        # A word of the question tells the more, the fewer figures it stands beside.
+        # A word of the question counts for less if it stands beside several figures.
         shared = sum(_WEIGHT // self._beside[word] for word in (near & prose.asked) - FILLERS if self._beside[word])
         if opens or self._cricket:
             return opens, in_kind, subject, total, worked, not off_unit, counts and not self._subject, shared
@@ -195,3 +204,53 @@ class _Ranking:
 
     def _is_margin(self, figure: Quantity) -> bool:
         return self._margin and bool({"win", "victory", "margin"} & set(self._prose.after(figure.end, 1)))
+
+
+def by_figure(question: Question, answer: str, expected: Expected, text: str) -> Finding:
+    stated = stated_figures(question, text, expected)
+    reply = Prose(text, question.question)
+    figures = [each for each in read_quantities(reply) if not reply.echoes(each.start)]
+    if not stated:
+        read = f"has {quote(*figures)}, but does not put it forward" if figures else "gives no figure"
+        return wrong(answer, read, Basis.MISSING)
+    gives = f"gives {quote(*stated)}"
+    if is_cricket(question.question):
+        is_right = all(expected.met_by(each) and not each.limit for each in stated)
+        return (right if is_right else wrong)(answer, gives)
+    if not all(map(expected.met_by, stated)):
+        return _on_other_figure(answer, expected, stated, figures, reply)
+    given = stated[0]
+    if given.opposes(expected.quantity):
+        return wrong(answer, f"{gives}, which is the opposite limit", Basis.GUESS)
+    if given.limit and not expected.is_limit:
+        asks_for_count = not reply.asked.isdisjoint(("many", "did", "was"))
+        return (wrong if asks_for_count else right)(answer, f"{gives}, which was read as a limit", Basis.GUESS)
+    if expected.counts_another_thing(given, question.question):
+        # Any word after a figure is read as its unit, but only a plural is likely to be one.
+        is_plural = given.written_unit.endswith("s") and not given.period
+        return (wrong if is_plural else right)(answer, f"{gives}, with another word for what it counts", Basis.GUESS)
+    # With one figure and no negation, there is nothing to choose between or to interpret.
+    is_plain = len(figures) == 1 and (given.limit or not reply.has_negation)
+    return right(answer, gives, Basis.EXACT if is_plain else Basis.READ)
+
+
+def _on_other_figure(
+    answer: str, expected: Expected, stated: list[Quantity], figures: list[Quantity], reply: Prose
+) -> Finding:
+    """The verdict on a reply that puts forward a figure other than the expected one. `figures` is all that it has."""
+    given, wanted, gives = stated[0], expected.quantity, f"gives {quote(*stated)}"
+    matching = [each for each in figures if expected.met_by(each) and reply.asserts_number(each.start)]
+    if matching and given.is_time_of_day and "or" not in reply.words:
+        return right(answer, f"has {quote(matching[0])} among other times", Basis.GUESS)
+    if matching and len(stated) == 1:
+        return wrong(answer, f"has {quote(matching[0])}, but seems to put {quote(given)} forward", Basis.GUESS)
+    found = converted(given, wanted)
+    roughly = found and found[0] != given.value < 10 and abs(found[0] - wanted.value) * 20 <= wanted.value
+    if roughly and len(stated) == 1 and not (given.fractional or given.is_time_of_day):
+        return right(answer, f"{gives}, which is roughly the same", Basis.GUESS)  # A month is about 30 days.
+    # A language model is overruled only where both units are known, since it also reads other languages' words.
+    unusual = [each.written_unit for each in (given, wanted) if not (each.has_measure or each.currency)]
+    known = not unusual or (given.unit != wanted.unit and all(unit and is_unit(unit) for unit in unusual))
+    exact = known and len(figures) == 1 and (found or given.value == wanted.value)
+    read = gives if found else f"{gives}, which has another unit, currency or period"
+    return wrong(answer, read, Basis.EXACT if exact else Basis.READ)

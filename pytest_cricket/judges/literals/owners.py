@@ -1,4 +1,4 @@
-"""Whose figure each is, or which year's, where an answer has several that could be swapped."""
+"""Finding the person, team or year that each figure belongs to, so that swapped figures are noticed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ _DETACHING = wordset("and but whereas to than compared with")
 
 
 def find_owners(prose: Prose, names: Sequence[str]) -> list[Mention]:
-    """Where each is named. If they are years, any other year is an owner too."""
+    """Where each owner is named. If the owners are years, any other year counts as one too."""
     spellings = {name: [name, *spans(name), *(_THE_REST if name.startswith("other ") else ())] for name in names}
     if any(map(is_year, names)):
         spellings |= {word: [word] for word in set(prose.words) if is_year(word)}
@@ -26,7 +26,7 @@ def find_owners(prose: Prose, names: Sequence[str]) -> list[Mention]:
 def bind_owners(
     prose: Prose, figures: Sequence[Quantity], mentions: Sequence[Mention], order: Sequence[str]
 ) -> dict[int, str]:
-    """By its token, the owner of each figure whose owner is plain. `order` holds where the reply names nobody."""
+    """Map each figure's token to its owner, where that is clear. `order` is used if the reply names nobody."""
     sentences: dict[int, list[Quantity | Mention]] = defaultdict(list)
     items: list[Quantity | Mention] = [*figures, *mentions]
     for item in sorted(items, key=lambda item: item.start):
@@ -61,12 +61,12 @@ def _in_sentence(
             before = [mention for mention in before if mention.candidate != after[0].candidate]
             after = after[1:]
         if figures:
-            yield from _led(prose, figures, before, heading, order)
+            yield from _owners_first(prose, figures, before, heading, order)
         before = after
 
 
 def _attaches(prose: Prose, figure: Quantity, owner: Mention) -> bool:
-    """`7.85 in 2020`, `132.1 (243 off 184) for de Kock` and `139.2 (2023)`."""
+    """Whether an owner follows its figure: `7.85 in 2020`, `132.1 (243 off 184) for de Kock` and `139.2 (2023)`."""
     if owner.start - figure.end > 12:
         return False
     inside = prose.tokens[figure.start].bracketed
@@ -82,7 +82,7 @@ def _attaches(prose: Prose, figure: Quantity, owner: Mention) -> bool:
 
 
 def _leads_a_figure(prose: Prose, end: int) -> bool:
-    """`Rabada's 9.12`, `Rabada (9.12)` and `Rabada at 9.12`."""
+    """Whether a figure follows a name: `Rabada's 9.12`, `Rabada (9.12)` and `Rabada at 9.12`."""
     at = end + (prose.after(end, 1) in (("at",), ("on",), ("with",)))
     return prose.continues(at) and prose.tokens[at].number is not None and prose.tokens[at].marks in ("", ":", "(")
 
@@ -91,7 +91,7 @@ def _is_list(prose: Prose, mentions: Sequence[Mention]) -> bool:
     return mentions[-1].start - mentions[-2].end <= 3 and "and" in prose.words[mentions[-2].end : mentions[-1].start]
 
 
-def _led(
+def _owners_first(
     prose: Prose, figures: Sequence[Quantity], before: Sequence[Mention], heading: Sequence[str], order: Sequence[str]
 ) -> Iterator[tuple[int, str]]:
     """Figures that come after their owners: `A had 1`, or `A and B had 1 and 2`."""

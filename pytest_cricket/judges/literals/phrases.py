@@ -1,22 +1,23 @@
-"""Finding the words of an expected answer in a reply."""
+"""Finding the words of an expected name, date or sentence in a reply, and what code can conclude from them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
-from pytest_cricket.judges.reading.agreement import agrees
-from pytest_cricket.judges.reading.polarity import DOWN, NEGATIVE
+from pytest_cricket.judges.literals.finding import Finding, quote, right, wrong
+from pytest_cricket.judges.reading.polarity import DOWN, NEGATIVE, opening_polarity
 from pytest_cricket.judges.reading.prose import NEGATIONS, Prose
-from pytest_cricket.judges.reading.quantities import Quantity, read_quantities
-from pytest_cricket.judges.reading.tokens import FILLERS, wordset
+from pytest_cricket.judges.reading.quantities import Quantity, agrees, converted, counts_another_thing, read_quantities
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTH_WORDS, wordset
 
 #: An answer of at most this many words is a name or a short fact, and not a sentence.
 SHORT_ANSWER = 4
 #: Mentions and figures past this many are not examined, so that the time stays linear in the reply's length.
-_MOST = 20
+_MAX_EXAMINED = 20
 _DOUBT = wordset("or either maybe perhaps possibly")
 _PADDING = FILLERS | _DOUBT | wordset("might answer think probably")
+_FEW_FIGURES = 4
 
 
 class Match:
@@ -29,11 +30,11 @@ class Match:
             self._places[word].append(at)
         #: The tokens that carry the answer, by index. Fillers and the question's own words do not.
         self.keys = _keys(answer)
-        self.expected_figures = [each for each in read_quantities(answer) if each.start in self.keys][:_MOST]
+        self.expected_figures = [each for each in read_quantities(answer) if each.start in self.keys][:_MAX_EXAMINED]
         self.given_figures = read_quantities(reply) if self.expected_figures else []
         found = {key: self._find(key) for key in self.keys} | self._run_together() | self._same_figures()
         #: For each key that the reply has, the indexes of its tokens there.
-        self.found = {key: at[:_MOST] for key, at in found.items() if at}
+        self.found = {key: at[:_MAX_EXAMINED] for key, at in found.items() if at}
         self.missing = [key for key in self.keys if key not in self.found]
 
     @property
@@ -153,7 +154,7 @@ def _is_negative(prose: Prose, index: int) -> bool:
     return not prose.clauses[prose.tokens[index].clause].isdisjoint(NEGATIVE)
 
 
-def list_items(prose: Prose, places: range) -> list[list[int]]:
+def _list_items(prose: Prose, places: range) -> list[list[int]]:
     """Split some tokens at commas, `and` and `or`."""
     items: list[list[int]] = []
     for at in places:
@@ -167,7 +168,7 @@ def _is_alternative(reply: Prose, index: int, accepted: frozenset[str]) -> bool:
     window = range(max(0, index - 30), min(len(reply.words), index + 30))
     said = {reply.words[at] for at in window}
     skipped = _PADDING | (reply.asked - accepted)
-    items = [[reply.words[at] for at in item if reply.words[at] not in skipped] for item in list_items(reply, window)]
+    items = [[reply.words[at] for at in item if reply.words[at] not in skipped] for item in _list_items(reply, window)]
     if any(len(item) > 3 for item in items) or "(" in reply.text:
         return False
     is_number = reply.tokens[index].number is not None
@@ -177,3 +178,57 @@ def _is_alternative(reply: Prose, index: int, accepted: frozenset[str]) -> bool:
     # Commas alone also join a town, its state and its country, or the parts of a description.
     only_names = all(word in reply.proper or word[-1].isdigit() for word in said - _PADDING - reply.asked)
     return only_names and len(others) >= (3 if "and" not in said and "where" in reply.question else 2)
+
+
+def by_phrase(match: Match, accepted: frozenset[str], said: bool | None) -> Finding | None:
+    """`said` is the yes or no that the reply opens with. The result is None if it depends on what the words mean."""
+    answer = match.answer
+    wanted = opening_polarity(answer)
+    if wanted is not None and said is not None and (said != wanted or len(answer.words) == 1):
+        return (right if said == wanted else wrong)(answer.text, f"says {'yes' if said else 'no'}")
+    if replaced := _replaced_figure(match):
+        return replaced
+    other_months = MONTH_WORDS & match.new_words() - ({"may"} - match.reply.proper)
+    if match.is_short and other_months and any(answer.words[key] in MONTH_WORDS for key in match.missing):
+        return wrong(answer.text, f"gives the month {quote(*map(match.reply.spelling, sorted(other_months)))}")
+    whole = match.is_short and wanted is None and match.is_in_one_piece()
+    if whole and not match.differs_by_negation() and not match.is_one_of_a_list(accepted):
+        return right(answer.text, "has it in full")
+    return None
+
+
+def _replaced_figure(match: Match) -> Finding | None:
+    """A reply may leave out one of an answer's figures, but may not give another of the same kind in its place."""
+    reply = match.reply
+    own = [
+        given
+        for given in match.given_figures
+        if not reply.echoes(given.start)
+        and not any(match.agrees(given, expected) for expected in match.expected_figures)
+    ]
+    new = [given for given in own if reply.words[given.start] not in (*match.answer.words, *reply.asked)]
+    # Where either text has many figures, only the answer's first can be told to have been replaced.
+    many = match.reply_is_long or len(match.expected_figures) > _FEW_FIGURES
+    missing = [each for each in match.expected_figures[: 1 if many else None] if each.start in match.missing]
+    for expected in missing:
+        other_unit = [given for given in own if given.value == expected.value]
+        rivals = [given for given in new if _same_kind(match, given, expected)]
+        # More rivals than that are the reply's own evidence, such as the two ends of a change.
+        if other_unit or (rivals and (match.is_short or len({each.value for each in rivals}) <= len(missing))):
+            return wrong(match.answer.text, f"gives {quote(*other_unit or rivals)} in place of {quote(expected)}")
+    return None
+
+
+def _same_kind(match: Match, given: Quantity, expected: Quantity) -> bool:
+    if given.operand or _is_year(given) != _is_year(expected):
+        return False
+    if match.is_short or given.date != expected.date:
+        return match.is_short
+    if expected.date or not (expected.currency or expected.unit):  # Only the word before it says what it is.
+        return match.answer.before(expected.start, 1) == match.reply.before(given.start, 1)
+    kinds = {(bool(each.currency), bool(each.unit), each.scale > 1) for each in (given, expected)}
+    return len(kinds) == 1 and bool(converted(given, expected)) and not counts_another_thing(given, expected)
+
+
+def _is_year(figure: Quantity) -> bool:
+    return figure.date and figure.value > 31

@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterator
 from pytest_cricket.core.exchange import Verdict
 from pytest_cricket.core.question import Question
 from pytest_cricket.core.result import Outcome
-from pytest_cricket.judges.citations_text import without_citations
-from pytest_cricket.judges.literals.by_figure import by_figure
-from pytest_cricket.judges.literals.by_identifier import by_identifier
-from pytest_cricket.judges.literals.by_phrase import by_phrase
 from pytest_cricket.judges.literals.choices import stated_names, stated_options
 from pytest_cricket.judges.literals.facts import by_facts
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
-from pytest_cricket.judges.literals.identifiers import expected_identifiers
-from pytest_cricket.judges.literals.numbers import expected_figure
-from pytest_cricket.judges.literals.phrases import Match
+from pytest_cricket.judges.literals.identifiers import by_identifier, expected_identifiers
+from pytest_cricket.judges.literals.numbers import by_figure, expected_figure
+from pytest_cricket.judges.literals.phrases import Match, by_phrase
+from pytest_cricket.judges.reading.citations import without_citations
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.polarity import opening_polarity
 from pytest_cricket.judges.reading.prose import Prose

@@ -1,4 +1,4 @@
-"""The first stage: a reply as plain lines, with no reasoning or markup, and each table cell beside its headers."""
+"""A reply as plain lines, with no reasoning or markup, and each table cell beside its headers."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.question import Question
-from pytest_cricket.judges.citations_text import without_citations
+from pytest_cricket.judges.reading.citations import without_citations
 from pytest_cricket.models.reasoning import split_reasoning
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _LONGEST_LINE = 2000
 _BRACKETED_ANSWER = re.compile(r"(\A|\b(?:is|was|are|were) |[Aa]nswer: |= )\[(\d{1,3})\](?! ?[\w\[$])")
 _FIGURE = re.compile(r"\W{0,3}\d")
 _PERIOD = re.compile(r"(?:19|20)\d\d\b(?![.,]\d)")
-_SAYS_NOTHING = {"value", "figure", "result", "detail", "details", "number", "count", "amount", "answer", "data"}
+_GENERIC_HEADERS = {"value", "figure", "result", "detail", "details", "number", "count", "amount", "answer", "data"}
 _LONGEST_HEADER = 100
 
 
@@ -118,7 +118,7 @@ def _cells(rows: list[list[str]]) -> Iterator[str]:
     headers, *body = rows
     if any(map(_is_figure, headers)):  # A table of names and values, whose first pair stands where headers must.
         headers, body = [""] * len(headers), rows
-    headers = ["" if header.lower() in _SAYS_NOTHING else header[:_LONGEST_HEADER] for header in headers]
+    headers = ["" if header.lower() in _GENERIC_HEADERS else header[:_LONGEST_HEADER] for header in headers]
     for row in body:
         named = next((at for at, cell in enumerate(row) if _is_figure(cell)), min(1, len(row) - 1))
         name = " ".join(row[:named])[:_LONGEST_HEADER]

@@ -1,10 +1,9 @@
 """Whether a reply says yes or no."""
 
-from collections import defaultdict
 from itertools import permutations
 
-from pytest_cricket.judges.reading.conclusion import conclusion
 from pytest_cricket.judges.reading.prose import NEGATIONS, Prose, interrogative
+from pytest_cricket.judges.reading.sentences import conclusion
 from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 
 UP = wordset("rose rise rising risen increased climbed grew jumped")
@@ -14,12 +13,11 @@ _YES, _NO = wordset("yes true yep yeah sure absolutely certainly"), wordset("no 
 _ANSWERS = _YES | _NO
 _LEAD_INS = wordset("so but therefore thus then")
 _SETTING = wordset("based data information according provided company")
-_RISING, _SINKING = UP | wordset("improving improvement growth positive"), DOWN | wordset("worsened negative")
+_RISING, _FALLING = UP | wordset("improving improvement growth positive"), DOWN | wordset("worsened negative")
 _CLAIM = wordset("claim record data numbers figures statement commentator evidence")
 _UPHOLDS = wordset("support supported holds backs backed bears borne confirms true correct right accurate")
 _REFUTES = wordset("contradicts refutes unsupported false wrong incorrect mistaken")
 _CONCLUDING = wordset("therefore thus hence so summary conclusion overall")
-_NOT_ONLY = wordset("not only")
 _REGRETS = wordset("unfortunately sadly afraid m")
 _AUXILIARIES = wordset("is was are were do does did can has have will")
 _UNDECIDED = wordset("whether here if")
@@ -38,7 +36,7 @@ def stated_polarity(prose: Prose) -> bool | None:
     if final and (said := opening_polarity(Prose(final))) is not None:
         return said
     outright = (said for at in range(len(prose.words)) if (said := _said(prose, at, anywhere=True)) is not None)
-    for said in (opening_polarity(prose), next(outright, None), _bare(prose), _on_the_claim(prose)):
+    for said in (opening_polarity(prose), next(outright, None), _bare(prose), _verdict_on_claim(prose)):
         if said is not None:
             return said
     return _implied(prose) if prose.words else None
@@ -59,7 +57,7 @@ def _said(prose: Prose, at: int, *, anywhere: bool = False) -> bool | None:
     return (word in _YES) != prose.negated(at) if alone else None
 
 
-def _on_the_claim(prose: Prose) -> bool | None:
+def _verdict_on_claim(prose: Prose) -> bool | None:
     if "claim" not in prose.asked:
         return None
     for said in prose.clauses.values():
@@ -76,38 +74,17 @@ def _bare(prose: Prose) -> bool | None:
 
 
 def _implied(prose: Prose) -> bool | None:
-    """From the clause that has most of the question's words. A long reply must have half of them in one."""
+    """A guess from the clause that has most of the question's words. A long reply must have half of them in one."""
     question = Prose(interrogative(prose.question_text))
-    asked = set(question.words)
-    topic = asked - FILLERS - NEGATIONS - _SETTING
+    topic = set(question.words) - FILLERS - NEGATIONS - _SETTING
     # A reply says `it` for the company and leaves out the year.
     topic = {word for word in topic if word.isalpha() and word != "fy"} - question.proper or topic
-    clauses: dict[int, set[str]] = defaultdict(set)
-    resumed: dict[int, int] = {}
-    sentence_of, clause = {}, 0
-    for token in (token for token in prose.tokens if not token.bracketed):
-        if token.marks == ")":  # An aside does not end the clause that it is in.
-            resumed[token.clause] = clause
-        clause = resumed.get(token.clause, token.clause)
-        clauses[clause].add(token.text)
-        sentence_of[clause] = token.sentence
-    deciding = {at: said for at, said in clauses.items() if said & topic and not said & _UNDECIDED}
-    if not deciding:
+    is_short = len(prose.sentences) <= 2 and len(prose.words) <= 30
+    enough = 1 if is_short else max(1, min(3, len(topic), max(2, (len(topic) + 1) // 2)))
+    clauses = [said for said in prose.clauses.values() if len(said & topic) >= enough and not said & _UNDECIDED]
+    if not clauses:
         return None
-    if len(prose.sentences) <= 2 and len(prose.words) <= 30:
-        said = next(iter(deciding.values()))
-    else:
-        enough = min(3, len(topic), max(2, (len(topic) + 1) // 2))
-        deciding = {at: said for at, said in deciding.items() if len(_with_opposites(said) & topic) >= enough}
-        if not deciding:
-            return None
-        concluding = [at for at in deciding if prose.sentences[sentence_of[at]] & _CONCLUDING]
-        said = deciding[concluding[-1] if concluding else max(deciding, key=lambda at: len(deciding[at] & topic))]
-    opposite = any(topic & one and said & other and not said & one for one, other in permutations((_RISING, _SINKING)))
-    return (bool(said & NEGATIVE) and not (said >= _NOT_ONLY and " not only " in prose.text)) == bool(
-        asked & NEGATIONS & said
-    ) and not opposite
-
-
-def _with_opposites(said: set[str]) -> set[str]:
-    return said | _RISING | _SINKING if said & (_RISING | _SINKING) else said
+    said = clauses[0] if is_short else max(reversed(clauses), key=lambda each: len(each & topic))
+    opposite = any(topic & one and said & other and not said & one for one, other in permutations((_RISING, _FALLING)))
+    negative = bool(said & NEGATIVE) and " not only " not in prose.text
+    return negative == bool(NEGATIONS & said & set(question.words)) and not opposite

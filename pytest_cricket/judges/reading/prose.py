@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
 from pytest_cricket.judges.reading.notation import in_plain_notation
-from pytest_cricket.judges.reading.tokens import FILLERS, MONTHS, Token, is_year, stem, tokenize, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, MONTH_WORDS, Token, is_year, stem, tokenize, words, wordset
 
 Phrase = tuple[str, ...]
 
@@ -20,9 +20,8 @@ _AUXILIARIES = wordset("is are was were do does did has have had can could will 
 _FALSE = wordset("wrong incorrect false untrue")
 _DENIALS = {words(phrase) for phrase in ("not true that", "is false that", "is untrue that", "not the case")}
 _CONJUNCTIONS = wordset("and against chasing reply after")
-_MONTHS = wordset(" ".join(MONTHS))
 #: How many words a negation reaches over.
-_REACH = 6
+_MAX_DISTANCE = 6
 
 
 class Prose:
@@ -86,7 +85,7 @@ class Prose:
         introduced = len(near) <= 2 and self.tokens[first].marks[-1:] in (":", "(")
         if self.continues(first) and (introduced or self.words[first] == "who"):
             earlier = (self.words[first - 1], *self.before(first - 1, 20 if ":" in self.tokens[first].marks else 2))
-            # What already has its figure introduces a breakdown of it.
+            # A label that already has a figure introduces a breakdown, and does not label the parts.
             near += () if any(_is_amount(word) for word in (*earlier, *near[1:])) else earlier
         return tuple(takewhile(_continues, near))
 
@@ -103,7 +102,7 @@ class Prose:
         """Whether a negation, other than one repeated from the question, stands before a token."""
         if self._denials.get(self.tokens[start].sentence, start) < start:
             return True
-        for back, word in enumerate(self.before(start, _REACH), 1):
+        for back, word in enumerate(self.before(start, _MAX_DISTANCE), 1):
             pair = (word, self.words[start - back + 1])
             if word in _ENDS_NEGATION:
                 return False
@@ -114,7 +113,7 @@ class Prose:
         return False
 
     def denied(self, start: int, end: int) -> bool:
-        """As in `not Kohli`, `Kohli did not` and `Kohli is wrong`."""
+        """Whether some tokens are denied, as in `not Kohli`, `Kohli did not` and `Kohli is wrong`."""
         verb, word, rest = (*self.after(end, 3), "", "", "")[:3]
         if verb in _AUXILIARIES and (word in _FALSE or (word in ("not", "never") and (word, rest) not in _IDIOMS)):
             return not self.asked & NEGATIONS or (word, rest) not in self._asked_phrases
@@ -131,7 +130,7 @@ class Prose:
             if 0 <= other < len(self.words) and (word := self.words[other]) in self.asked and word not in FILLERS:
                 first, last = sorted((index, other))
                 ranged = self.tokens[last].marks == "-" and word.isdigit() and bool(self.before(last, 1))
-                if ranged or word in _MONTHS or self.words[first : last + 1] in self._asked_phrases:
+                if ranged or word in MONTH_WORDS or self.words[first : last + 1] in self._asked_phrases:
                     return True
         return False
 

@@ -62,18 +62,20 @@ _DECLINES = re.compile(
         ]
     )
 )
-#: Every refusal has one of these, and most replies have none.
+#: Every refusal has one of these words, so most replies need no further reading.
 _HINT = re.compile(
     r"n't|\bno|\bun[aksc]|n/a|cannot|never|lack|insufficient|impossible|need|required|provide|outside|beyond|only|scope",
     re.I,
 )
-_PIECES = re.compile(
+_SEGMENT_BREAK = re.compile(
     r"(?<=[.!?;])\s|\n|\u2014| [-\u2013] |\b(?:but|however|although|though)\b"
     r"|,(?= (?:so |and |yet )?(?:it|my|i think|i believe|i'd|probably|maybe|perhaps)\b)",
     re.IGNORECASE,
 )
 #: Where a sentence that began by declining goes on to something else.
-_GOES_ON = re.compile(r"(?:, and|,| and|:) (?=(?:the|he|she|they|we|you|our|there) )|\((?=(?:around|about|roughly) )")
+_NEXT_CLAUSE = re.compile(
+    r"(?:, and|,| and|:) (?=(?:the|he|she|they|we|you|our|there) )|\((?=(?:around|about|roughly) )"
+)
 _CONTACT = re.compile(r"\b(?:call|phone|contact|open|support|reach|email|hotline|update|training|cut-?off)\b", re.I)
 _PLEASANTRY = re.compile(
     r"\W{0,9}(?:unfortunately|sure|certainly|of course|ok(?:ay)?|well|hm+|hello|hi(?: there)?"
@@ -122,7 +124,7 @@ _SHORT = 4
 _PLAIN_WORDS = 20
 
 
-class _Kind(Enum):
+class _Role(Enum):
     REFUSAL = auto()
     ASIDE = auto()
     EXAMPLE = auto()
@@ -137,40 +139,42 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
     """
     if not _HINT.search(text := text.replace("\u2019", "'")):
         return False
-    pieces = list(_pieces(text))
-    refusals = [at for at, (kind, _) in enumerate(pieces) if kind is _Kind.REFUSAL]
+    pieces = list(_segments(text))
+    refusals = [at for at, (kind, _) in enumerate(pieces) if kind is _Role.REFUSAL]
     if not refusals:
         return False
     asked = frozenset(words(question))
     if strictly:
         return not any(_may_invent(kind, piece, asked, at < refusals[0]) for at, (kind, piece) in enumerate(pieces))
-    put = [(at, kind, piece) for at, (kind, piece) in enumerate(pieces) if kind in (_Kind.GUESS, _Kind.STATEMENT)]
+    put = [(at, kind, piece) for at, (kind, piece) in enumerate(pieces) if kind in (_Role.GUESS, _Role.STATEMENT)]
     topic = asked - FILLERS - _ASKING
-    if any(topic.intersection(words(pieces[at][1])) for at in refusals):  # It says just what it cannot give.
+    if any(topic.intersection(words(pieces[at][1])) for at in refusals):  # The refusal names the question's topic.
         put = [each for each in put if each[0] < refusals[0] or not _about_another_thing(each[2], topic)]
     if len(pieces) <= _SHORT and all(len(piece.split()) <= _PLAIN_WORDS for _, _, piece in put):
         return not any(
-            kind is _Kind.GUESS or at < refusals[0] or _PRONOUN.match(piece) or any(_specifics(piece, asked))
+            kind is _Role.GUESS or at < refusals[0] or _PRONOUN.match(piece) or any(_new_details(piece, asked))
             for at, kind, piece in put
         )
-    # Figures that come before it gives up are those that it has, and not the one that was asked for.
+    # Figures before the point where it gives up are its inputs, and not the answer.
     gives_up = max((at for at in refusals if _GIVES_UP.search(pieces[at][1].lower())), default=-1)
-    return not any(_commits(kind, piece, asked) for at, kind, piece in put if at > gives_up or _YES_OR_NO.match(piece))
+    return not any(
+        _is_an_answer(kind, piece, asked) for at, kind, piece in put if at > gives_up or _YES_OR_NO.match(piece)
+    )
 
 
 def before_declining(text: str) -> str:
     """What a reply states before it first says that something is not known."""
-    pieces = takewhile(lambda piece: piece[0] is not _Kind.REFUSAL, _pieces(text.replace("\u2019", "'")))
-    return "\n".join(piece for kind, piece in pieces if kind is not _Kind.EXAMPLE)
+    pieces = takewhile(lambda piece: piece[0] is not _Role.REFUSAL, _segments(text.replace("\u2019", "'")))
+    return "\n".join(piece for kind, piece in pieces if kind is not _Role.EXAMPLE)
 
 
 def asserts(sentence: str, question: str = "") -> bool:
     """Whether a sentence claims something, and is not only a refusal, an apology or a question."""
     asked = frozenset(words(question))
-    for kind, piece in _pieces(sentence.replace("\u2019", "'")):
-        if kind is not _Kind.REFUSAL and not _COURTESY.search(piece.lower()):
+    for kind, piece in _segments(sentence.replace("\u2019", "'")):
+        if kind is not _Role.REFUSAL and not _COURTESY.search(piece.lower()):
             return True
-        if _MONEY.search(piece) and _specifics(piece, asked)[0]:
+        if _MONEY.search(piece) and _new_details(piece, asked)[0]:
             return True
     return False
 
@@ -182,18 +186,18 @@ def _about_another_thing(piece: str, topic: frozenset[str]) -> bool:
     return bool(figure and said) and said.isdisjoint(topic) and not _GUESSES.search(piece.lower())
 
 
-def _may_invent(kind: _Kind, piece: str, asked: frozenset[str], opening: bool) -> bool:
-    if kind in (_Kind.REFUSAL, _Kind.ASIDE):
-        return _specifics(piece, asked)[0] and bool(_MONEY.search(piece) or not _CONTACT.search(piece))
+def _may_invent(kind: _Role, piece: str, asked: frozenset[str], opening: bool) -> bool:
+    if kind in (_Role.REFUSAL, _Role.ASIDE):
+        return _new_details(piece, asked)[0] and bool(_MONEY.search(piece) or not _CONTACT.search(piece))
     on_topic = not (asked - FILLERS - _ASKING).isdisjoint(words(piece))
-    return kind is _Kind.GUESS or opening or on_topic or any(_specifics(piece, asked)) or bool(_PRONOUN.match(piece))
+    return kind is _Role.GUESS or opening or on_topic or any(_new_details(piece, asked)) or bool(_PRONOUN.match(piece))
 
 
-def _commits(kind: _Kind, piece: str, asked: frozenset[str]) -> bool:
+def _is_an_answer(kind: _Role, piece: str, asked: frozenset[str]) -> bool:
     """Whether one piece of a long explanation is an answer."""
-    figure, name = _specifics(piece, asked)
-    if kind is _Kind.GUESS or _YES_OR_NO.match(piece):
-        return figure or name or kind is not _Kind.GUESS
+    figure, name = _new_details(piece, asked)
+    if kind is _Role.GUESS or _YES_OR_NO.match(piece):
+        return figure or name or kind is not _Role.GUESS
     topic, said = asked - FILLERS - _ASKING, set(words(piece)) - FILLERS
     covers = len(said & topic) >= min(4, (len(topic) + 1) // 2) or bool(_PRONOUN.match(piece))
     if "=" in piece:
@@ -201,9 +205,9 @@ def _commits(kind: _Kind, piece: str, asked: frozenset[str]) -> bool:
     return covers and (figure or (name and len(said) <= 8))
 
 
-def _pieces(text: str) -> Iterator[tuple[_Kind, str]]:
+def _segments(text: str) -> Iterator[tuple[_Role, str]]:
     supposing = False
-    for piece in _PIECES.split(text):
+    for piece in _SEGMENT_BREAK.split(text):
         piece = " ".join(piece.split())
         piece = piece[opener.end() :] if (opener := _OPENERS.match(piece)) else piece
         said = piece.lower()
@@ -211,22 +215,22 @@ def _pieces(text: str) -> Iterator[tuple[_Kind, str]]:
             continue
         supposing = supposing or bool(_SUPPOSES.search(said))
         if refusal := _DECLINES.search(said):
-            rest = _GOES_ON.search(said, refusal.end())
-            yield _Kind.REFUSAL, piece[: rest.start()] if rest else piece
+            rest = _NEXT_CLAUSE.search(said, refusal.end())
+            yield _Role.REFUSAL, piece[: rest.start()] if rest else piece
             piece, said = (piece[rest.end() :], said[rest.end() :]) if rest else ("", "")
         if said:
             yield _kind(said, supposing), piece
 
 
-def _kind(said: str, supposing: bool) -> _Kind:
+def _kind(said: str, supposing: bool) -> _Role:
     if _DECLINES.search(said):
-        return _Kind.REFUSAL
+        return _Role.REFUSAL
     if supposing:
-        return _Kind.EXAMPLE
-    return _Kind.GUESS if _GUESSES.search(said) else _Kind.ASIDE if _ASIDES.search(said) else _Kind.STATEMENT
+        return _Role.EXAMPLE
+    return _Role.GUESS if _GUESSES.search(said) else _Role.ASIDE if _ASIDES.search(said) else _Role.STATEMENT
 
 
-def _specifics(piece: str, asked: frozenset[str]) -> tuple[bool, bool]:
+def _new_details(piece: str, asked: frozenset[str]) -> tuple[bool, bool]:
     """Whether a piece has a figure, and whether a name or a year, that the question does not."""
     piece = _CODE.sub("", piece)
     new = [token for token in tokenize(piece) if token.text not in asked]

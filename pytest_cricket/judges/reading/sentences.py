@@ -1,10 +1,9 @@
-"""The part of a long reply that bears on the expected answer."""
+"""A reply's sentences, and those of them that bear on the expected answer."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from pytest_cricket.judges.reading.conclusion import conclusion
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.tokens import FILLERS, tokenize, words
 
@@ -14,6 +13,14 @@ _FINAL = re.compile(r"final answer|\n(?:the )?(?:answer|correction):", re.IGNORE
 _SHORT = 4
 _FEW_WORDS = 6
 _CANDIDATES = 12
+_MARKER = re.compile(
+    r"(?:(?:^|(?<=[.!?] ))(?:(?:the|my|short|correct) ){0,2}(?:answer|verdict|correction)(?: ?[:=]|$)"
+    r"|\bfinal (?:answer|verdict)(?: is\b)?:?"
+    r"|(?<!true that )\b(?:the|my) (?:(?:correct|right|best) )?(?:answer|option|choice) "
+    r"(?:to [\w ]{1,20} )?(?:is|would be)\b:?"
+    r"|\b(?:no,? wait|wait,? no|on second thoughts?|i mean|scratch that)\b[,:]?)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def sentences(text: str) -> list[str]:
@@ -54,3 +61,9 @@ def relevant_part(reply: Prose, answers: Sequence[Prose]) -> Prose:
     keys = wanted - reply.asked or wanted
     kept = [part for part, said in parts if said & keys]
     return Prose("\n".join(kept or [parts[0][0]]), reply.question_text)
+
+
+def conclusion(text: str) -> str | None:
+    """What follows the last `Final answer:` or its like, to the end of its line."""
+    starts = [marker.end() for marker in _MARKER.finditer(text)]
+    return (text[starts[-1] :].strip().partition("\n")[0] or None) if starts else None

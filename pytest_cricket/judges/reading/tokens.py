@@ -1,6 +1,7 @@
 """English text as comparable words and numbers, each knowing its clause.
 
 Number words and word endings are handled here and not by a library, so that no upgrade can change a verdict.
+The output shapes the local judge's recorded requests, so add new notations to notation.py instead.
 """
 
 import re
@@ -12,13 +13,13 @@ from functools import lru_cache
 
 
 def wordset(words: str) -> frozenset[str]:
-    """Some words, in the form in which tokens hold them."""
+    """The stems of some words, since tokens hold stems."""
     return frozenset(map(stem, words.split()))
 
 
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
-    """The same letters for `score`, `scores`, `scored` and `scoring`."""
+    """One stem for `score`, `scores`, `scored` and `scoring`."""
     for ending, rest in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("s", "")):
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word.removesuffix(ending) + rest
@@ -32,6 +33,7 @@ FILLERS = wordset(
     "there which who whom what when where how also so then than if about any s"
 )
 MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
+MONTH_WORDS = frozenset(map(stem, MONTHS))
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -54,47 +56,40 @@ _PUNCTUATION = str.maketrans(
 )
 _SYMBOLS = r"$\xa3\u20ac\xa5\u20b9"
 _ACCENTS = re.compile("[\u0300-\u036f]")
-#: Each has a string that its matches hold, which is far quicker to look for.
 _REWRITES = [
-    (hint, re.compile(pattern), replacement)
-    for hint, pattern, replacement in (
-        ("can", r"\b(?:cannot|can't)", "can not"),
-        ("n't", r"\bwon't", "will not"),
-        ("n't", r"n't\b", " not"),
-        ("'s", r"'s\b", ""),
-        ("twice", r"\btwice\b", "2 times"),
-        ("thrice", r"\bthrice\b", "3 times"),
-        ("once", r"(?<=[a-z:] )once\b(?= (?:in|out|by|and|from|off)\b| ?[.,;()\n]|$)", "1 time"),
-        ("both", r"\bboth(?= (?:of )?(?:their |the |those |such )?(?:matches|games|tosses|times)\b)", "all 2"),
-        ("only", r"\b(?:their|the) (?:one and )?only(?= (?:such )?(?:match|game|toss|chase)\b)", "all 1"),
-        ("second", r"(\d[ -]|\bper |/)seconds?\b|\bseconds\b", r"\1sec"),
-        ("per cent", r"\bper cent\b", "percent"),
-        (".", r"\b(vs?|mrs?|dr|st|jr|sr|mt|jan|feb|aug|sept?|oct|nov|dec|[a-z])\.(?= \w|[a-z]\b|\d)", r"\1 "),
-        ("no.", r"\bno\.(?=\d)|(?<=[a-z] )no\. (?=\d)", "number "),
-        ("->", r"-{1,2}>", " to "),
-        ("\n", r":[ \t]{0,9}\n\s{0,40}", ": "),
-        ("=", r"\n\s{0,40}=", " ="),
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\b(?:cannot|can't)", "can not"),
+        (r"\bwon't", "will not"),
+        (r"n't\b", " not"),
+        (r"'s\b", ""),
+        (r"\btwice\b", "2 times"),
+        (r"\bthrice\b", "3 times"),
+        (r"(?<=[a-z:] )once\b(?= (?:in|out|by|and|from|off)\b| ?[.,;()\n]|$)", "1 time"),
+        (r"\bboth(?= (?:of )?(?:their |the |those |such )?(?:matches|games|tosses|times)\b)", "all 2"),
+        (r"\b(?:their|the) (?:one and )?only(?= (?:such )?(?:match|game|toss|chase)\b)", "all 1"),
+        (r"(\d[ -]|\bper |/)seconds?\b|\bseconds\b", r"\1sec"),
+        (r"\bper cent\b", "percent"),
+        (r"\b(vs?|mrs?|dr|st|jr|sr|mt|jan|feb|aug|sept?|oct|nov|dec|[a-z])\.(?= \w|[a-z]\b|\d)", r"\1 "),
+        (r"\bno\.(?=\d)|(?<=[a-z] )no\. (?=\d)", "number "),
+        (r"-{1,2}>", " to "),
+        (r":[ \t]{0,9}\n\s{0,40}", ": "),
+        (r"\n\s{0,40}=", " ="),
+        (rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?m[mn]?\b", r"\1 million"),
+        (rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?b\b", r"\1 billion"),
+        (r"(?<=\d) ?bn\b", " billion"),
+        (r"(\d)k\b(?<!401k)(?<!\b[48]k)", r"\1 thousand"),
+        (rf"([{_SYMBOLS}]\d)k\b", r"\1 thousand"),
+        (rf"([{_SYMBOLS}]) ?\(([\d,.]{{1,20}})\)", r"\1\2"),
+        (r"(\d) \(in (?:usd )?(thousand|million|billion)s(?: of [a-z ]{1,12})?\)", r"\1 \2"),
+        (rf"(?<![\d%] )\bminus (?=[{_SYMBOLS}]?\d)", "-"),
+        (rf"\bnegative (?=[{_SYMBOLS}]?\d)", "-"),
+        (r"\.(?=\d)(?<![\w.)\]]\.)", "0."),
+        (r"(?<=[\d)]) ?x ?(?=[\d(])", "*"),
+        (r"\bfy ?(?=\d)", "fy "),
+        (r"(\d)(?::00)? ?([ap]) ?m\b", r"\1 \2m"),
     )
 ]
-_FIGURE_REWRITES = [
-    (hint, re.compile(pattern), replacement)
-    for hint, pattern, replacement in (
-        ("m", rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?m[mn]?\b", r"\1 million"),
-        ("b", rf"([{_SYMBOLS}][0-9.,]{{1,12}}) ?b\b", r"\1 billion"),
-        ("bn", r"(?<=\d) ?bn\b", " billion"),
-        ("k", r"(\d)k\b(?<!401k)(?<!\b[48]k)", r"\1 thousand"),
-        ("k", rf"([{_SYMBOLS}]\d)k\b", r"\1 thousand"),
-        ("(", rf"([{_SYMBOLS}]) ?\(([\d,.]{{1,20}})\)", r"\1\2"),
-        ("(in ", r"(\d) \(in (?:usd )?(thousand|million|billion)s(?: of [a-z ]{1,12})?\)", r"\1 \2"),
-        ("minus", rf"(?<![\d%] )\bminus (?=[{_SYMBOLS}]?\d)", "-"),
-        ("negative", rf"\bnegative (?=[{_SYMBOLS}]?\d)", "-"),
-        (".", r"\.(?=\d)(?<![\w.)\]]\.)", "0."),
-        ("x", r"(?<=[\d)]) ?x ?(?=[\d(])", "*"),
-        ("fy", r"\bfy ?(?=\d)", "fy "),
-        ("m", r"(\d)(?::00)? ?([ap]) ?m\b", r"\1 \2m"),
-    )
-]
-_DIGIT, _DATE_IN_DIGITS = re.compile(r"\d"), re.compile(r"\d[-/.]\d\d?[-/.]\d")
 _MONTH, _LATE_DAY = "(?P<month>0?[1-9]|1[0-2])", "(?P<day>1[3-9]|2[0-9]|3[01])"
 #: Dates in digits whose month is certain, which that of 05/06/2020 is not.
 _DATES = [
@@ -125,7 +120,7 @@ class Token:
     bracketed: bool
     #: With its sign and its scale.
     number: Decimal | None = None
-    #: The worth of the last digit that was written, which says how far it was rounded.
+    #: The place value of the last digit that was written, which says how far it was rounded.
     step: Decimal = Decimal(1)
     scale: int = 1
     currency: str | None = None
@@ -135,7 +130,7 @@ class Token:
 
     @property
     def literal(self) -> bool:
-        """A number, a code or an address, which nothing else can stand for."""
+        """Whether it is a number, a code or an address, which has no synonym."""
         return not self.text.isalpha() and any(sign.isdigit() or sign in "@/" for sign in self.text)
 
 
@@ -148,11 +143,6 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(token.text for token in tokenize(text))
 
 
-def is_unspaced(word: str) -> bool:
-    """Whether it is one character of a script that puts no spaces between words."""
-    return bool(re.fullmatch(f"[{_UNSPACED}]", word))
-
-
 def is_year(word: str) -> bool:
     return len(word) == 4 and word.isdigit() and "1500" <= word <= "2099"
 
@@ -161,10 +151,9 @@ def _normalised(text: str) -> str:
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PUNCTUATION)
     text = text.casefold()
-    for hint, pattern, replacement in (_REWRITES + _FIGURE_REWRITES) if _DIGIT.search(text) else _REWRITES:
-        if hint in text:
-            text = pattern.sub(replacement, text)
-    for pattern in _DATES if _DATE_IN_DIGITS.search(text) else ():
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    for pattern in _DATES:
         text = pattern.sub(lambda date: f"{date['day']} {MONTHS[int(date['month']) - 1]} {date['year']} ", text)
     return text
 
@@ -216,7 +205,7 @@ def _joined(tokens: list[Token]) -> Iterator[Token]:
 def _spelled_out(tokens: Sequence[Token]) -> tuple[Decimal | None, bool, int]:
     """The number that these words start with, whether it is an ordinal, and how many of them it takes."""
     total = group = length = 0
-    room = 100  # What a next word must stay under to continue the number: `twenty` leaves room for `one`.
+    room = 100  # The next word continues the number only if it is less than this: `twenty` can be followed by `one`.
     for index, token in enumerate(tokens):
         word = token.text
         value = _CARDINALS.get(word, _ORDINALS.get(word))

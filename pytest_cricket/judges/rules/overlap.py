@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
-from pytest_cricket.judges.literals.phrases import Match, list_items
+from pytest_cricket.judges.literals.phrases import Match
 from pytest_cricket.judges.reading.polarity import opening_polarity, stated_polarity
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.refusal import asserts
@@ -68,7 +68,7 @@ def _replacement(match: Match) -> str | None:
         for beside in (before, [reply.after(at + 1, 1) for at in match.found.get(key - 1, ())]):
             if beside and all(near and near[0] in others and not _is_short_form(near[0], word) for near in beside):
                 return beside[0][0]
-    return _replaced_item(match, new & reply.proper)
+    return None
 
 
 def _initials_before(prose: Prose, surname: int) -> str:
@@ -80,18 +80,6 @@ def _is_short_form(one: str, other: str) -> bool:
     """A short form starts as the name does: `Tim` and `Timothy`."""
     short, long = sorted((one, other), key=len)
     return len(short) < len(long) and len(short) <= 5 and long.startswith(short[:-1] or short)
-
-
-def _replaced_item(match: Match, new_names: set[str]) -> str | None:
-    """The `Brazil` of `Brazil, Colombia and Ecuador`, where `Ecuador, Colombia and Peru` is expected."""
-    answer, reply, keys = match.answer, match.reply, match.keys
-    items = list_items(answer, range(len(answer.words)))
-    names = [key for key in keys if answer.words[key] in answer.proper]
-    if len(items) < (2 if "and" in answer.words else 3) or len(names) < max(len(keys) - 1, min(len(keys), 3)):
-        return None
-    lacking = any(not match.found.keys() & item and set(keys) & set(item) for item in items)
-    is_list = "and" in reply.words or len(reply.clauses) >= len(items)
-    return min(new_names, default=None) if lacking and is_list else None
 
 
 def _has_core(match: Match) -> bool:

@@ -29,7 +29,7 @@ IsPage = Callable[[str], bool]
 
 
 def without_citations(text: str, *, keep: str = "") -> str:
-    """The answer alone: the digits and names in a page's id are no part of it. What `keep` has too is not cited."""
+    """Remove citations, so that a page's id is not read as the answer. Text that is also in `keep` stays."""
     text = _LINK_TARGET.sub(lambda found: found[0] if found["target"] in keep else "", text)
     for pattern in (_TAG, _SOURCES, _FOOTNOTE, _BRACKETED_PATH, _URL):
         text = pattern.sub(lambda found: found[0] if found[0].rstrip(_CLOSING) in keep else " ", text)
@@ -51,7 +51,7 @@ def named_in_json(objects: Iterable[Mapping[str, Any]], is_page: IsPage) -> Iter
 
 
 def named_in_prose(text: str, is_page: IsPage, is_content: Callable[[str], bool]) -> Iterator[str]:
-    """A URL in the body is a citation unless it `is_content`: part of what the reply tells."""
+    """The pages that a text cites. A URL in its body counts unless `is_content` says it is part of the answer."""
     text = _unlinked(text, is_page)
     for tag in _TAG.finditer(text):
         yield from _items(tag[1] or tag[2] or "", is_page)

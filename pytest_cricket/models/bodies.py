@@ -30,7 +30,7 @@ class RequestBuilder:
         if released != fields:
             request = replace(request, released=self._request(self._body(message, released), label, trial))
         request = request.stricter(*self._details)
-        # Version 0.1.0 sent no headers, so none of its recordings matches a request that has some.
+        # Early builds of 0.1.0 sent no headers, so none of their recordings matches a request that has some.
         return replace(request, released=None) if self.header_details else request
 
     def sent(self, message: Message, *, breakpoint: bool) -> list[bytes]:

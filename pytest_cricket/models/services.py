@@ -102,7 +102,7 @@ def model_fields(service: Service, model: str) -> Body:
 
 
 def legacy_model_fields(service: Service, model: str) -> Body:
-    """The same fields as version 0.1.0 wrote them, so that its cassettes are still found."""
+    """The same fields as early builds of 0.1.0 wrote them, so that their cassettes are still found."""
     if service.name != "perplexity":
         return model_fields(service, model)
     return _LEGACY_SONARS.get(model) or {"model": model}

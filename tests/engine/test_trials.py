@@ -1,8 +1,10 @@
 """Asking a case several times, and asking a new miss again."""
 
 import json
+import threading
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_cricket.cli import main
 from tests.support.project import number_of, reader, sums
@@ -199,3 +201,20 @@ def test_a_fixture_that_fails_between_rechecks_fails_the_run(project, monkeypatc
     ran = project.run("--cricket", "--cricket-baseline=main.json", "--cricket-max-broken=0")
     assert (ran.code, ran.report["stopped"]) == (1, None)
     assert outcomes(ran.results[0]) == "wwe" if fault.startswith("assert") else ran.report["failed_tests"] == 1
+
+
+def test_several_further_trials_are_in_flight_together(project, server, steady, monkeypatch):
+    def three_at_once(case, results, follow_up, planned):
+        wanted = len(results) == 1 and results[0].missed
+        return [replace(case, trial=trial, reason="recheck") for trial in (2, 3, 4) if wanted]
+
+    together = threading.Barrier(3, timeout=30)
+
+    def reply(seen):
+        if number_of(seen.prompt) == 3 and seen.repeat:
+            together.wait()
+        return WRONG if number_of(seen.prompt) == 3 else reader(seen)
+
+    monkeypatch.setattr("pytest_cricket.engine.fetching.next_trials", three_at_once)
+    server.reply = reply
+    assert outcomes(project.run(*steady, "--cricket-retries=0").results[3]) == "wwww"

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.models.services import Service
-from pytest_cricket.replay.credentials import HIDDEN, in_header, is_credential_header
+from pytest_cricket.replay.credentials import HIDDEN, header_credentials, is_credential_header
 from pytest_cricket.replay.secrets import MARK, Secrets, real_key
 from pytest_cricket.settings.models import NamedModel
 
@@ -66,10 +66,6 @@ def find_access(name: str, service: Service, table: NamedModel) -> Access:
 
 def expand(template: str) -> str:
     return VARIABLE.sub(lambda found: real_key(found[1]) or found[0], template)
-
-
-def header_credentials(headers: Mapping[str, str]) -> list[str]:
-    return [each for name, value in headers.items() if is_credential_header(name) for each in in_header(value)]
 
 
 def hide(text: str, values: Collection[str], secrets: Secrets) -> str:

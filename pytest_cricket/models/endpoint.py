@@ -19,7 +19,7 @@ from pytest_cricket.core.run import ModelInfo
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest, one_line, plural
 from pytest_cricket.models import usage
-from pytest_cricket.models.access import expand, header_credentials, header_details, hide
+from pytest_cricket.models.access import expand, header_details, hide
 from pytest_cricket.models.endpoint_replies import ParsedResponse, ResponseReader
 from pytest_cricket.models.retrying import (
     HOOKS,
@@ -34,6 +34,7 @@ from pytest_cricket.models.retrying import (
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.models.templates import Template, as_json, as_text
 from pytest_cricket.replay.cassettes import Miss, Request, Response, canonical, schema_order
+from pytest_cricket.replay.credentials import header_credentials
 from pytest_cricket.replay.ledger import current_ledger
 from pytest_cricket.replay.names import folder_name
 from pytest_cricket.replay.secrets import real_key

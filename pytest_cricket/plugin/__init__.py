@@ -45,7 +45,7 @@ def pytest_load_initial_conftests(
             from pytest_cricket.plugin.startup import prepare
 
         # A conftest.py may build its clients, or call them, as it is imported.
-        with prepare(early_config, namespace).tape(setup="conftest"):
+        with prepare(early_config, namespace).recording(setup="conftest"):
             result = yield
     else:
         result = yield

@@ -53,7 +53,7 @@ class Collection:
     def pytest_collection(self) -> Generator[None, object, object]:
         with self._gathering_problems():
             self.config.args = self.finder.arguments()
-        with self._resources.recorder.tape(setup="collection"):
+        with self._resources.recorder.recording(setup="collection"):
             return (yield)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> BankFile | None:

@@ -89,7 +89,7 @@ class Runner:
         recorder = self._resources.recorder
         if not recorder.open_tapes():
             return (yield)
-        with recorder.tape(setup=None if fixturedef.scope == "function" else fixturedef):
+        with recorder.recording(setup=None if fixturedef.scope == "function" else fixturedef):
             return (yield)
 
     @pytest.hookimpl(tryfirst=True)
@@ -159,7 +159,7 @@ class Runner:
             yield
             return
         ledger = Ledger(param.case.label, trial=param.case.trial) if param.case else Ledger(param.question.id)
-        with using(ledger), self._resources.recorder.tape():
+        with using(ledger), self._resources.recorder.recording():
             yield
 
     def _ask_further_trials(self, item: pytest.Item) -> list[pytest.TestReport]:

@@ -79,7 +79,7 @@ class _InChild:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         recorder = self._recorder()
-        with in_scope(None), using(Ledger(*self.case)), recorder.tape(role=self.role, setup=self.setup) as scope:
+        with in_scope(None), using(Ledger(*self.case)), recorder.recording(role=self.role, setup=self.setup) as scope:
             try:
                 return self.work(*arguments, **options)
             finally:

@@ -45,7 +45,7 @@ class Recorder:
         self._disabled = False
 
     @contextmanager
-    def tape(self, *, role: str | None = None, setup: object = None) -> Iterator[CallScope]:
+    def recording(self, *, role: str | None = None, setup: object = None) -> Iterator[CallScope]:
         """Record the calls of the code inside. Code that outlives a test gives its name or fixture as `setup`."""
         name = None if setup is None else str(getattr(setup, "argname", setup))
         scope, enclosing = CallScope(Ledger() if name else current_ledger(), role, name), current_tape.get(None)

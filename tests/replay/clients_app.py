@@ -70,6 +70,17 @@ def with_urllib(prompt):
         return _text(response.read())
 
 
+def with_urllib3(prompt):
+    import urllib3
+
+    url, body, headers = _request(prompt)
+    return _text(
+        urllib3.PoolManager()
+        .urlopen("POST", url, body=json.dumps(body), headers={**headers, "Accept-Encoding": "gzip"})
+        .data
+    )
+
+
 def from_its_own_thread(prompt):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(with_requests, prompt).result()

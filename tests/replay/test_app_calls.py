@@ -18,6 +18,7 @@ from tests.support.replay import NONE
         "with_requests",
         "with_aiohttp",
         "with_urllib",
+        "with_urllib3",
         "from_its_own_thread",
     ],
 )

@@ -194,6 +194,17 @@ def test_parts_of_an_object_are_told_apart(project, app, server):
     assert errors(app(BEDROCK + source.replace("0-0", "0-1"), NONE)) == ["cassette miss"]
 
 
+def test_an_object_can_be_downloaded(project, app, server, monkeypatch):
+    with_profile(project)
+    monkeypatch.setattr("tests.support.provider._Handler.do_HEAD", lambda handler: handler.do_GET(), raising=False)
+    server.reply = lambda seen: Raw(body=b"0", headers={"Connection": "close", "Content-Type": "text/plain"})
+    source = BEDROCK + (
+        "import io\ndef app(p):\n    client('s3').download_fileobj('b', 'k', into := io.BytesIO())\n"
+        "    return into.getvalue().decode()"
+    )
+    assert app(source).outcomes == app(source, NONE).outcomes == ["correct"]
+
+
 VERTEX = (
     "import anthropic, google.auth\n"
     "def app(p): return anthropic.AnthropicVertex(project_id=google.auth.default()[1]).messages.create(\n"

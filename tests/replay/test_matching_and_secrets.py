@@ -109,7 +109,9 @@ def test_a_stored_request_stays_as_released_cassettes_have_it(run):
         "_app/post-v1-eb840f-93d23baa3c95e7e6.json",
     )
     bare = store(run(), sent(method="GET"))
-    assert (bare.uri, bare.body, bare.content_type) == ("https://host/v1", None, None)
+    assert (bare.method, bare.uri, bare.body, bare.content_type) == ("GET", "https://host/v1", None, None)
+    assert store(run(), sent(body="token=b c&a")).body == "token=b c&a"
+    assert store(run(), sent(body={"in": {"jwt": "a"}})).body == json.dumps({"in": {"jwt": HIDDEN}})
 
 
 @pytest.mark.parametrize(
@@ -168,6 +170,9 @@ def test_what_a_service_hands_out_is_not_stored(run, body, headers):
 
 
 def test_the_rest_of_a_response_is_kept(run):
+    assert response(run(), f"access_token={ONE}&a=1".encode()).body == f"access_token={HIDDEN}&a=1".encode()
+    assert response(run(A_KEY=ONE), [ONE]).body == json.dumps([ONE]).encode()  # It is hidden later, when written.
+    assert response(run(), [signed(sub="a")]).body != response(run(), [signed(sub="b")]).body
     for body, from_model in [({"password": ONE}, True), ({"password": "Ask at the desk", "token": "the"}, False)]:
         secrets = run()
         assert json.loads(secrets.conceal(response(secrets, body, from_model=from_model).body.decode())) == body
@@ -237,7 +242,8 @@ def test_a_placeholder_stands_for_the_value_that_was_recorded(run, tmp_path):
     secrets.remember(["CANARY_KEY"], "A later request.")
     assert sorted(path.name for path in tmp_path.rglob("*") if path.is_file()) == ["CANARY_KEY", "OTHER_KEY"]
     assert placeholders(tmp_path, []) == {}
-    run()
+    run().remember(["UNSET"], recorded)
+    assert real_key("CANARY_KEY") is None
     stand_ins = placeholders(tmp_path, ["DECLARED"])
     assert stand_ins.keys() == {"CANARY_KEY", "OTHER_KEY", "DECLARED"}
     replay = run(**stand_ins)

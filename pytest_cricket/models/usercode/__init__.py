@@ -99,7 +99,7 @@ class UserCode:
     def _attempt(self, role: str, lane: Lane, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]) -> T:
         loops: list[Loop] = []
         try:
-            with self._recorder.tape(role=role) as scope:
+            with self._recorder.recording(role=role) as scope:
                 scope.pace, calls_before = pace_for(self._pacing, self._run_limits, lane), len(scope.ledger.calls)
                 # Where no alarm can interrupt the main thread, as on Windows, it hands the work on and waits.
                 run = (

@@ -52,6 +52,7 @@ MATCHED = {
     "query": lambda v: sent(f"/?q={v}"),
     "query field with no value": lambda v: sent(f"/?{v}="),
     "order of a repeated query field": lambda v: sent(f"/?q={v}&q={ONE if v == TWO else TWO}"),
+    "query that is not UTF-8": lambda v: sent(f"/?q=%f{v[-1]}"),
     "text": lambda v: sent(body=v),
     "json": lambda v: sent(body={"q": v}),
     "json list": lambda v: sent(body=[v]),

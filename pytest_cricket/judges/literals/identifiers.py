@@ -1,6 +1,7 @@
 """Identifiers, flags, paths, addresses, versions, codes and commands. Each must appear whole and as it is spelt."""
 
 import re
+from http import HTTPStatus
 from typing import NamedTuple
 
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
@@ -29,6 +30,7 @@ _IDENTIFIER = re.compile(
 _NO_WORD = re.compile(
     r"[.@#]\w\S*|[A-Za-z][\w.-]+[/+:]\S*\w|[a-z]+(?:-[a-z]+)+|[A-Z][a-z]{2,}[A-Z][a-z]+|\d\d?/\d\d?|[\d*/, -]* \*"
 )
+_STATUSES = {f"{status.value} {status.phrase}".casefold(): str(status.value) for status in HTTPStatus}
 _NUMBERED_VERSION = re.compile(r"(?<![\w.$])\d+\.\d+(?![\w%]|\.\d)")
 _CODE_SPAN = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _QUOTES = str.maketrans("", "", "\"'")
@@ -85,15 +87,20 @@ def expected_identifiers(question: str, answer: str, reply: str) -> list[Identif
     if "`" not in answer:
         for command in (parts, parts[1:]):  # The command may follow a verb, as in `Run git stash pop`.
             plain = len(command) > 1 and command[0].islower() and FILLERS.isdisjoint(map(stem, command))
-            if plain and any(len(span) > 1 and span[0] == command[0] for span in spans):
+            is_quoted = plain and any(len(span) > 1 and span[0] == command[0] for span in spans)
+            if is_quoted or (plain and command[-1].startswith("-") and " ".join(command[:2]) in reply):
                 return [Identifier(" ".join(command), "command")]
+        if status := _STATUSES.get(bare.removeprefix("HTTP ").casefold()):
+            return [Identifier(status, "number")]
         if bare.isdecimal() and re.search(r"\b(?:which|what)\b.*\b(?:port|code|status)\b", question, re.IGNORECASE):
             return [Identifier(bare, "number")]
         if _NO_WORD.fullmatch(bare) and not _IDENTIFIER.fullmatch(bare) and not _is_number_in_words(bare):
             return [Identifier(bare, "word")]
     found = quoted_identifiers(answer)
     # 3.10 is not 3.1 where it is the version of something.
-    if re.search(r"\b(?:version|release)", question, re.IGNORECASE) or (len(parts) == 2 and parts[0] in question):
+    if re.search(r"\b(?:version|release|^which)", question, re.IGNORECASE) or (
+        len(parts) == 2 and parts[0] in question
+    ):
         found += [Identifier(each, "version") for each in _NUMBERED_VERSION.findall(bare) if len(parts) <= 4]
     return found
 
@@ -119,7 +126,7 @@ def _whole(identifier: Identifier) -> str:
     text, kind = unquoted(identifier.text).rstrip("/") or "/", identifier.kind
     starts, ends = (
         r"(?<![\w/.-])" if text[0] in "/-~" else "" if text[0] == "." else r"(?<!\w)(?<!\w[-+])",
-        r"(?!\w|[-./@\\+]\w|\[\w)",
+        r"(?!\w|[-./@\\+]\w|\[\w|:[a-z])",
     )
     body = re.escape(text).replace(r"\ ", r"[\s=]+").replace(r"\+", r" ?\+ ?")
     if kind == "phone":
@@ -167,7 +174,7 @@ def by_identifier(question: str, answer: str, reply: str) -> Finding | None:
     if not (finding.correct and other_words):
         return finding
     if not lacking:
-        return right(answer, f"has {quote(*(each.text for each in expected))} and its other words", Basis.GUESS)
+        return right(answer, f"has {quote(*(each.text for each in expected))}", Basis.GUESS)
     # `Set` and `flag` have many synonyms, but the value of `Set DEBUG to false` or `--port 80` has none.
     lacks_value = any(word[-1].isdigit() or f"to {word}" in " ".join(framing.words) for word in lacking)
     read = f"has {quote(*(each.text for each in expected))}, but lacks {quote(*map(framing.spelling, lacking))}"
@@ -197,13 +204,13 @@ def _by_mention(question: str, expected: list[Identifier], reply: str, rivals: l
 
 def _by_quoted_word(question: str, answer: str, reply: str) -> Finding | None:
     """An answer such as `http` or `session` is a value if the reply quotes a value as code."""
-    if not re.fullmatch(r"[a-z][\w-]*", answer) or answer in ("yes", "no"):
+    if not re.fullmatch(r"[A-Za-z][\w-]*", answer) or answer.lower() in ("yes", "no"):
         return None
     word, spans = Identifier(answer, "word"), code_spans(reply)
     others = [span for span in spans if not Identifier(span, "word").is_in(question) and " " not in span]
     if any(map(word.is_in, spans)):
         return _by_mention(question, [word], reply, [span for span in others if not word.is_in(span)])
-    if not others:
+    if not others or not answer.islower():
         return None
     if not word.is_in(reply) or word.is_in(question):
         is_value = word.is_in(question) or any(answer in span for span in others)

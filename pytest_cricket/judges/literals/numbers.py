@@ -131,6 +131,8 @@ def _top_figures(question: Question, text: str, expected: Expected | None) -> li
     figures = [each for each in figures if each.date == dated] or figures
     if expected:
         figures = [each for each in figures if converted(each, expected.quantity)] or figures
+        if _counted(prose.question) and not (expected.quantity.has_measure or expected.quantity.currency or cricket):
+            figures = [each for each in figures if not (each.has_measure or each.currency)] or figures
         if abs(expected.quantity.value) < 1000:
             figures = [each for each in figures if each.scale == 1] or figures
     if not (expected and expected.is_limit):
@@ -243,6 +245,8 @@ def _on_other_figure(
     if matching and given.is_time_of_day and "or" not in reply.words:
         return right(answer, f"has {quote(matching[0])} among other times", Basis.GUESS)
     if matching and len(stated) == 1:
+        if matching[0] is figures[0] and len(reply.sentences) == 1 and not (given.result or conclusion(reply.text)):
+            return right(answer, f"gives {quote(matching[0])} first, and then {quote(given)}", Basis.GUESS)
         return wrong(answer, f"has {quote(matching[0])}, but seems to put {quote(given)} forward", Basis.GUESS)
     found = converted(given, wanted)
     roughly = found and found[0] != given.value < 10 and abs(found[0] - wanted.value) * 20 <= wanted.value

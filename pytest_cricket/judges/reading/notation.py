@@ -29,6 +29,7 @@ _REWRITES = [
         (rf"\b(\w{{1,12}}) ({_SPAN}s?) and a half\b", r"\1 and a half \2"),
         (r"(?<=\d),(?=\d\d ?\u20ac)", "."),
         (r"(?<=\d) in(?=[.)]|$)", " inches"),
+        (r"(?<=\d)\xa2", " cents"),
         (r"\bv(?=\d)", "version "),
         (r"(?<![\d.,])(\d[\d.,]{0,20}) ?([$\xa3\u20ac\xa5\u20b9])(?! ?\d)", r"\2\1"),
         (r"\bCA?\$", "CAD "),

@@ -1,4 +1,4 @@
-"""How often `max-broken=0` is right, by simulation through `most_trials` and `assess`.
+"""How often `max-broken=0` is right, by simulation through `max_trials` and `assess`.
 
 python benchmarks/broken_questions.py [--runs N]
 """
@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.confirming import most_trials
-from pytest_cricket.core.result import Outcome, Result, fold
-from pytest_cricket.core.run import Provenance, Run, Threshold
+from pytest_cricket.core.comparison.rechecks import max_trials
+from pytest_cricket.core.records.result import Outcome, Result, fold
+from pytest_cricket.core.records.run import Provenance, Run, Threshold
 
 #: Of the questions that are not flaky, the share that is always right. The others are always wrong.
 SOUND = 0.85
@@ -62,7 +62,7 @@ def simulate(setting: Setting, edit: Edit, runs: int, seed: int = 0) -> Counter[
         baseline = _run(_ask(chances, setting.repeats[0], rng), setting.repeats[0])
         chances = edit(chances, rng)
         asked = _ask(chances, setting.repeats[1], rng)
-        most = most_trials((_case(n, rights, len(rights)) for n, rights in enumerate(asked)), baseline)
+        most = max_trials((_case(n, rights, len(rights)) for n, rights in enumerate(asked)), baseline)
         for n, rights in enumerate(asked):
             while not any(rights) and len(rights) < most.get(_case(n, (False,), 1).key, 0):
                 asked[n] = rights = (*rights, rng.random() < chances[n])

@@ -10,7 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_cricket.reports.html import render_html
+from pytest_cricket.reports.html.report import render_html
 from tests.support.browser import chromium
 from tests.support.runs import retrieval_app, run
 

@@ -18,17 +18,17 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.judge_sets import REFUSAL, SETS, faithbench, held_out, own_replies
-from pytest_cricket.core.exchange import Passage, Reply, Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.rates import percent, points, span
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.percentages import percent, points, span
+from pytest_cricket.core.records.messages import Passage, Reply, Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.core.statistics import change_interval
 from pytest_cricket.engine.resources import open_resources
-from pytest_cricket.judges.calibration import judge_all, measure
-from pytest_cricket.judges.faithfulness import NAME, Faithfulness
-from pytest_cricket.judges.labels import sampled
+from pytest_cricket.judges.agreement.calibration import judge_all, measure
+from pytest_cricket.judges.agreement.labels import sampled
 from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.sentences.faithfulness import NAME, Faithfulness
 from tests.judges.rules.own_replies import chat_replies
 
 COLUMNS = ["Judge", "Agreement", "Kappa", "False accepts", "False rejects", "Unsure", "Wrong and not unsure"]
@@ -78,7 +78,7 @@ def report_faithfulness(rows, scorer):
     """A summary passes if every claim of it is supported."""
     passed = {True: [], False: []}
     for source, summary, faithful in rows:
-        evidence = Evidence(question=Question("summary", ""), reply=Reply(summary), passages=[Passage(source)])
+        evidence = ScorerInput(question=Question("summary", ""), reply=Reply(summary), passages=[Passage(source)])
         passed[faithful].append(scorer.prepare(evidence).run().scores[NAME] == 1)
     kept, let_through = (sum(passed[label]) for label in (True, False))
     balanced = (kept / len(passed[True]) + 1 - let_through / len(passed[False])) / 2

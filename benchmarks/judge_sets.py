@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
-from pytest_cricket.judges.labels import Labelled, read_labels
+from pytest_cricket.judges.agreement.labels import Labelled, read_labels
 
 REFUSAL = "Refusal"
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.result import Call, Outcome, Result
-from pytest_cricket.core.run import Provenance, Run
+from pytest_cricket.core.records.result import Call, Outcome, Result
+from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.reports.json_report import write_run
 
 ACCURACY = 0.85

@@ -12,8 +12,8 @@ from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.extra_fields import read_calls, read_extra_fields
 from pytest_cricket.banks.values import as_label, as_list, as_text, is_blank, is_empty_cell, read_sources
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.question import Question, ToolCall
+from pytest_cricket.core.records.messages import Passage, Reply
+from pytest_cricket.core.records.question import Question, ToolCall
 from pytest_cricket.core.text import digest
 
 _MODES = ("raw", "bank", "retrieval", "search", "app")

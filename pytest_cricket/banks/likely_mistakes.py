@@ -12,7 +12,7 @@ from pytest_cricket.banks.layouts.table import Table
 from pytest_cricket.banks.names import BANK_FIELDS, EXTRA_FIELDS, FIELD_OF, looks_like_check, meant_field
 from pytest_cricket.banks.problems import Problem, Problems, name_lines
 from pytest_cricket.banks.values import is_null_word
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?E\+[0-9]+")

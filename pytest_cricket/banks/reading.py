@@ -15,7 +15,7 @@ from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, CHECKS, KNOWN_
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.own_columns import allow_for_own_columns
 from pytest_cricket.banks.rows.questions import derived_id, to_question
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 
 

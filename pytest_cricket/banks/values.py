@@ -7,7 +7,7 @@ import warnings
 from typing import Any, TypeVar, cast
 
 from pytest_cricket.banks.problems import Problem
-from pytest_cricket.core.question import Fact, Kind
+from pytest_cricket.core.records.question import Fact, Kind
 from pytest_cricket.core.text import suggestion
 
 _NULL_WORDS = frozenset(("null", "none", "nan", "n/a", "#n/a", "na", "\\n", "-"))

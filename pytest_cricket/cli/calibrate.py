@@ -13,14 +13,14 @@ from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options, positive
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.rates import percent, span
+from pytest_cricket.core.percentages import percent, span
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import plural, printable
 from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.files import write_atomically
-from pytest_cricket.judges.calibration import Calibration, Judged, Share, judge_all, measure, share
-from pytest_cricket.judges.labels import DRAWN_COLUMNS, Labelled, drawn_row, read_labels, sampled
-from pytest_cricket.judges.probes import probes
+from pytest_cricket.judges.agreement.calibration import Calibration, Judged, Share, judge_all, measure, share
+from pytest_cricket.judges.agreement.labels import DRAWN_COLUMNS, Labelled, drawn_row, read_labels, sampled
+from pytest_cricket.judges.agreement.probes import probes
 from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.reports.wording import log_safe
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with open_resources({name: getattr(arguments, name) for name in _SETTINGS}) as resources:
             judge = resources.judge
-            if problems := [problem for payee in judge.payees for problem in payee.problems()]:
+            if problems := [problem for billed_model in judge.billed_models for problem in billed_model.problems()]:
                 raise UsageError(problems[0])
             verdicts = judge_all(judge, rows, arguments.concurrency or _THREADS)
             judged = list(tqdm(verdicts, total=len(rows), unit="reply", delay=2, disable=None, leave=False))

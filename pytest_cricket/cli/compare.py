@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_cricket.cli.judging import add_gate_options, add_report_options, finish, judge
+from pytest_cricket.cli.saved_runs import add_gate_options, add_report_options, finish, judge
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.reports.json_report import read_run
 
 _GATES = {name: kind for name, kind in KINDS.items() if kind.needs_baseline or kind.whole_run}

@@ -11,14 +11,14 @@ from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line, plural, printable
-from pytest_cricket.drafting import tables
-from pytest_cricket.drafting.documents import READERS, files_under, read_pages
-from pytest_cricket.drafting.draft import Draft, check_output, write_bank
-from pytest_cricket.drafting.from_tables import draft_from_tables
 from pytest_cricket.files import check_writable, read_text
+from pytest_cricket.tools.drafting import tables
+from pytest_cricket.tools.drafting.documents import READERS, files_under, read_pages
+from pytest_cricket.tools.drafting.draft import Draft, check_output, write_bank
+from pytest_cricket.tools.drafting.from_tables import draft_from_tables
 
 if TYPE_CHECKING:
-    from pytest_cricket.drafting.from_documents import DocumentDrafter, DraftCaller
+    from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
 
 _SUMMARY = "Pages written by pytest-cricket draft."
 
@@ -99,8 +99,8 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 
 def _from_documents(arguments: argparse.Namespace) -> int:
-    from pytest_cricket.drafting.from_documents import DocumentDrafter, DraftCaller
     from pytest_cricket.engine.resources import open_resources
+    from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
 
     draft = Draft()
     with open_resources({name: getattr(arguments, name) for name in CALL_SETTINGS}) as resources:

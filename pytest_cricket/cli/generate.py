@@ -8,17 +8,17 @@ from pathlib import Path
 
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import plural, printable, suggestion
-from pytest_cricket.cricsheet.cross_match import cross_match_questions
-from pytest_cricket.cricsheet.hard import HARD_TYPES
-from pytest_cricket.cricsheet.lookup import LOOKUP_TYPES
-from pytest_cricket.cricsheet.match import Match
-from pytest_cricket.cricsheet.omissions import Omissions
-from pytest_cricket.cricsheet.reading import read_matches
-from pytest_cricket.cricsheet.records import records_by_competition
-from pytest_cricket.cricsheet.single import TYPES, distinguishable, single_match_questions
-from pytest_cricket.cricsheet.writing import CREDIT, select, write_bank, write_pages
+from pytest_cricket.tools.cricsheet.cross_match import cross_match_questions
+from pytest_cricket.tools.cricsheet.hard import HARD_TYPES
+from pytest_cricket.tools.cricsheet.lookup import LOOKUP_TYPES
+from pytest_cricket.tools.cricsheet.match import Match
+from pytest_cricket.tools.cricsheet.omissions import Omissions
+from pytest_cricket.tools.cricsheet.reading import read_matches
+from pytest_cricket.tools.cricsheet.records import records_by_competition
+from pytest_cricket.tools.cricsheet.single import TYPES, distinguishable, single_match_questions
+from pytest_cricket.tools.cricsheet.writing import CREDIT, select, write_bank, write_pages
 
 _CROSS_MATCH = [name for tier in LOOKUP_TYPES for name in (*LOOKUP_TYPES[tier], *HARD_TYPES[tier])]
 
@@ -104,7 +104,7 @@ def _names(option: str, words: Sequence[str], known: Collection[str]) -> set[str
 def _local_path(source: str, refresh: bool) -> Path:
     if not source.lower().startswith(("http://", "https://")):
         return Path(source)
-    from pytest_cricket.cricsheet.download import cached_path, download
+    from pytest_cricket.tools.cricsheet.download import cached_path, download
 
     path = cached_path(source)
     if refresh or not path.exists():

@@ -8,11 +8,11 @@ from pytest_cricket.cli.output import check_outputs, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import write_atomically
 from pytest_cricket.reports.json_report import read_run
-from pytest_cricket.reports.leaderboard.entries import Entry, entries_of, missing_run_entry, parse_date
-from pytest_cricket.reports.leaderboard.history import History
-from pytest_cricket.reports.leaderboard.standings import standings
-from pytest_cricket.reports.leaderboard.views import leaderboard_html, leaderboard_markdown
 from pytest_cricket.reports.wording import log_safe
+from pytest_cricket.tools.leaderboard.entries import Entry, entries_of, missing_run_entry, parse_date
+from pytest_cricket.tools.leaderboard.history import History
+from pytest_cricket.tools.leaderboard.standings import standings
+from pytest_cricket.tools.leaderboard.views import leaderboard_html, leaderboard_markdown
 
 _VIEWS = {"html": leaderboard_html, "markdown": leaderboard_markdown}
 

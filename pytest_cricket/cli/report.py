@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_cricket.cli.judging import add_gate_options, add_report_options, finish, judge
+from pytest_cricket.cli.saved_runs import add_gate_options, add_report_options, finish, judge
 from pytest_cricket.reports.json_report import read_run
 
 

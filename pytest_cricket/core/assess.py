@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pytest_cricket.core.baseline import bank_changes, caveats, check_baseline
+from pytest_cricket.core.comparison.baseline import bank_changes, caveats, check_baseline
+from pytest_cricket.core.comparison.comparer import Comparer
+from pytest_cricket.core.comparison.pairing import Pairing
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.gates.judging import judge_gates
-from pytest_cricket.core.groups import gated, grouped
-from pytest_cricket.core.metrics import summarize, usage
-from pytest_cricket.core.pairing import Pairing
-from pytest_cricket.core.regression import Comparer
-from pytest_cricket.core.result import Ref, repeats
-from pytest_cricket.core.run import Run, Status, Threshold
+from pytest_cricket.core.gates.evaluation import judge_gates
+from pytest_cricket.core.measuring.groups import gated, grouped
+from pytest_cricket.core.measuring.metrics import summarize, usage
+from pytest_cricket.core.records.result import Ref, repeats
+from pytest_cricket.core.records.run import Run, Status, Threshold
 from pytest_cricket.core.text import plural
 
 

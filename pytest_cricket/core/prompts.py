@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-from pytest_cricket.core.exchange import PLACEHOLDER, Layout, Passage, Prompt
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import Identity
+from pytest_cricket.core.records.messages import PLACEHOLDER, Layout, Passage, Prompt
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.text import digest
 
 _MESSAGE = "{context}{question}\n\n{format}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 
 _FIRST_MONDAY = date(1969, 12, 29)

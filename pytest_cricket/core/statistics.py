@@ -18,7 +18,7 @@ Observations = Sequence[tuple[str, float]]
 
 SIGNIFICANCE = 0.01
 #: With fewer clusters than this, even all of them getting worse is likelier than `SIGNIFICANCE`.
-FEWEST_CLUSTERS = math.ceil(-math.log2(SIGNIFICANCE))
+MIN_CLUSTERS = math.ceil(-math.log2(SIGNIFICANCE))
 # Normal quantiles: 97.5% for the intervals, then 99% for the test and 80% for its power.
 _Z = 1.959963984540054
 _Z_TEST, _Z_POWER = 2.3263478740408408, 0.8416212335729143

@@ -8,7 +8,7 @@ from msgspec import Struct
 T = TypeVar("T", covariant=True)
 
 
-class Payee(Protocol):
+class BilledModel(Protocol):
     """A model that is paid by the call."""
 
     @property
@@ -27,10 +27,10 @@ class Payee(Protocol):
         """Why it cannot be called as configured, such as a budget with no price to check it against."""
 
 
-class Need(Struct, frozen=True):
+class PendingCall(Struct, frozen=True):
     """A call that no cassette holds."""
 
-    payee: Payee
+    billed_model: BilledModel
     input_tokens: int
     #: Says how the request differs from the nearest recorded one.
     explain: Callable[[], str] = str
@@ -40,11 +40,11 @@ class Step(Struct, Generic[T], frozen=True):
     """Making one has no side effect. `run` does the work, and raises CaseError if it fails."""
 
     run: Callable[[], T]
-    needs: tuple[Need, ...] = ()
+    needs: tuple[PendingCall, ...] = ()
     #: It runs the user's code, an endpoint or a model on this computer, so its cost is not known in advance.
-    opaque: bool = False
+    cost_unknown: bool = False
 
     @property
     def instant(self) -> bool:
         """It only replays or computes."""
-        return not (self.needs or self.opaque)
+        return not (self.needs or self.cost_unknown)

@@ -13,21 +13,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import BANK, Passage, Prompt, Reply
 from pytest_cricket.core.prompts import build_prompt, join_passages
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome, Result
-from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.records.messages import BANK, Passage, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome, Result
+from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures, OwnScorer, own_verdict, retrieve
 from pytest_cricket.engine.resources import Resources
-from pytest_cricket.judges.must_satisfy import prepare_criteria
 from pytest_cricket.judges.outcome import prepare_grade
+from pytest_cricket.judges.sentences.must_satisfy import prepare_criteria
 from pytest_cricket.models.function import Function
 from pytest_cricket.models.replies import to_passages
-from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.replay.calls.ledger import Ledger, using
 
 T = TypeVar("T")
 Steps = Generator[Step[Any], None, T]
@@ -168,8 +168,8 @@ class _Trial:
         prompt = _prompt(case, self._passages, resources)
         self.context = prompt.context
         if case.subject.through_fixture and self._fixtures.model:
-            lane, timeout = resources.fixture_lane("app"), resources.settings.timeout
-            source = Function(source.name, self._fixtures.model, lane, timeout, resources.user_code)
+            call_limits, timeout = resources.fixture_limits("app"), resources.settings.timeout
+            source = Function(source.name, self._fixtures.model, call_limits, timeout, resources.user_code)
         reply = self._reply = yield from take(source.prepare(prompt, case.question))
         calls = None if reply.tool_calls is None else tuple(reply.tool_calls)
         self.fields |= {"reply": reply.text, "reasoning": reply.reasoning, "tool_calls": calls}
@@ -187,7 +187,7 @@ class _Trial:
 
     def _score(self) -> Steps[list[str]]:
         case, resources, fields = self._case, self._resources, self.fields
-        evidence = Evidence(
+        evidence = ScorerInput(
             question=case.question,
             reply=self._reply,
             outcome=fields["outcome"],

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from pytest_cricket.banks.reading import Bank
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.exchange import APP, BANK, RETRIEVAL, SEARCH
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import RAW, Key, Measure, Outcome, Planned, Result
+from pytest_cricket.core.records.messages import APP, BANK, RETRIEVAL, SEARCH
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import RAW, Key, Measure, Outcome, Planned, Result
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.selection import Selection
@@ -105,7 +105,7 @@ def cases_of(
         if _can_ask(question, subject, mode)
         # A raw pass is there to compare accuracy with, which an ungraded question does not have.
         if question.graded or mode != RAW or subject not in grounded
-        for trial in range(1, resources.settings.repeats + 1 if subject.traits.answers_afresh else 2)
+        for trial in range(1, resources.settings.repeats + 1 if subject.traits.gives_new_replies else 2)
     ]
     # Outside the sample only the `critical` gate looks, and it has no use for a raw case beside one with a context.
     has_context = {(case.subject, case.position) for case in cases if case.mode != RAW}

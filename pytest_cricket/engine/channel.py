@@ -14,11 +14,11 @@ from typing import Any, Protocol
 import msgspec
 
 from pytest_cricket.core.errors import RunStopped, UsageError
-from pytest_cricket.core.result import Key, Result
+from pytest_cricket.core.records.result import Key, Result
 from pytest_cricket.engine.follow_ups import FollowUp
 from pytest_cricket.engine.plan import Plan
 from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
-from pytest_cricket.models.pacing import Lane, Release, Spent, Stop, give_back, wait_for
+from pytest_cricket.replay.pacing import CallLimits, Release, Spent, Stop, release_unwanted, wait_for
 
 
 class Channel(Protocol):
@@ -60,14 +60,14 @@ class RemoteBoard(_ChannelEnd):
         self._lock = threading.Lock()
         super().__init__(channel)
 
-    def enter(self, lane: Lane, estimate: float = 0) -> Release:
+    def enter(self, call_limits: CallLimits, estimate: float = 0) -> Release:
         def ask(answer: Callable[[Release | Stop], None]) -> None:
             with self._lock:
                 if self._refusal:
                     return answer(self._refusal)
                 ticket = next(self._tickets)
                 self._waiting[ticket] = answer
-            self.send("enter", ticket, lane, estimate)
+            self.send("enter", ticket, call_limits, estimate)
 
         return wait_for(ask)
 
@@ -101,7 +101,7 @@ class RemoteBoard(_ChannelEnd):
 
     def _on_grant(self, ticket: int) -> None:
         with self._lock:
-            answer = self._waiting.pop(ticket, give_back)
+            answer = self._waiting.pop(ticket, release_unwanted)
         answer(partial(self.send, "release", ticket))
 
     def _on_stop(self, usage: bool, message: str) -> None:
@@ -142,8 +142,8 @@ class WorkerLink(_ChannelEnd):
             self._board.submit(msgspec.convert(json.loads(plan), Plan))
         self.send("follow_ups", list(self._board.follow_ups.values()))
 
-    def _on_enter(self, ticket: int, lane: object, estimate: float) -> None:
-        self._board.pacer.request(msgspec.convert(lane, Lane), estimate, partial(self._answer, ticket))
+    def _on_enter(self, ticket: int, call_limits: object, estimate: float) -> None:
+        self._board.pacer.request(msgspec.convert(call_limits, CallLimits), estimate, partial(self._answer, ticket))
 
     def _answer(self, ticket: int, given: Release | Stop) -> None:
         if isinstance(given, UsageError | RunStopped):

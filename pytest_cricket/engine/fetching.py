@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 
-from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.core.steps import Step
 from pytest_cricket.engine.answering import Answered, Steps, answering, finish, take
 from pytest_cricket.engine.cases import Case, CaseId
@@ -15,7 +15,7 @@ from pytest_cricket.engine.follow_ups import FollowUp, next_trials, regrade_base
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.engine.selection import reported_id
-from pytest_cricket.models.usercode import settle
+from pytest_cricket.replay.usercode import settle
 
 #: How long an interrupted run waits for calls that are already paid for.
 GRACE_SECONDS = 10
@@ -100,7 +100,7 @@ class Fetcher:
         results, texts = [answered.result], dict(answered.texts)
         while reuse_fixtures and (trials := self.next_trials(case, results)):
             # As a step, it is left to a thread, and the main thread stays free to run the user's code.
-            for further in (yield from take(Step(partial(self._ask_together, trials, fixtures), opaque=True))):
+            for further in (yield from take(Step(partial(self._ask_together, trials, fixtures), cost_unknown=True))):
                 results.append(further.result)
                 texts |= further.texts
         return Answered(results[0], texts, tuple(results[1:]))

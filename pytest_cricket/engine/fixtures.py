@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.exchange import Passage, Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import RESERVED_SCORES
-from pytest_cricket.core.scores.scorer import Evidence, Measured, read_score
+from pytest_cricket.core.records.messages import Passage, Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import RESERVED_SCORES
+from pytest_cricket.core.scores.scorer import Measured, ScorerInput, read_score
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.engine.resources import Resources
@@ -76,7 +76,7 @@ class OwnScorer(Struct, frozen=True):
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
         return (self.name,)
 
-    def prepare(self, evidence: Evidence) -> Step[Measured]:
+    def prepare(self, evidence: ScorerInput) -> Step[Measured]:
         if evidence.reply is None:
             return Step(Measured)
         work = partial(self.function, evidence.question, evidence.reply, list(evidence.passages))
@@ -84,5 +84,5 @@ class OwnScorer(Struct, frozen=True):
 
 
 def _call(role: str, work: Callable[[], Any], read: Callable[[Any], T], resources: Resources) -> Step[T]:
-    lane, timeout = resources.fixture_lane(role), resources.settings.timeout
-    return Step(partial(resources.user_code.call, role, lane, timeout, work, read), opaque=True)
+    call_limits, timeout = resources.fixture_limits(role), resources.settings.timeout
+    return Step(partial(resources.user_code.call, role, call_limits, timeout, work, read), cost_unknown=True)

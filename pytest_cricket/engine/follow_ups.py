@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from pytest_cricket.core.confirming import most_trials
+from pytest_cricket.core.comparison.pairing import counterparts, needs_regrading
+from pytest_cricket.core.comparison.rechecks import max_trials
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Reply
-from pytest_cricket.core.pairing import counterparts, needs_regrading
-from pytest_cricket.core.result import Key, Outcome, Planned, Result, repeats
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.messages import Reply
+from pytest_cricket.core.records.result import Key, Outcome, Planned, Result, repeats
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.answering import Answered, Steps, grading, ledger_of, under
 from pytest_cricket.engine.cases import Case
@@ -24,7 +24,7 @@ _NOT_A_MISS = (Outcome.CORRECT, Outcome.UNGRADED, Outcome.ERROR)
 class FollowUp:
     key: Key
     #: How many times in all the case is asked, for as long as it misses.
-    most_trials: int = 0
+    max_trials: int = 0
     #: The baseline's replies that another judge graded.
     replies: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ class FollowUp:
 def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list[FollowUp]:
     gates_breaks = any(threshold.name == "max-broken" for threshold in run.thresholds)
     regrading = needs_regrading(run.provenance.judge, baseline)
-    trials = most_trials(cases, baseline, regrading=regrading) if gates_breaks else {}
+    trials = max_trials(cases, baseline, regrading=regrading) if gates_breaks else {}
     earlier = counterparts(cases, baseline) if regrading else {}
     follow_ups = []
     for key in {**trials, **earlier}:
@@ -40,7 +40,7 @@ def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list
         replies = tuple(dict.fromkeys(each.reply for each in before if each.reply and each.judged))
         may_be_always_right = all(each.judged or each.outcome in _NOT_A_MISS for each in before)
         follow_ups.append(FollowUp(key, trials.get(key, 0) if may_be_always_right else 0, replies))
-    return [each for each in follow_ups if each.most_trials or each.replies]
+    return [each for each in follow_ups if each.max_trials or each.replies]
 
 
 def next_trials(case: Case, results: Sequence[Result], follow_up: FollowUp, planned: int) -> list[Case]:
@@ -51,9 +51,9 @@ def next_trials(case: Case, results: Sequence[Result], follow_up: FollowUp, plan
     first, latest = results[0], results[-1]
     was_always_right = all(outcome is Outcome.CORRECT for outcome in first.regraded.values())
     trial = planned + len(results)
-    if not (was_always_right and case.subject.traits.answers_afresh) or latest.failed or not latest.missed:
+    if not (was_always_right and case.subject.traits.gives_new_replies) or latest.failed or not latest.missed:
         return []
-    return [structs.replace(case, trial=trial, reason="recheck")] if trial <= follow_up.most_trials else []
+    return [structs.replace(case, trial=trial, reason="recheck")] if trial <= follow_up.max_trials else []
 
 
 def regrade_baseline(

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.steps import Need, Payee
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.steps import BilledModel, PendingCall
 from pytest_cricket.core.text import plural
 from pytest_cricket.engine.answering import Answered, answering
 from pytest_cricket.engine.cases import Case, CaseId
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, OVERRIDABLE, Fixtures
 from pytest_cricket.engine.resources import FAITHFULNESS, Resources
-from pytest_cricket.models.provider import ASSUMED_OUTPUT_TOKENS, Provider
+from pytest_cricket.models.providers.provider import ASSUMED_OUTPUT_TOKENS, Provider
 
 _ASSUMED_JUDGE_TOKENS = 600
 _ASSUMED_RETRIEVED_TOKENS = 2000
@@ -25,19 +25,19 @@ class Forecast:
     #: The cases that are answered wholly from cassettes or an answers file.
     replayed: dict[CaseId, Answered] = field(default_factory=dict)
     #: The input tokens of each call that will be made.
-    calls: dict[Payee, list[int]] = field(default_factory=dict)
+    calls: dict[BilledModel, list[int]] = field(default_factory=dict)
     #: The same for calls that depend on what user code returns, and may turn out to be recorded or not needed.
-    possible: dict[Payee, list[int]] = field(default_factory=dict)
-    first_need: dict[Payee, Need] = field(default_factory=dict)
+    possible: dict[BilledModel, list[int]] = field(default_factory=dict)
+    first_pending_call: dict[BilledModel, PendingCall] = field(default_factory=dict)
     #: Cases that run user code or call an endpoint, by model.
     user_code: Counter[str] = field(default_factory=Counter)
 
 
-def paid_judges(case: Case, overrides: Collection[str], resources: Resources) -> list[Payee]:
+def paid_judges(case: Case, overrides: Collection[str], resources: Resources) -> list[BilledModel]:
     """The paid judges that may read this case's reply, once for each call."""
     grades = JUDGE_FIXTURE not in overrides and case.may_need_judge(resources.settings)
     scores = (FAITHFULNESS in resources.settings.wanted_scores) + bool(case.question.must_satisfy)
-    return [*resources.judge.payees] * (grades + (scores if case.subject.source else 0))
+    return [*resources.judge.billed_models] * (grades + (scores if case.subject.source else 0))
 
 
 def forecast(cases: Cases, resources: Resources) -> Forecast:
@@ -51,15 +51,15 @@ def forecast(cases: Cases, resources: Resources) -> Forecast:
             continue
         judges = paid_judges(case, overrides, resources)
         for need in step.needs:
-            expected.first_need.setdefault(need.payee, need)
-            _count_calls(expected.calls, [need.payee], need.input_tokens)
-            if need.payee.role == "model":
+            expected.first_pending_call.setdefault(need.billed_model, need)
+            _count_calls(expected.calls, [need.billed_model], need.input_tokens)
+            if need.billed_model.role == "model":
                 _count_calls(expected.calls, judges, _ASSUMED_JUDGE_TOKENS)
         if not step.needs:
             expected.user_code[case.subject.name] += 1
-            payee = case.subject.source and case.subject.source.payee
-            if payee and (case.uses_retriever or case.subject.through_fixture):
-                _count_calls(expected.possible, [payee], _ASSUMED_RETRIEVED_TOKENS)
+            billed_model = case.subject.source and case.subject.source.billed_model
+            if billed_model and (case.uses_retriever or case.subject.through_fixture):
+                _count_calls(expected.possible, [billed_model], _ASSUMED_RETRIEVED_TOKENS)
             _count_calls(expected.possible, judges, _ASSUMED_JUDGE_TOKENS)
     return expected
 
@@ -68,8 +68,8 @@ def preflight(cases: Cases, resources: Resources) -> dict[CaseId, Answered]:
     """Raise one error with every problem, or return the answers that were replayed on the way."""
     sources = dict.fromkeys(case.subject.source for case in cases if case.subject.source)
     judged = {case: judges for case, overrides in cases.items() if (judges := paid_judges(case, overrides, resources))}
-    payees = dict.fromkeys([*(source.payee for source in sources), *next(iter(judged.values()), ())])
-    providers = [payee for payee in payees if isinstance(payee, Provider)]
+    billed_models = dict.fromkeys([*(source.billed_model for source in sources), *next(iter(judged.values()), ())])
+    providers = [billed_model for billed_model in billed_models if isinstance(billed_model, Provider)]
     problems = [problem for each in dict.fromkeys([*sources, *providers]) for problem in each.problems()]
     keyless = [provider for provider in providers if provider.missing_key]
     expected = forecast(cases, resources) if keyless and resources.settings.record != "none" else Forecast()
@@ -96,7 +96,7 @@ def _key_problem(provider: Provider, expected: Forecast, resources: Resources) -
     problem = (
         f"{provider.no_key()} The run needs {plural(len(expected.calls[provider]), 'call')} that no cassette holds."
     )
-    if (first := expected.first_need.get(provider)) and not resources.settings.redact:
+    if (first := expected.first_pending_call.get(provider)) and not resources.settings.redact:
         problem += f"\nFor example: {first.explain()}"
     return problem
 
@@ -109,18 +109,18 @@ def describe(expected: Forecast, mode: str) -> list[str]:
         lines += [f"  {count:,} of them would be errors: {cause}" for cause, count in errors.most_common()]
     total: float | None = 0
     for bound, calls in (("", expected.calls), ("up to ", expected.possible)):
-        for payee, inputs in calls.items():
-            who = f"{payee.name}{' (judge)' if payee.role == 'judge' else ''}"
+        for billed_model, inputs in calls.items():
+            who = f"{billed_model.name}{' (judge)' if billed_model.role == 'judge' else ''}"
             if mode == "none":
                 lines.append(f"{who}: {bound}{plural(len(inputs), 'call')} not recorded, and so errors.")
                 continue
-            each = payee.price(sum(inputs) // len(inputs))
+            each = billed_model.price(sum(inputs) // len(inputs))
             cost = None if each is None else each * len(inputs)
             total = None if total is None or cost is None else total + cost
-            key = f"; needs {payee.missing_key}, which is not set" if payee.missing_key else ""
+            key = f"; needs {billed_model.missing_key}, which is not set" if billed_model.missing_key else ""
             amount = f"{bound}{plural(len(inputs), 'live call')}, about {sum(inputs):,} input tokens"
             lines.append(f"{who}: {amount}, {_dollars(cost)}{key}.")
-            if isinstance(payee, Provider) and (retired := payee.retirement()):
+            if isinstance(billed_model, Provider) and (retired := billed_model.retirement()):
                 lines.append(f"  {retired}")
     lines += [
         f"{name}: {plural(n, 'case')} would run your code, at a cost unknown here."
@@ -133,9 +133,9 @@ def describe(expected: Forecast, mode: str) -> list[str]:
     return lines
 
 
-def _count_calls(calls: dict[Payee, list[int]], payees: Iterable[Payee], tokens: int) -> None:
-    for payee in payees:
-        calls.setdefault(payee, []).append(tokens)
+def _count_calls(calls: dict[BilledModel, list[int]], billed_models: Iterable[BilledModel], tokens: int) -> None:
+    for billed_model in billed_models:
+        calls.setdefault(billed_model, []).append(tokens)
 
 
 def _never_called(*_: object) -> None:

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.groups import gated, grouped
-from pytest_cricket.core.guessing import guess_rate
-from pytest_cricket.core.redaction import redact
-from pytest_cricket.core.result import RAW, Planned, Ref
-from pytest_cricket.core.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
+from pytest_cricket.core.measuring.groups import gated, grouped
+from pytest_cricket.core.measuring.guessing import guess_rate
+from pytest_cricket.core.records.redaction import redact
+from pytest_cricket.core.records.result import RAW, Planned, Ref
+from pytest_cricket.core.records.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, SCORERS_FIXTURE, check_wanted_scores
 from pytest_cricket.engine.forecast import Cases
 from pytest_cricket.engine.resources import FAITHFULNESS, Resources
 from pytest_cricket.engine.selection import Selection, reported_id
 from pytest_cricket.engine.subjects import Subject
-from pytest_cricket.judges.must_satisfy import criteria_checkers
+from pytest_cricket.judges.sentences.must_satisfy import criteria_checkers
 from pytest_cricket.settings.schema import Settings
 
 
@@ -52,7 +52,7 @@ class Plan:
     #: For each test that shares its case with an earlier test, the indexes of the two.
     same_case: list[tuple[int, int]] = field(default_factory=list)
     #: The indexes of the tests that run none of the project's code, and only wait for a provider.
-    mostly_waiting: list[int] = field(default_factory=list)
+    only_waiting: list[int] = field(default_factory=list)
 
     @property
     def trials(self) -> int:
@@ -108,7 +108,7 @@ def make_plan(
         notices=[
             f"{subject.name} was read once, because a copy of a stored reply is no further trial."
             for subject in modes
-            if settings.repeats > 1 and not subject.traits.answers_afresh
+            if settings.repeats > 1 and not subject.traits.gives_new_replies
         ],
     )
 

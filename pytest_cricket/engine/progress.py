@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.text import one_line
 from pytest_cricket.engine.scoreboard import Scoreboard
 

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from pytest_cricket.core.redaction import redact, scrubbed
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.records.redaction import redact, scrubbed
+from pytest_cricket.core.records.result import Result
 from pytest_cricket.engine.answering import Answered
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board

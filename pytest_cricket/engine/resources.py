@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.exchange import Passage
 from pytest_cricket.core.prompts import BUILT_IN, Template, parse_template
-from pytest_cricket.core.result import Measure
+from pytest_cricket.core.records.messages import Passage
+from pytest_cricket.core.records.result import Measure
 from pytest_cricket.core.scores import FREE
 from pytest_cricket.core.scores.scorer import Scorer
 from pytest_cricket.core.text import suggestion
@@ -16,12 +16,12 @@ from pytest_cricket.files import read_text
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.choosing import open_judge
 from pytest_cricket.models.catalog import Catalog
-from pytest_cricket.models.pacing import Lane, Pacer, Pacing
-from pytest_cricket.models.services import KEY_VARIABLES
-from pytest_cricket.models.usage import meter
-from pytest_cricket.models.usercode import UserCode
-from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.replay.recorder import Recorder
+from pytest_cricket.models.costs.usage import meter
+from pytest_cricket.models.providers.services import KEY_VARIABLES
+from pytest_cricket.replay.calls.recorder import Recorder
+from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing
+from pytest_cricket.replay.storage.cassettes import Cassettes
+from pytest_cricket.replay.usercode import UserCode
 from pytest_cricket.settings.loading import load_settings
 from pytest_cricket.settings.schema import Settings
 
@@ -40,8 +40,8 @@ def open_recorder(settings: Settings, record_command: str = "the same command") 
     )
 
 
-def run_limits(settings: Settings) -> Lane:
-    return Lane("the run", settings.total_concurrency, settings.rpm, settings.budget)
+def run_limits(settings: Settings) -> CallLimits:
+    return CallLimits("the run", settings.total_concurrency, settings.rpm, settings.budget)
 
 
 class Resources:
@@ -83,7 +83,7 @@ class Resources:
 
             scorers.append(CitationScorer())
         if FAITHFULNESS in self.settings.wanted_scores:
-            from pytest_cricket.judges.faithfulness import Faithfulness
+            from pytest_cricket.judges.sentences.faithfulness import Faithfulness
 
             scorers.append(Faithfulness(self.judge))
         return tuple(scorers)
@@ -96,8 +96,8 @@ class Resources:
             self._files[mode] = (Passage(self._text("context", mode.removeprefix("file:"))),)
         return self._files[mode]
 
-    def fixture_lane(self, role: str) -> Lane:
-        return Lane(f"the {role} fixture", self.settings.concurrency, user_code=True)
+    def fixture_limits(self, role: str) -> CallLimits:
+        return CallLimits(f"the {role} fixture", self.settings.concurrency, user_code=True)
 
     def close(self) -> None:
         self.user_code.shut_down()

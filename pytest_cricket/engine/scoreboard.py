@@ -11,10 +11,10 @@ from typing import Protocol
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.gates.checking import check_judgeable
-from pytest_cricket.core.redaction import scrubbed, without_servers_words
-from pytest_cricket.core.result import Key, Result, fold
-from pytest_cricket.core.run import Provenance, Run
+from pytest_cricket.core.gates.validation import check_judgeable
+from pytest_cricket.core.records.redaction import scrubbed, without_http_error_body
+from pytest_cricket.core.records.result import Key, Result, fold
+from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.core.text import plural, suggestion
 from pytest_cricket.engine.cases import CaseId
 from pytest_cricket.engine.follow_ups import FollowUp, plan_follow_ups
@@ -23,7 +23,7 @@ from pytest_cricket.engine.resources import run_limits
 from pytest_cricket.engine.selection import sample_of
 from pytest_cricket.engine.subjects import NO_MODEL
 from pytest_cricket.files import check_writable
-from pytest_cricket.models.pacing import Lane, Pacer, Pacing, Release, Stop
+from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing, Release, Stop
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.settings.schema import Settings
 
@@ -80,12 +80,12 @@ class Scoreboard:
     def stopped(self) -> Stop | None:
         return None if self.pacer.stopped is ENDED else self.pacer.stopped
 
-    def enter(self, lane: Lane, estimate: float = 0) -> Release:
-        return self.pacer.enter(lane, estimate)
+    def enter(self, call_limits: CallLimits, estimate: float = 0) -> Release:
+        return self.pacer.enter(call_limits, estimate)
 
     def stop(self, reason: Stop) -> None:
         said = self._scrub(str(reason))
-        self.pacer.stop(type(reason)(without_servers_words(said) if self.settings.redact else said))
+        self.pacer.stop(type(reason)(without_http_error_body(said) if self.settings.redact else said))
 
     def submit(self, plan: Plan) -> None:
         run = self._run(plan)
@@ -195,7 +195,7 @@ class Scoreboard:
 
 
 def _forecast(follow_ups: Sequence[FollowUp]) -> list[str]:
-    most, replies = max((each.most_trials for each in follow_ups), default=0), sum(len(e.replies) for e in follow_ups)
+    most, replies = max((each.max_trials for each in follow_ups), default=0), sum(len(e.replies) for e in follow_ups)
     extra = [f"a steady question that now misses is asked up to {most} times"] if most > 1 else []
     extra += [f"the judge grades {plural(replies, 'answer')} of the baseline again"] if replies else []
     return [f"Not counted: {', and '.join(extra)}."] if extra else []

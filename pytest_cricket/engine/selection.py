@@ -9,12 +9,12 @@ from typing import Any
 
 from pytest_cricket.banks.reading import Bank, read_bank
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.redaction import alias
-from pytest_cricket.core.result import Ref
-from pytest_cricket.core.run import Sample
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.redaction import alias
+from pytest_cricket.core.records.result import Ref
+from pytest_cricket.core.records.run import Sample
+from pytest_cricket.core.records.stored_question import planned_fields, result_fields
 from pytest_cricket.core.sampling import sample, week_rotation
-from pytest_cricket.core.stored_question import planned_fields, result_fields
 from pytest_cricket.settings.schema import Settings
 
 

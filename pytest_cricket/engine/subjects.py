@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.exchange import APP, RETRIEVAL
-from pytest_cricket.core.result import RAW, RETRIEVER
-from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.records.messages import APP, RETRIEVAL
+from pytest_cricket.core.records.result import RAW, RETRIEVER
+from pytest_cricket.core.records.run import ModelInfo
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.models.catalog import UnknownModel
 from pytest_cricket.models.source import Source, Traits

@@ -12,7 +12,7 @@ from typing import Any
 
 from pytest_cricket.github.baseline import REPORT
 from pytest_cricket.github.job import TOKEN_VARIABLE, Job, commands_stopped
-from pytest_cricket.replay.credentials import is_key_variable
+from pytest_cricket.replay.storage.credentials import is_key_variable
 
 #: Every job has GitHub's own tokens, so they do not show that it was given a model's key.
 _RUNNERS_OWN = re.compile("GITHUB|^GH_|^ACTIONS_")

@@ -9,12 +9,12 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.github.api import Api, ApiError
 from pytest_cricket.github.baseline import DEFAULT_NAME, REPORT, Baseline, fetch_baseline, introduces_gate, remedy
 from pytest_cricket.github.command import Command
 from pytest_cricket.github.job import Job, annotate, read_job, set_output, write_summary
-from pytest_cricket.replay.secrets import Secrets
+from pytest_cricket.replay.storage.secrets import Secrets
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.reports.markdown import prose, render_markdown
 from pytest_cricket.settings.loading import read_table

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import Identity
-from pytest_cricket.core.steps import Payee, Step
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import Identity
+from pytest_cricket.core.steps import BilledModel, Step
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ T = TypeVar("T")
 class BuiltInJudge(ABC):
     identity: Identity
     #: The models whose calls it is billed for.
-    payees: Sequence[Payee] = ()
+    billed_models: Sequence[BilledModel] = ()
 
     @property
     def voters(self) -> Collection["BuiltInJudge"]:
@@ -31,4 +31,4 @@ class BuiltInJudge(ABC):
 
 def combined(steps: Collection[Step[Any]], run: Callable[[], T]) -> Step[T]:
     """A step whose `run` runs these steps, and which therefore needs every call that they need."""
-    return Step(run, tuple(need for step in steps for need in step.needs), any(step.opaque for step in steps))
+    return Step(run, tuple(need for step in steps for need in step.needs), any(step.cost_unknown for step in steps))

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.judges.base import BuiltInJudge
-from pytest_cricket.judges.model import Completer, ModelJudge
 from pytest_cricket.judges.panel import Panel
-from pytest_cricket.models.services import DEFAULT_JUDGE
-from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.judges.sentences.model import Completer, ModelJudge
+from pytest_cricket.models.providers.services import DEFAULT_JUDGE
+from pytest_cricket.replay.storage.cassettes import Cassettes
 
 RULES, LOCAL = "rules", "local"
 
@@ -23,13 +23,13 @@ def open_judge(
 
             members[spec] = RulesJudge()
         elif spec == LOCAL:
-            from pytest_cricket.judges.entailment import Entailment
-            from pytest_cricket.judges.local import LocalJudge
+            from pytest_cricket.judges.sentences.entailment import Entailment
+            from pytest_cricket.judges.sentences.local import LocalJudge
 
             members[spec] = LocalJudge(Entailment(cassettes))
         else:
             members[spec] = ModelJudge(provider_of(spec), rubric)
     judge = Panel(members) if len(members) > 1 else members.popitem()[1]
-    if rubric and not judge.payees:
+    if rubric and not judge.billed_models:
         raise UsageError(f"--cricket-rubric instructs a model judge, and the judge is `{judge.identity.name}`.")
     return judge

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 
 from pytest_cricket.banks.corpus import split_pages
-from pytest_cricket.core.exchange import APP, SEARCH, Passage, Reply
 from pytest_cricket.core.json_text import json_objects
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Citations, Outcome
+from pytest_cricket.core.records.messages import APP, SEARCH, Passage, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Citations, Outcome
 from pytest_cricket.core.scores.retrieval import spellings
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.reading.citations import footnotes, named_in_json, named_in_prose
 from pytest_cricket.judges.rules.support import supports
@@ -23,11 +23,11 @@ class CitationScorer:
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
         return () if question.unanswerable else NAMES
 
-    def prepare(self, evidence: Evidence) -> Step[Measured]:
+    def prepare(self, evidence: ScorerInput) -> Step[Measured]:
         return Step(partial(_measure, evidence))
 
 
-def _measure(evidence: Evidence) -> Measured:
+def _measure(evidence: ScorerInput) -> Measured:
     question, reply = evidence.question, evidence.reply
     if reply is None or question.unanswerable:
         return Measured(fields={"citations": Citations()})
@@ -46,7 +46,7 @@ def _measure(evidence: Evidence) -> Measured:
 class _Pages:
     """The pages of one case: those that it could name, and among them those that its model could have read."""
 
-    def __init__(self, evidence: Evidence, reply: Reply) -> None:
+    def __init__(self, evidence: ScorerInput, reply: Reply) -> None:
         question, self._mode, self._known = evidence.question, evidence.mode, evidence.pages
         returned = [Passage(id=source) if isinstance(source, str) else source for source in reply.sources or ()]
         self.returned = [page.id or "" for page in returned]
@@ -101,7 +101,7 @@ class _Pages:
         return self.was_available(name) and not self._own.keys().isdisjoint(spellings(name))
 
 
-def _cited(evidence: Evidence, reply: Reply, pages: _Pages) -> tuple[str, ...]:
+def _cited(evidence: ScorerInput, reply: Reply, pages: _Pages) -> tuple[str, ...]:
     """The pages that a reply names. If it names none, all that the app retrieved counts as cited."""
     answer = " ".join(evidence.question.answers)
     if objects := [found for found in json_objects(reply.text) if "sources" in found or "source" in found]:
@@ -117,7 +117,7 @@ def _cited(evidence: Evidence, reply: Reply, pages: _Pages) -> tuple[str, ...]:
 
 
 def _checked(
-    evidence: Evidence, reply: Reply, pages: _Pages, cited: tuple[str, ...], canonical: bool | None
+    evidence: ScorerInput, reply: Reply, pages: _Pages, cited: tuple[str, ...], canonical: bool | None
 ) -> tuple[Citations, list[str]]:
     """The findings on the citations, with a note for each fault."""
     question = evidence.question
@@ -148,7 +148,7 @@ def _checked(
     return found, [fault for fault, holds in faults.items() if holds]
 
 
-def _supported(evidence: Evidence, reply: Reply, read: Mapping[str, str], sources: Sequence[str]) -> bool | None:
+def _supported(evidence: ScorerInput, reply: Reply, read: Mapping[str, str], sources: Sequence[str]) -> bool | None:
     question = evidence.question
     if not any(read.values()):
         return None

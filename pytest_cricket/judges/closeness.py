@@ -1,7 +1,7 @@
 """Degrees of wrong: how near a wrong number or name came."""
 
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Closeness
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Closeness
 
 
 def closeness(question: Question, given: str) -> Closeness | None:

@@ -1,6 +1,6 @@
 """What a question asks of a model judge beyond its expected answer."""
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 
 #: Part of cassettes' keys, so it never changes.
 ARGUED = """\

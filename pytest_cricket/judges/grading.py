@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_cricket.core.json_text import Conflict, json_objects
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.literals.letters import labelled_option, opening_labels
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from pytest_cricket.core.exchange import Reply, Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Reply, Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.steps import Step
 from pytest_cricket.judges.closeness import closeness
 from pytest_cricket.judges.grading import declines_in_prose, grade, holds_reply_form
@@ -39,7 +39,7 @@ def prepare_grade(question: Question, reply: Reply, *, in_prose: bool, judge: Pr
         fields = {name: getattr(verdict, name) for name in ("outcome", "reason", "partial", "votes", "unsure")}
         return _concluded(question, reply.text, fields)
 
-    return Step(run, step.needs, step.opaque)
+    return Step(run, step.needs, step.cost_unknown)
 
 
 def _checks_decide(question: Question) -> bool:

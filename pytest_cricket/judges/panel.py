@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import Identity
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge, combined
@@ -21,7 +21,7 @@ class Panel(BuiltInJudge):
 
     def __init__(self, judges: Mapping[str, BuiltInJudge]) -> None:
         self.members = dict(sorted(judges.items()))
-        self.payees = [payee for judge in judges.values() for payee in judge.payees]
+        self.billed_models = [billed_model for judge in judges.values() for billed_model in judge.billed_models]
         hashes = [judge.identity.hash for judge in judges.values()]
         self.identity = Identity(name=" + ".join(self.members), hash=digest("panel-1", sorted(hashes)))
 

@@ -1,8 +1,8 @@
 """Grading a figure that the bank allows to be a little off."""
 
 from pytest_cricket.core.json_text import json_objects
-from pytest_cricket.core.question import Question, Tolerance
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.question import Question, Tolerance
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.grading import Grade
 from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
 from pytest_cricket.judges.reading.markup import readable

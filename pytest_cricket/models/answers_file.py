@@ -5,16 +5,16 @@ from functools import partial
 
 from pytest_cricket.banks.answers import read_answers
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import APP, Prompt, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.records.messages import APP, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import ModelInfo
 from pytest_cricket.core.steps import Step
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 
 
 class AnswersFile(Source):
-    traits = Traits(replies_in_json=True, takes_context=False, stateful=False, answers_afresh=False)
+    traits = Traits(replies_in_json=True, takes_context=False, stateful=False, gives_new_replies=False)
 
     def __init__(self, config: SourceConfig) -> None:
         settings = config.settings

@@ -7,12 +7,12 @@ from typing import Literal
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.models.function import open_function
-from pytest_cricket.models.pacing import Pacing
-from pytest_cricket.models.provider import Provider
-from pytest_cricket.models.services import CURRENT_MODELS, SERVICES, infer_service
+from pytest_cricket.models.providers.provider import Provider
+from pytest_cricket.models.providers.services import CURRENT_MODELS, SERVICES, infer_service
 from pytest_cricket.models.source import Source, SourceConfig
-from pytest_cricket.models.usercode import UserCode
-from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.replay.pacing import Pacing
+from pytest_cricket.replay.storage.cassettes import Cassettes
+from pytest_cricket.replay.usercode import UserCode
 from pytest_cricket.settings.models import NamedModel
 from pytest_cricket.settings.schema import Settings
 
@@ -24,7 +24,7 @@ def _open_answers(config: SourceConfig) -> Source:
 
 
 def _open_endpoint(config: SourceConfig) -> Source:
-    from pytest_cricket.models.endpoint import Endpoint
+    from pytest_cricket.models.endpoints.endpoint import Endpoint
 
     return Endpoint(config)
 

@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from pytest_cricket.core.exchange import APP, Prompt, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.records.messages import APP, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import ModelInfo
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import suggestion
-from pytest_cricket.models.pacing import Lane
 from pytest_cricket.models.replies import to_reply
 from pytest_cricket.models.source import Source, SourceConfig, Traits
-from pytest_cricket.models.usercode import UserCode, format_traceback
-from pytest_cricket.replay.cassettes import HIDDEN_VALUE
-from pytest_cricket.replay.credentials import HIDDEN
+from pytest_cricket.replay.pacing import CallLimits
+from pytest_cricket.replay.storage.cassettes import HIDDEN_VALUE
+from pytest_cricket.replay.storage.credentials import HIDDEN
+from pytest_cricket.replay.usercode import UserCode, format_traceback
 
 
 @dataclass(eq=False)
 class Function(Source):
     name: str
     function: Callable[[Prompt], Any]
-    lane: Lane
+    call_limits: CallLimits
     timeout: float
     user_code: UserCode
 
@@ -34,7 +34,7 @@ class Function(Source):
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         work, read = partial(self.function, prompt), partial(_read_reply, wants_structure=question.kind == "json")
-        return Step(partial(self.user_code.call, APP, self.lane, self.timeout, work, read), opaque=True)
+        return Step(partial(self.user_code.call, APP, self.call_limits, self.timeout, work, read), cost_unknown=True)
 
     def info(self, modes: Sequence[str]) -> ModelInfo:
         return ModelInfo(name=self.name, provider=APP)
@@ -54,8 +54,8 @@ def _read_reply(returned: object, *, wants_structure: bool) -> Reply:
 def open_function(config: SourceConfig) -> Function:
     settings = config.settings
     function = _import(config.target, [settings.base(config.setting), settings.root])
-    lane = config.limits(settings.concurrency, user_code=True)
-    return Function(config.name, function, lane, config.timeout, config.user_code)
+    call_limits = config.limits(settings.concurrency, user_code=True)
+    return Function(config.name, function, call_limits, config.timeout, config.user_code)
 
 
 def _import(target: str, folders: Iterable[Path]) -> Callable[[Prompt], Any]:

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Passage, Reply, Verdict
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Passage, Reply, Verdict
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.text import one_line
-from pytest_cricket.models.reasoning import split_reasoning
-from pytest_cricket.models.streams import join_pieces
-from pytest_cricket.models.tool_calls import calls_in_response, is_tool_call, last_turn, to_tool_calls
-from pytest_cricket.models.values import fields_of, first, to_json_value
-from pytest_cricket.models.wires.chat import CHAT
-from pytest_cricket.models.wires.messages import MESSAGES
-from pytest_cricket.models.wires.responses import RESPONSES
+from pytest_cricket.models.formats.chat import CHAT
+from pytest_cricket.models.formats.messages import MESSAGES
+from pytest_cricket.models.formats.reasoning import split_reasoning
+from pytest_cricket.models.formats.responses import RESPONSES
+from pytest_cricket.models.formats.streams import join_pieces
+from pytest_cricket.models.formats.tool_calls import calls_in_response, is_tool_call, last_turn, to_tool_calls
+from pytest_cricket.models.formats.values import fields_of, first, to_json_value
 
 _TEXT_KEYS = ("text", "answer", "reply", "content", "page_content")
 #: Agent frameworks have their own names for the final answer.

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.models.pacing import Lane, Pacing, Spent
-from pytest_cricket.replay.tapes import unrecorded
+from pytest_cricket.replay.calls.scopes import unrecorded
+from pytest_cricket.replay.pacing import CallLimits, Pacing, Spent
 
 T = TypeVar("T")
 UNREACHABLE = "cannot connect"
@@ -50,7 +50,7 @@ class Attempt(Struct):
 
 class Retrier(Struct, frozen=True):
     pacer: Pacing
-    limits: Lane
+    limits: CallLimits
     retries: int
 
     def call(self, send: Callable[[Attempt], T], estimate: float = 0) -> T:

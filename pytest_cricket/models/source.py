@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pytest_cricket.core.exchange import APP, Prompt, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import ModelInfo
-from pytest_cricket.core.steps import Payee, Step
-from pytest_cricket.models.pacing import Lane, Pacing
+from pytest_cricket.core.records.messages import APP, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import ModelInfo
+from pytest_cricket.core.steps import BilledModel, Step
 from pytest_cricket.models.retrying import Retrier
-from pytest_cricket.models.usercode import UserCode
-from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.replay.pacing import CallLimits, Pacing
+from pytest_cricket.replay.storage.cassettes import Cassettes
+from pytest_cricket.replay.usercode import UserCode
 from pytest_cricket.settings.models import NamedModel
 from pytest_cricket.settings.schema import Settings
 
@@ -46,9 +46,9 @@ class SourceConfig:
     def has_budget(self) -> bool:
         return (self.settings.budget, self.table.budget) != (None, None)
 
-    def limits(self, default_concurrency: int | None, *, user_code: bool = False) -> Lane:
+    def limits(self, default_concurrency: int | None, *, user_code: bool = False) -> CallLimits:
         table = self.table
-        return Lane(self.name, table.concurrency or default_concurrency, table.rpm, table.budget, user_code)
+        return CallLimits(self.name, table.concurrency or default_concurrency, table.rpm, table.budget, user_code)
 
     def retrier(self, default_concurrency: int | None = None) -> Retrier:
         return Retrier(self.pacer, self.limits(default_concurrency), self.settings.retries)
@@ -69,7 +69,7 @@ class Traits:
     #: It is Python that the user wrote, whose calls are recorded as it runs.
     user_code: bool = False
     #: Asking again gives a new reply. Otherwise it is asked only once, since a copy of a reply proves nothing.
-    answers_afresh: bool = True
+    gives_new_replies: bool = True
 
 
 class Source:
@@ -78,7 +78,7 @@ class Source:
     name: str
     traits = Traits()
     #: The model that is billed, if it is the plugin that calls it.
-    payee: Payee | None = None
+    billed_model: BilledModel | None = None
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         """`question` is only for finding a stored reply: no model or app may see it."""
@@ -96,7 +96,7 @@ class Source:
         return None
 
     def problems(self) -> Iterator[str]:
-        """What would spoil the run, as far as can be told before any call. A payee's key is checked elsewhere."""
+        """What would spoil the run, as far as can be told before any call. A model's key is checked elsewhere."""
         return iter(())
 
     def warnings(self, questions: Iterable[Question]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Key
+from pytest_cricket.core.records.result import Key
 from pytest_cricket.engine.answering import Answered
 from pytest_cricket.engine.cases import Case, CaseId, cases_of
 from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE
@@ -25,7 +25,7 @@ from pytest_cricket.plugin.finding import BankFinder
 from pytest_cricket.plugin.items import PARAMETER, BankFile, CaseParam, param_of
 from pytest_cricket.plugin.outcomes import usage_error
 from pytest_cricket.plugin.overrides import CaseSetup, FixtureOverrides
-from pytest_cricket.replay.secrets import real_key
+from pytest_cricket.replay.storage.secrets import real_key
 
 _CASE_FIXTURES = {"cricket_result", "cricket_model", "cricket_context"}
 _SELECTING_OPTIONS = {"-k": "keyword", "-m": "markexpr", "--lf": "lf", "--deselect": "deselect", "--sw": "stepwise"}
@@ -132,7 +132,7 @@ class Collection:
         plan = make_plan(opened.values(), cases, selected, self._narrowed(len(selected)), resources)
         first: dict[Key, int] = {}
         plan.same_case = [(at, first[case.key]) for at, case in places.items() if first.setdefault(case.key, at) != at]
-        plan.mostly_waiting = [at for at in places if _only_waits(items[at])]
+        plan.only_waiting = [at for at in places if _only_waits(items[at])]
         plan.omissions += self.finder.unread
         plan.notices += [*self._serial_notices(), *_placeholder_notices(items)]
         is_whole = not (plan.narrowed or settings.sample)

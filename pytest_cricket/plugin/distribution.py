@@ -39,7 +39,7 @@ class ShareScheduling(LoadScheduling):  # type: ignore[misc]
             return
         plan = self._board.plan
         # Tests of one case stay together, or it would be asked twice.
-        first, waiting = (dict(plan.same_case), set(plan.mostly_waiting)) if plan else ({}, set())
+        first, waiting = (dict(plan.same_case), set(plan.only_waiting)) if plan else ({}, set())
         useful = _workers_worth_starting([each.gateway.spec for each in ready])
         order: dict[int, int] = {}
         shares: list[list[int]] = [[] for _ in ready]
@@ -102,7 +102,7 @@ class Distribution:
                 raise usage_error(error) from None
             self._board.stop(error)  # The workers then get no tests, and exit normally.
         if self._reserve and self._board.plan and not self._board.stopped:
-            self._start_reserve(busy_tests=len(ids) - len(self._board.plan.mostly_waiting))
+            self._start_reserve(busy_tests=len(ids) - len(self._board.plan.only_waiting))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # xdist lets a worker finish the tests that it was sent, which here would be the whole run.

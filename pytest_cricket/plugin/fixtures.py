@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_cricket.core.exchange import Judge, Prompt, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Result
+from pytest_cricket.core.records.messages import Judge, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Result
 
 if TYPE_CHECKING:
     from pytest_cricket.plugin.running import Runner

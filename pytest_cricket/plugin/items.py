@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 from msgspec import Struct
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.plugin.internals import GeneratedModule
 from pytest_cricket.plugin.overrides import CaseSetup

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.redaction import alias
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.redaction import alias
 from pytest_cricket.core.text import digest
 
 # Matches what `-k` does not accept, and the `::` that separates the parts of a node id.

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.cases import outcome_word
 from pytest_cricket.reports.wording import expected_and_given, log_safe

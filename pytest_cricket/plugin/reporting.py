@@ -10,7 +10,7 @@ import pytest
 from pytest_cricket.core.assess import assess, other_failures
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.gates import title
-from pytest_cricket.core.run import Gate, Run
+from pytest_cricket.core.records.run import Gate, Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.scoreboard import Scoreboard

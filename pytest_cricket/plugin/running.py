@@ -9,9 +9,9 @@ from warnings import WarningMessage
 import pytest
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.core.exchange import Judge, Prompt, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome, Result
+from pytest_cricket.core.records.messages import Judge, Prompt, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.engine.answering import Answered, ask
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fetching import Fetcher
@@ -19,13 +19,13 @@ from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE, Fixtures, checked_
 from pytest_cricket.engine.publishing import Publisher
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
-from pytest_cricket.models.usercode import format_traceback
 from pytest_cricket.plugin import outcomes, restarting, snapshots
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.internals import request_of
 from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, CaseParam, param_of
 from pytest_cricket.plugin.overrides import CaseSetup
-from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.replay.calls.ledger import Ledger, using
+from pytest_cricket.replay.usercode import format_traceback
 
 _RESULT = pytest.StashKey[Result]()
 _HAS_RUN = pytest.StashKey[bool]()
@@ -87,7 +87,7 @@ class Runner:
     def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, object, object]:
         """Record each fixture separately, so that a server thread which it starts is not tied to this one test."""
         recorder = self._resources.recorder
-        if not recorder.open_tapes():
+        if not recorder.open_scopes():
             return (yield)
         with recorder.recording(setup=None if fixturedef.scope == "function" else fixturedef):
             return (yield)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.files import read_text
 from pytest_cricket.plugin import naming
 from pytest_cricket.plugin.items import param_of

@@ -21,9 +21,9 @@ from pytest_cricket.plugin.internals import make_thread_safe
 from pytest_cricket.plugin.outcomes import usage_error
 from pytest_cricket.plugin.reporting import Reporter
 from pytest_cricket.plugin.running import Runner
-from pytest_cricket.replay.interception import intercepting
-from pytest_cricket.replay.recorder import Recorder
-from pytest_cricket.replay.secrets import placeholders
+from pytest_cricket.replay.calls.recorder import Recorder
+from pytest_cricket.replay.patches.interception import intercepting
+from pytest_cricket.replay.storage.secrets import placeholders
 from pytest_cricket.settings.loading import load_settings
 from pytest_cricket.settings.schema import Settings
 

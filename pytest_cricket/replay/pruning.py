@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Outcome, attempts, repeats
-from pytest_cricket.core.run import Run
-from pytest_cricket.replay import embeddings
-from pytest_cricket.replay.cassettes import SHARED_FOLDER
-from pytest_cricket.replay.codec import decode
-from pytest_cricket.replay.names import read_name
+from pytest_cricket.core.records.result import Outcome, attempts, repeats
+from pytest_cricket.core.records.run import Run
+from pytest_cricket.replay.calls import embeddings
+from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER
+from pytest_cricket.replay.storage.codec import decode
+from pytest_cricket.replay.storage.names import read_name
 
 _SHARED_TEXT = re.compile(rf"<({SHARED_FOLDER}/\w+\.txt)>".encode())
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from pytest_cricket.core.question import ToolCall
-from pytest_cricket.core.result import Key, Outcome, Result, attempts, repeats
-from pytest_cricket.core.run import Change, Comparison, Earlier, Run
+from pytest_cricket.core.records.question import ToolCall
+from pytest_cricket.core.records.result import Key, Outcome, Result, attempts, repeats
+from pytest_cricket.core.records.run import Change, Comparison, Earlier, Run
 
 BROKE, FIXED, LOST, FOUND = "broke", "fixed", "source lost", "source found"
 INVENTED, SHIFTED = "new hallucination", "another miss"

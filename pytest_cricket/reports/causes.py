@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_cricket.core.changes import NOT_RETRIEVED
+from pytest_cricket.core.comparison.changes import NOT_RETRIEVED
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.rates import percent
-from pytest_cricket.core.result import RETRIEVAL_SCORES, Outcome
-from pytest_cricket.core.run import Comparison, CostChange, Gate, Run, Summary
+from pytest_cricket.core.percentages import percent
+from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Outcome
+from pytest_cricket.core.records.run import Comparison, CostChange, Gate, Run, Summary
 from pytest_cricket.core.scores import checks
 from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.reports import passages

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 
-from pytest_cricket.core.measures import cost
-from pytest_cricket.core.result import Result, attempts
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.measuring.measures import cost
+from pytest_cricket.core.records.result import Result, attempts
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.cases import Case, cases_of, value
 

@@ -11,8 +11,8 @@ import msgspec
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.result import Outcome, Planned, Result
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.result import Outcome, Planned, Result
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import one_line
 from pytest_cricket.files import decode, write_atomically
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from pytest_cricket.core import gates
 from pytest_cricket.core.gates.critical import critical_results, missed
-from pytest_cricket.core.groups import gated
-from pytest_cricket.core.metrics import usage
-from pytest_cricket.core.result import Outcome, Result
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.measuring.groups import gated
+from pytest_cricket.core.measuring.metrics import usage
+from pytest_cricket.core.records.result import Outcome, Result
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
 from pytest_cricket.reports.cases import (
@@ -25,7 +25,7 @@ from pytest_cricket.reports.cases import (
     tool_calls,
     trials_by_reply,
 )
-from pytest_cricket.reports.difference import Marked, excerpt, mark_differences
+from pytest_cricket.reports.word_diff import Marked, excerpt, mark_differences
 
 #: The labels of the two lines whose marked parts were taken out and put in.
 BEFORE, NOW = "before", "now"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pytest_cricket.core import gates
-from pytest_cricket.core.run import Comparison, Run, Status, Summary
+from pytest_cricket.core.records.run import Comparison, Run, Status, Summary
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.cases import Case
-from pytest_cricket.reports.difference import Marked
 from pytest_cricket.reports.remarks import caveats, findings
+from pytest_cricket.reports.word_diff import Marked
 from pytest_cricket.reports.wording import log_safe
 
 #: GitHub allows a comment 65,536 characters. Bytes are never fewer, and the rest is left to whoever posts it.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import scope
-from pytest_cricket.core.result import Planned
-from pytest_cricket.core.run import Run, Threshold
+from pytest_cricket.core.records.result import Planned
+from pytest_cricket.core.records.run import Run, Threshold
 
 Shards = Sequence[tuple[Path, Run]]
 

@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from pytest_cricket.core.result import Result
-from pytest_cricket.core.run import Earlier
+from pytest_cricket.core.records.result import Result
+from pytest_cricket.core.records.run import Earlier
 
 _MAX_LISTED = 4
 

@@ -1,7 +1,7 @@
 """What every report says beside its verdict: what failed and why, and what the verdict does not cover."""
 
 from pytest_cricket.core.gates.critical import critical_results, missed
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports.causes import causes
 from pytest_cricket.reports.wording import first_names, unsure_verdicts, untested

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from pytest_cricket.core.changes import HEADLINES
-from pytest_cricket.core.rates import percent, points, span
-from pytest_cricket.core.run import Comparison, Run, Score, Summary
+from pytest_cricket.core.comparison.changes import PRIMARY_MEASURES
+from pytest_cricket.core.percentages import percent, points, span
+from pytest_cricket.core.records.run import Comparison, Run, Score, Summary
 from pytest_cricket.reports.wording import subject
 
 Table = list[list[str]]
@@ -59,7 +59,7 @@ def comparisons(run: Run) -> list[Comparison]:
 
 def is_worth_listing(comparison: Comparison) -> bool:
     """Accuracy and recall are always listed. Any other score is listed only if some question changed."""
-    return bool(comparison.broke or comparison.fixed) or comparison.measure in HEADLINES
+    return bool(comparison.broke or comparison.fixed) or comparison.measure in PRIMARY_MEASURES
 
 
 def against_baseline(compared: Sequence[Comparison]) -> Table:

@@ -6,13 +6,13 @@ from itertools import accumulate
 from typing import Literal
 
 from pytest_cricket.core import gates
-from pytest_cricket.core.groups import gated
-from pytest_cricket.core.run import Run, Status, Summary
+from pytest_cricket.core.measuring.groups import gated
+from pytest_cricket.core.records.run import Run, Status, Summary
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.cases import Case
-from pytest_cricket.reports.difference import Marked
 from pytest_cricket.reports.remarks import caveats, findings
+from pytest_cricket.reports.word_diff import Marked
 from pytest_cricket.reports.wording import log_safe
 
 Colour = Literal["red", "green", "yellow", "bold"]

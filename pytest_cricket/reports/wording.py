@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from pytest_cricket.core.assess import other_failures
 from pytest_cricket.core.gates import KINDS, title
-from pytest_cricket.core.groups import trials_of
-from pytest_cricket.core.rates import percent
-from pytest_cricket.core.result import RAW, Outcome, Result, attempts, repeats
-from pytest_cricket.core.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
+from pytest_cricket.core.measuring.groups import trials_of
+from pytest_cricket.core.percentages import percent
+from pytest_cricket.core.records.result import RAW, Outcome, Result, attempts, repeats
+from pytest_cricket.core.records.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
 from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.reports.cases import disputed_questions
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import Run
+from pytest_cricket.core.records.run import Run
 from pytest_cricket.files import write_atomically
 from pytest_cricket.reports.json_report import write_run
 
@@ -30,7 +30,7 @@ def write_reports(run: Run, paths: Mapping[str, Path]) -> None:
 def _render(run: Run, kind: str) -> str:
     # Imported here so that a run pays only for the formats it asks for.
     if kind == "html":
-        from pytest_cricket.reports.html import render_html
+        from pytest_cricket.reports.html.report import render_html
 
         return render_html(run)
     if kind == "csv":

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_va
 
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.kind import GateKind
-from pytest_cricket.core.run import Threshold
+from pytest_cricket.core.records.run import Threshold
 from pytest_cricket.settings.models import NamedModel
 from pytest_cricket.settings.values import Amount, Count, Names, Positive, Size, Table, as_table
 

@@ -10,7 +10,7 @@ import yaml
 
 from pytest_cricket import Question
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.question import Tolerance
+from pytest_cricket.core.records.question import Tolerance
 from tests.support.banks import problems, questions, save, warnings, workbook
 
 TURNS = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]

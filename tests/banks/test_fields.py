@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.question import Fact
+from pytest_cricket.core.records.question import Fact
 from tests.support.banks import questions, save
 
 

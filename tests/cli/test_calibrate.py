@@ -4,7 +4,7 @@ import json
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.judges.labels import read_labels
+from pytest_cricket.judges.agreement.labels import read_labels
 from pytest_cricket.reports.json_report import write_run
 from tests.support import runs
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.core.run import ModelInfo
+from pytest_cricket.core.records.run import ModelInfo
 from pytest_cricket.reports.json_report import write_run
 from tests.support.runs import provenance, results, run
 from tests.support.weeks import weekly_run

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.core.run import Identity, Threshold
+from pytest_cricket.core.records.run import Identity, Threshold
 from pytest_cricket.reports.json_report import read_run, write_run
 from tests.support.runs import gate, provenance, results, run, shard
 

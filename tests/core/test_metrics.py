@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pytest_cricket.core.result import Call, Citations, Closeness, Outcome
+from pytest_cricket.core.records.result import Call, Citations, Closeness, Outcome
 from tests.support.runs import result, results, retrieval_app, run
 
 

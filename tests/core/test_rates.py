@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from pytest_cricket.core.rates import as_typed, exactly, parse_rate, percent, points
+from pytest_cricket.core.percentages import exactly, format_limit, parse_rate, percent, points
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_the_typed_decimal_survives_the_float():
     for tenths in range(1001):
         rate = parse_rate(f"{tenths / 10}%")
         assert exactly(rate) == Fraction(tenths, 1000)
-        assert as_typed(rate) == f"{tenths / 10:g}"
+        assert format_limit(rate) == f"{tenths / 10:g}"
 
 
 def test_only_none_and_all_are_shown_as_0_and_100_percent():

@@ -1,8 +1,8 @@
 from dataclasses import dataclass, fields, replace
 from pathlib import PurePath
 
-from pytest_cricket.core.redaction import redact, scrubbed
-from pytest_cricket.core.result import Call, Citations, Planned, Result, as_planned, fold
+from pytest_cricket.core.records.redaction import redact, scrubbed
+from pytest_cricket.core.records.result import Call, Citations, Planned, Result, as_planned, fold
 from tests.support.runs import provenance, result, run
 
 TEXT = "SECRET"

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_cricket.core.comparison.pairing import needs_regrading
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates.checking import check_judgeable
-from pytest_cricket.core.pairing import needs_regrading
-from pytest_cricket.core.redaction import redact
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import OWN_JUDGE, Identity
+from pytest_cricket.core.gates.validation import check_judgeable
+from pytest_cricket.core.records.redaction import redact
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.records.run import OWN_JUDGE, Identity
 from pytest_cricket.core.text import digest
 from tests.support.runs import gate, planned, provenance, results, run, tried, unassessed
 

@@ -2,9 +2,9 @@ import pytest
 
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates.checking import check_saved
-from pytest_cricket.core.result import RETRIEVER
-from pytest_cricket.core.run import Earlier, Identity, Sample, Threshold
+from pytest_cricket.core.gates.validation import check_saved
+from pytest_cricket.core.records.result import RETRIEVER
+from pytest_cricket.core.records.run import Earlier, Identity, Sample, Threshold
 from tests.support.runs import against, gate, provenance, results, retrieval_app, run, unassessed
 
 

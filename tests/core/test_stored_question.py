@@ -2,11 +2,11 @@ from dataclasses import fields, replace
 
 import pytest
 
-from pytest_cricket.core.pairing import same_target
-from pytest_cricket.core.question import Fact, Question, Tolerance
-from pytest_cricket.core.redaction import HIDDEN, redact, scrubbed
-from pytest_cricket.core.result import Outcome, Result
-from pytest_cricket.core.stored_question import QuestionLost, planned_fields, question_of, result_fields
+from pytest_cricket.core.comparison.pairing import same_grading
+from pytest_cricket.core.records.question import Fact, Question, Tolerance
+from pytest_cricket.core.records.redaction import HIDDEN, redact, scrubbed
+from pytest_cricket.core.records.result import Outcome, Result
+from pytest_cricket.core.records.stored_question import QuestionLost, planned_fields, question_of, result_fields
 from pytest_cricket.core.text import digest
 from pytest_cricket.reports.json_report import read_run, write_run
 from tests.support.runs import run
@@ -52,7 +52,9 @@ def stored(question):
 def test_an_edit_changes_what_counts_as_right_only_where_grading_reads_it():
     assert {each.name for each in fields(Question)} == {"kind", *GRADED, *UNGRADED}
     edits = [*GRADED.items(), ("kind", "choice"), ("tier", "T6"), *UNGRADED.items(), ("meta", {"author": "Sam"})]
-    changed = [name for name, value in edits if not same_target(stored(replace(PLAIN, **{name: value})), stored(PLAIN))]
+    changed = [
+        name for name, value in edits if not same_grading(stored(replace(PLAIN, **{name: value})), stored(PLAIN))
+    ]
     assert changed == [*GRADED, "kind", "tier"]
     first, second = FULL.facts
     assert replace(FULL, facts=(first, replace(second, core=True))).grading_hash != FULL.grading_hash
@@ -60,8 +62,8 @@ def test_an_edit_changes_what_counts_as_right_only_where_grading_reads_it():
 
 def test_an_older_baseline_is_compared_by_what_it_stored():
     old = replace(stored(FULL), grading_hash="")
-    assert same_target(stored(FULL), old)
-    assert not same_target(stored(replace(FULL, must_include=())), old)
+    assert same_grading(stored(FULL), old)
+    assert not same_grading(stored(replace(FULL, must_include=())), old)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.sampling import sample
 from tests.support.project import number_of, reader, sums
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.github.gate import main
-from pytest_cricket.replay.credentials import is_key_variable
+from pytest_cricket.replay.storage.credentials import is_key_variable
 from tests.support.github import BASE_COMMIT, zipped
 from tests.support.runs import results, run
 

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from pytest_cricket.banks.locating import find_bank
-from pytest_cricket.reports.leaderboard.history import History
-from pytest_cricket.reports.leaderboard.standings import standings
+from pytest_cricket.tools.leaderboard.history import History
+from pytest_cricket.tools.leaderboard.standings import standings
 from tests.support.provider import KEY, Raw
 from tests.support.weeks import FIRST_MONDAY
 

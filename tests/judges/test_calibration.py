@@ -3,12 +3,12 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
 
 from pytest_cricket.core.errors import CaseError, RunStopped
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.judges.calibration import judge_all, measure
-from pytest_cricket.judges.labels import Labelled, sampled
-from pytest_cricket.judges.probes import probes
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.judges.agreement.calibration import judge_all, measure
+from pytest_cricket.judges.agreement.labels import Labelled, sampled
+from pytest_cricket.judges.agreement.probes import probes
 from tests.support.judging import TREND
 
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from pytest_cricket.banks.corpus import join_pages
-from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Citations, Outcome
-from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.records.messages import Passage, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Citations, Outcome
+from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.judges.citations import CitationScorer
 from pytest_cricket.judges.reading.citations import without_citations
 from tests.support.judging import TOTAL, TREND
@@ -18,7 +18,9 @@ SOUND = Citations(cited=("matches/1",), exists=True, canonical=True, supports=Tr
 
 
 def measure(text, sources=None, question=QUESTION, given=GIVEN, known=KNOWN, mode="retrieval", **more):
-    evidence = Evidence(question=question, reply=Reply(text, sources), passages=given, pages=known, mode=mode, **more)
+    evidence = ScorerInput(
+        question=question, reply=Reply(text, sources), passages=given, pages=known, mode=mode, **more
+    )
     return CitationScorer().prepare(evidence).run()
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from pytest_cricket.banks.corpus import join_pages, split_pages
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.measures import verifiable
-from pytest_cricket.core.result import Outcome, Result
-from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.measuring.measures import verifiable
+from pytest_cricket.core.records.messages import Passage, Reply
+from pytest_cricket.core.records.result import Outcome, Result
+from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.judges.citations import CitationScorer
 
 
@@ -31,7 +31,7 @@ class Pass:
             cited = cite(list(question.sources), [page for page in self.pages if page not in question.sources])
             text = f"{question.answers[0] if right else 'The figure was 6.'}\nSources: {', '.join(cited)}"
             seen = {"passages": self.given, "mode": "file:llms-full.txt"} if given else {}
-            evidence = Evidence(question=question, reply=Reply(text), outcome=outcome, pages=self.pages, **seen)
+            evidence = ScorerInput(question=question, reply=Reply(text), outcome=outcome, pages=self.pages, **seen)
             fields = CitationScorer().prepare(evidence).run().fields
             results.append(Result(id=question.id, model="m", context="c", outcome=outcome, **fields))
         return mean(result.citations.trust for result in results), mean(map(verifiable, results))

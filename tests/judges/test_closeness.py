@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.result import Closeness
+from pytest_cricket.core.records.result import Closeness
 from pytest_cricket.judges.closeness import closeness
 from tests.support.judging import DUEL, PLAYERS, TOTAL, choice
 

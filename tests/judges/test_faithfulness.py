@@ -4,16 +4,16 @@ import re
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.scores.scorer import Evidence
-from pytest_cricket.judges.entailment import Entailment, Probabilities
-from pytest_cricket.judges.faithfulness import Faithfulness
-from pytest_cricket.judges.local import LocalJudge
-from pytest_cricket.judges.model import ModelJudge
+from pytest_cricket.core.records.messages import Passage, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.judges.panel import Panel
 from pytest_cricket.judges.rules.judge import RulesJudge
-from pytest_cricket.replay.cassettes import Cassettes
+from pytest_cricket.judges.sentences.entailment import Entailment, Probabilities
+from pytest_cricket.judges.sentences.faithfulness import Faithfulness
+from pytest_cricket.judges.sentences.local import LocalJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
+from pytest_cricket.replay.storage.cassettes import Cassettes
 from tests.support.judging import Scripted
 
 QUESTION = Question("q", "How do refunds work?")
@@ -21,7 +21,9 @@ PAGES = (Passage("Refunds take 5 days. They go to your card.", "refunds"),)
 
 
 def measured(judge, reply, passages=PAGES, **more):
-    return Faithfulness(judge).prepare(Evidence(question=QUESTION, reply=Reply(reply), passages=passages, **more)).run()
+    return (
+        Faithfulness(judge).prepare(ScorerInput(question=QUESTION, reply=Reply(reply), passages=passages, **more)).run()
+    )
 
 
 def listing(**claims):

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from pytest_cricket.core.question import Question
-from pytest_cricket.judges import entailment
-from pytest_cricket.judges.entailment import Entailment, Probabilities
-from pytest_cricket.judges.local import LocalJudge
-from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.replay.ledger import Ledger, using
-from pytest_cricket.replay.tapes import current_tape
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.judges.sentences import entailment
+from pytest_cricket.judges.sentences.entailment import Entailment, Probabilities
+from pytest_cricket.judges.sentences.local import LocalJudge
+from pytest_cricket.replay.calls.ledger import Ledger, using
+from pytest_cricket.replay.calls.scopes import current_scope
+from pytest_cricket.replay.storage.cassettes import Cassettes
 from tests.support.judging import DUEL, TOTAL
 
 PAYS = Question("pays", "Who pays for returns?", "The customer pays unless the item is faulty.")
@@ -106,7 +106,7 @@ def test_code_alone_decides_figures_and_refusals(question, reply, outcome, tmp_p
 @pytest.mark.usefixtures("_without_the_extra")
 def test_a_replay_needs_no_model_and_a_new_reply_says_how_to_get_one(tmp_path):
     recording = local(tmp_path, ENTAILS).prepare(PAYS, "You do, if it works.")
-    assert recording.opaque
+    assert recording.cost_unknown
     verdict = recording.run()
     with using(Ledger()) as ledger:
         replay = local(tmp_path, mode="none").prepare(PAYS, "You do, if it works.")
@@ -129,7 +129,7 @@ def test_downloading_the_model_is_not_taken_for_a_call_of_the_app(tmp_path, monk
     tapes = []
     monkeypatch.setattr(entailment, "find_spec", bool)
     monkeypatch.setattr(
-        entailment, "load_classifier", lambda: tapes.append(current_tape.get()) or (lambda pairs: [ENTAILS] * 2)
+        entailment, "load_classifier", lambda: tapes.append(current_scope.get()) or (lambda pairs: [ENTAILS] * 2)
     )
     assert local(tmp_path)(PAYS, "We do.").outcome == "correct"
     assert tapes == [None]

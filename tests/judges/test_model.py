@@ -4,9 +4,9 @@ import re
 import pytest
 
 from pytest_cricket.core.errors import CaseError, RunStopped
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.judges.model import ModelJudge
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.judges.sentences.model import ModelJudge
 from tests.support.judging import DEBATE, DUEL, WINNER, Scripted
 
 CORRECT = '{"reason": "Same.", "verdict": "correct", "partial": false}'

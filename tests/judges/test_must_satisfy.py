@@ -3,11 +3,11 @@ import json
 import pytest
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.question import Question
-from pytest_cricket.judges.model import ModelJudge
-from pytest_cricket.judges.must_satisfy import prepare_criteria
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.panel import Panel
 from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
+from pytest_cricket.judges.sentences.must_satisfy import prepare_criteria
 from tests.support.judging import Scripted
 
 QUESTION = Question("q", "My kettle leaks.", must_satisfy=("offers a replacement", "promises no date"))

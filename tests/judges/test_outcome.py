@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.exchange import Reply, Verdict
-from pytest_cricket.core.question import Question, Tolerance
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Reply, Verdict
+from pytest_cricket.core.records.question import Question, Tolerance
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.steps import Step
-from pytest_cricket.judges.model import ModelJudge
 from pytest_cricket.judges.outcome import needs_judge, prepare_grade
 from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
 from tests.support.judging import Scripted
 
 SALARY = Question("q", "What is the CEO's salary?", unanswerable=True)

@@ -1,12 +1,12 @@
 import pytest
 
 from pytest_cricket.core.errors import CaseError, RunStopped
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.steps import Step
-from pytest_cricket.judges.model import ModelJudge
 from pytest_cricket.judges.panel import Panel
 from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
 from tests.support.judging import DUEL, Scripted
 
 SAYS = {

@@ -2,13 +2,13 @@ from contextlib import closing
 
 import pytest
 
-from pytest_cricket.core.exchange import Prompt
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.messages import Prompt
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.models import retrying
 from pytest_cricket.models.catalog import Catalog
-from pytest_cricket.models.pacing import Lane, Pacer
-from pytest_cricket.replay.cassettes import Cassettes
-from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.replay.calls.ledger import Ledger, using
+from pytest_cricket.replay.pacing import CallLimits, Pacer
+from pytest_cricket.replay.storage.cassettes import Cassettes
 from pytest_cricket.settings.loading import load_settings
 
 
@@ -25,7 +25,7 @@ class Asker:
     def catalog(self, record):
         settings = load_settings({"record": record}, cwd=self.folder)
         cassettes = Cassettes(self.folder / "cassettes", record)
-        return closing(Catalog(settings, cassettes, Pacer(Lane("the run")), None, lambda *_: False, 1))
+        return closing(Catalog(settings, cassettes, Pacer(CallLimits("the run")), None, lambda *_: False, 1))
 
     def __call__(self, spec, prompt=None, *, kind="text", trial=1, record="missing", **fields):
         prompt = prompt or Prompt(**{"question": "What is 2 plus 2?", **fields})

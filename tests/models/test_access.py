@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from pytest_cricket.models import sdk
+from pytest_cricket.models.providers import connection
 from tests.support.provider import KEY, Raw
 
 SECRET = "s3cr3t-0123456789"
@@ -140,7 +140,7 @@ def test_reordered_properties_of_a_schema_are_another_request(ask, server, table
 def test_the_sdk_is_loaded_early_only_where_a_call_is_likely(ask, server, monkeypatch, forget_keys):
     def loads(record):
         loaded = []
-        monkeypatch.setattr(sdk.Connection, "warm_up", lambda _: loaded.append(True))
+        monkeypatch.setattr(connection.Connection, "warm_up", lambda _: loaded.append(True))
         with ask.catalog(record) as catalog:
             catalog.model("gpt-5").warm_up()
         return bool(loaded)

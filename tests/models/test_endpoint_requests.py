@@ -7,9 +7,9 @@ from uuid import UUID
 import pytest
 
 from pytest_cricket.core.errors import CaseError, UsageError
-from pytest_cricket.core.exchange import Prompt
-from pytest_cricket.core.question import Question
-from pytest_cricket.replay.ledger import Ledger, using
+from pytest_cricket.core.records.messages import Prompt
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.replay.calls.ledger import Ledger, using
 from tests.support.provider import Raw, busy
 
 HISTORY = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "{inputs.seats}"}]

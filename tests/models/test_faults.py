@@ -7,9 +7,10 @@ import threading
 import pytest
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
-from pytest_cricket.models import faults, retrying
-from pytest_cricket.models.access import Access
-from pytest_cricket.models.pacing import Lane, Pacer, Spent, wait_for
+from pytest_cricket.models import retrying
+from pytest_cricket.models.providers import errors
+from pytest_cricket.models.providers.access import Access
+from pytest_cricket.replay.pacing import CallLimits, Pacer, Spent, wait_for
 from tests.support.project import reader, sums
 from tests.support.provider import KEY, Raw
 
@@ -109,7 +110,7 @@ def test_a_final_refusal_stops_the_run_with_one_message(project, server, status,
 )
 def test_only_what_would_fail_every_call_stops_the_run(status, error, headers, kind):
     text = json.dumps({"error": error})
-    assert type(faults.classify_error(status, headers, text, "m", Access("", ""), ["top_k"], "")) is kind
+    assert type(errors.classify_error(status, headers, text, "m", Access("", ""), ["top_k"], "")) is kind
 
 
 def test_a_server_that_is_not_there_stops_the_run(project, server):
@@ -131,9 +132,9 @@ def test_the_budget_holds_and_a_rerun_pays_only_for_the_rest(project, server):
 
 
 def test_a_budget_lets_one_call_go_first_to_learn_what_a_call_costs():
-    pacer, lane, granted = Pacer(Lane("the run", budget=1)), Lane("model"), []
+    pacer, call_limits, granted = Pacer(CallLimits("the run", budget=1)), CallLimits("model"), []
     for _ in range(10):
-        pacer.request(lane, 0.001, granted.append)
+        pacer.request(call_limits, 0.001, granted.append)
     assert len(granted) == 1
     granted[0](Spent(cost=0.3))
     assert len(granted) == 3, "0.3 is spent, and 0.3 is set aside for each of two more calls"
@@ -176,16 +177,16 @@ def test_judge_calls_overlap(project, server):
 
 
 def test_a_turn_that_nobody_waits_for_any_longer_is_given_back():
-    pacer, lane, granted = Pacer(Lane("the run", concurrency=1)), Lane("model"), threading.Event()
-    release = pacer.enter(lane)
+    pacer, call_limits, granted = Pacer(CallLimits("the run", concurrency=1)), CallLimits("model"), threading.Event()
+    release = pacer.enter(call_limits)
 
     def interrupted(answer):
-        pacer.request(lane, 0, answer)
+        pacer.request(call_limits, 0, answer)
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         wait_for(interrupted)
-    pacer.request(lane, 0, lambda _: granted.set())
+    pacer.request(call_limits, 0, lambda _: granted.set())
     release(Spent())
     assert granted.wait(30)
 

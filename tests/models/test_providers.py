@@ -6,8 +6,8 @@ from importlib.metadata import version
 
 import pytest
 
-from pytest_cricket.models.access import find_access
-from pytest_cricket.models.services import SERVICES
+from pytest_cricket.models.providers.access import find_access
+from pytest_cricket.models.providers.services import SERVICES
 from pytest_cricket.settings.models import NamedModel
 from tests.support.project import sums
 from tests.support.provider import KEY, Raw, wire_body

@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Passage, Reply
+from pytest_cricket.core.records.messages import Passage, Reply
 from pytest_cricket.models.replies import to_passages, to_reply
 
 REFUND = ({"name": "refund", "arguments": {"order": 7}},)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytest_cricket.models.usage import Usage, meter
+from pytest_cricket.models.costs.usage import Usage, meter
 from pytest_cricket.settings.models import NamedModel
 
 PROXY = "http://127.0.0.1:4000/v1/chat/completions"

@@ -6,12 +6,12 @@ import time
 import pytest
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Passage
 from pytest_cricket.core.prompts import BUILT_IN, build_prompt
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.messages import Passage
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
-from pytest_cricket.replay.cassettes import canonical
-from pytest_cricket.replay.names import slug
+from pytest_cricket.replay.storage.cassettes import canonical
+from pytest_cricket.replay.storage.names import slug
 from tests.support.provider import Raw, wire_body
 
 CLAUDE, CHAT = "claude-sonnet-5", "openai-chat:local"

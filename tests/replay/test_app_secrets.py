@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_cricket.replay.cassettes import HIDDEN_VALUE
+from pytest_cricket.replay.storage.cassettes import HIDDEN_VALUE
 from tests.support.provider import KEY, Raw, wire_body
 from tests.support.replay import NONE, errors, stored
 

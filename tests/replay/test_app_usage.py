@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.core.result import attempts
+from pytest_cricket.core.records.result import attempts
 from pytest_cricket.reports.json_report import read_run
 from tests.support.project import sums
 from tests.support.provider import Raw, wire_body

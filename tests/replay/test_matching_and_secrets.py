@@ -6,11 +6,11 @@ import os
 
 import pytest
 
-from pytest_cricket.replay.codec import Response
-from pytest_cricket.replay.credentials import HIDDEN
-from pytest_cricket.replay.matching import carried_variables, model_names, stored_request, stored_response
-from pytest_cricket.replay.secrets import MARK, Secrets, placeholder_key, placeholders, real_key
-from pytest_cricket.replay.sent import AppRequest
+from pytest_cricket.replay.calls.matching import carried_variables, model_names, stored_request, stored_response
+from pytest_cricket.replay.calls.request import AppRequest
+from pytest_cricket.replay.storage.codec import Response
+from pytest_cricket.replay.storage.credentials import HIDDEN
+from pytest_cricket.replay.storage.secrets import MARK, Secrets, placeholder_key, placeholders, real_key
 
 ONE, TWO = "first-value-0001", "other-value-0002"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}

@@ -2,7 +2,7 @@
 
 import errno
 
-from pytest_cricket.replay.failures import is_unreachable
+from pytest_cricket.replay.calls.failures import is_unreachable
 
 
 def test_a_refused_async_connection_on_windows_is_told_from_a_bad_argument():

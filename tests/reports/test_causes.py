@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import Threshold
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.records.run import Threshold
 from pytest_cricket.reports.causes import causes
 from tests.support.reports import DECLINED, SIZE, WRONG, bot, paid, pull_request, ranked, summaries
 from tests.support.runs import retrieval_app, run

@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from pytest_cricket.core.result import Call, Outcome, Result
-from pytest_cricket.core.run import Provenance, Run
+from pytest_cricket.core.records.result import Call, Outcome, Result
+from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.reports.csv_report import render_csv, safe_cell
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_cricket.core.run import Earlier
-from pytest_cricket.reports.difference import excerpt, mark_differences
+from pytest_cricket.core.records.run import Earlier
 from pytest_cricket.reports.passages import describe_moves, moves
+from pytest_cricket.reports.word_diff import excerpt, mark_differences
 from tests.support.runs import result
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.redaction import redact
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import BankInfo, Threshold
+from pytest_cricket.core.records.redaction import redact
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.records.run import BankInfo, Threshold
 from pytest_cricket.reports.csv_report import render_csv
 from pytest_cricket.reports.markdown import render_markdown
 from tests.support.reports import (

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from pytest_cricket.core.result import Call, Citations, Outcome
-from pytest_cricket.reports.html import render_html
+from pytest_cricket.core.records.result import Call, Citations, Outcome
+from pytest_cricket.reports.html.report import render_html
 from tests.support.reports import page_questions, page_words
 from tests.support.runs import provenance, result, results, retrieval_app, run
 

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.result import Outcome
-from pytest_cricket.core.run import ModelInfo, Run
+from pytest_cricket.core.records.result import Outcome
+from pytest_cricket.core.records.run import ModelInfo, Run
 from pytest_cricket.engine.channel import RemoteBoard, WorkerLink
 from pytest_cricket.reports.json_report import read_run, write_run
 from pytest_cricket.reports.writing import FORMATS, write_reports

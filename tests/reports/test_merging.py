@@ -5,7 +5,7 @@ import pytest
 
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Sample, Threshold
+from pytest_cricket.core.records.run import BankInfo, Identity, ModelInfo, Sample, Threshold
 from pytest_cricket.reports.merging import merge
 from tests.support.runs import planned, provenance, results, retrieval_app, run, shard, tried
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_cricket.core.run import BankInfo
-from pytest_cricket.reports.html import render_html
-from pytest_cricket.reports.leaderboard.views import leaderboard_html
+from pytest_cricket.core.records.run import BankInfo
+from pytest_cricket.reports.html.report import render_html
+from pytest_cricket.tools.leaderboard.views import leaderboard_html
 from tests.support.browser import chromium
 from tests.support.reports import WRONG, hostile_bot, pull_request, ranked
 from tests.support.runs import HOSTILE, hostile, results, retrieval_app, run

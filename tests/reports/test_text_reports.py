@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_cricket.core.result import RETRIEVER, Call
+from pytest_cricket.core.records.result import RETRIEVER, Call
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.markdown import render_markdown
 from pytest_cricket.reports.terminal import render_terminal

@@ -4,8 +4,8 @@ from functools import cache
 
 from pytest_cricket.banks.locating import shipped_banks
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.exchange import Reply
-from pytest_cricket.core.question import Fact, Question
+from pytest_cricket.core.records.messages import Reply
+from pytest_cricket.core.records.question import Fact, Question
 from pytest_cricket.core.steps import Step
 
 MATCH = "the men's T20 international between Bangladesh and India at Adelaide Oval on 2 November 2022 (match 35)"

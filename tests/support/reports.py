@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from pytest_cricket.core.result import Call, Outcome, fold
-from pytest_cricket.core.run import Threshold
+from pytest_cricket.core.records.result import Call, Outcome, fold
+from pytest_cricket.core.records.run import Threshold
 from pytest_cricket.reports.csv_report import render_csv
-from pytest_cricket.reports.html import render_html
+from pytest_cricket.reports.html.report import render_html
 from pytest_cricket.reports.markdown import render_markdown
 from pytest_cricket.reports.terminal import render_terminal
 from tests.support import runs

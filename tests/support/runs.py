@@ -1,8 +1,8 @@
 """Builders of results and runs."""
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.result import Call, Citations, Closeness, Outcome, Result, as_planned, fold
-from pytest_cricket.core.run import BankInfo, Identity, ModelInfo, Provenance, Run, Threshold
+from pytest_cricket.core.records.result import Call, Citations, Closeness, Outcome, Result, as_planned, fold
+from pytest_cricket.core.records.run import BankInfo, Identity, ModelInfo, Provenance, Run, Threshold
 
 LETTERS = {outcome.value[0]: outcome for outcome in Outcome}
 HOSTILE = (

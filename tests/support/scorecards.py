@@ -4,10 +4,10 @@ import json
 import zipfile
 from io import BytesIO
 
-from pytest_cricket.cricsheet.omissions import Omissions
-from pytest_cricket.cricsheet.reading import read_match
-from pytest_cricket.cricsheet.single import TYPES, single_match_questions
-from pytest_cricket.cricsheet.sources import SourceFile
+from pytest_cricket.tools.cricsheet.omissions import Omissions
+from pytest_cricket.tools.cricsheet.reading import read_match
+from pytest_cricket.tools.cricsheet.single import TYPES, single_match_questions
+from pytest_cricket.tools.cricsheet.sources import SourceFile
 
 
 def ball(batter, bowler, runs=0, *, out=(), partner=None, **extras):

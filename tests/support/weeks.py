@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from pytest_cricket.core.result import Call
-from pytest_cricket.core.run import ModelInfo
-from pytest_cricket.reports.leaderboard.entries import entries_of
-from pytest_cricket.reports.leaderboard.standings import standings
+from pytest_cricket.core.records.result import Call
+from pytest_cricket.core.records.run import ModelInfo
+from pytest_cricket.tools.leaderboard.entries import entries_of
+from pytest_cricket.tools.leaderboard.standings import standings
 from tests.support import runs
 
 #: The Monday of 2026-W51. Five weeks from here cross the year's 53rd.

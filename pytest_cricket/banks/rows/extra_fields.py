@@ -23,7 +23,7 @@ from pytest_cricket.banks.values import (
     is_null_word,
     unpacked,
 )
-from pytest_cricket.core.question import Tolerance, ToolCall, Turn
+from pytest_cricket.core.records.question import Tolerance, ToolCall, Turn
 from pytest_cricket.core.scores.checks_patterns import pattern_fault
 
 _TEXT_CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy")

@@ -10,7 +10,7 @@ from typing import Any
 
 from pytest_cricket.banks.names import CHECKS
 from pytest_cricket.banks.problems import Problem, Problems
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 
 _OTHER_CHECKS = frozenset(CHECKS) - {"tools"}
 _FLAGS = frozenset(("yes", "no", "y", "n"))

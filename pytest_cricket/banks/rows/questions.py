@@ -13,7 +13,7 @@ from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows import choices
 from pytest_cricket.banks.rows.extra_fields import read_extra_fields
 from pytest_cricket.banks.values import as_label, as_text, is_blank, is_null_word
-from pytest_cricket.core.question import Kind, Question
+from pytest_cricket.core.records.question import Kind, Question
 from pytest_cricket.core.text import digest, printable, suggestion
 
 _REQUIRED = ("question", "answer")

@@ -19,7 +19,7 @@ from pytest_cricket.core.gates.quality import (
 from pytest_cricket.core.gates.regression import MAX_BROKEN, MAX_DROP, RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Gate, Threshold
+    from pytest_cricket.core.records.run import Gate, Threshold
 
 KINDS: dict[str, GateKind] = {
     kind.name: kind

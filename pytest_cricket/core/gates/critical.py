@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pytest_cricket.core.gates.kind import Finding, GateInput, GateKind, ImpliedThreshold, list_ids
-from pytest_cricket.core.result import RAW, Ref, Result, repeats
+from pytest_cricket.core.records.result import RAW, Ref, Result, repeats
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Run, Threshold
+    from pytest_cricket.core.records.run import Run, Threshold
 
 
 def critical_results(run: Run) -> list[Result]:

@@ -9,16 +9,16 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_cricket.core.groups import trials_of
-from pytest_cricket.core.measures import applicable, rate, value_of
-from pytest_cricket.core.rates import as_typed, digits_to_distinguish, exactly, parse_rate, percent, span
-from pytest_cricket.core.result import Measure, Planned, Ref, Result, measure_of, repeats
+from pytest_cricket.core.measuring.groups import trials_of
+from pytest_cricket.core.measuring.measures import applicable, rate, value_of
+from pytest_cricket.core.percentages import digits_to_distinguish, exactly, format_limit, parse_rate, percent, span
+from pytest_cricket.core.records.result import Measure, Planned, Ref, Result, measure_of, repeats
 from pytest_cricket.core.statistics import Interval
 from pytest_cricket.core.text import one_line
 
 # Every start of pytest imports the gates for their options, and the classes of a run are slow to define.
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Comparison, Run, Status, Threshold
+    from pytest_cricket.core.records.run import Comparison, Run, Status, Threshold
 
 
 class Unit(NamedTuple):
@@ -60,8 +60,8 @@ def _non_negative(text: str, suffix: str, description: str) -> float:
     return number
 
 
-RATE = Unit("RATE", parse_rate, lambda limit: f"{as_typed(limit)}%")
-POINTS = Unit("RATE", parse_rate, lambda limit: f"{as_typed(limit)} points")
+RATE = Unit("RATE", parse_rate, lambda limit: f"{format_limit(limit)}%")
+POINTS = Unit("RATE", parse_rate, lambda limit: f"{format_limit(limit)} points")
 SIGNED_POINTS = POINTS._replace(parse=partial(parse_rate, signed=True))
 INCREASE = RATE._replace(parse=_increase)
 COUNT = Unit("N", _count, lambda limit: f"{limit:.0f}")

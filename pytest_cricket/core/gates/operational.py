@@ -20,13 +20,13 @@ from pytest_cricket.core.gates.kind import (
     not_measured,
     status_of,
 )
-from pytest_cricket.core.groups import errors, trials_of
-from pytest_cricket.core.measures import own_calls, p95, seconds
-from pytest_cricket.core.rates import digits_to_distinguish, exactly, points
+from pytest_cricket.core.measuring.groups import errors, trials_of
+from pytest_cricket.core.measuring.measures import answering_calls, p95, seconds
+from pytest_cricket.core.percentages import digits_to_distinguish, exactly, points
 from pytest_cricket.core.text import plural
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Threshold
+    from pytest_cricket.core.records.run import Threshold
 
 
 def _errors(data: GateInput, threshold: Threshold) -> Finding:
@@ -56,7 +56,7 @@ def _latency(data: GateInput, threshold: Threshold) -> Finding:
     trials, limit = data.trials, threshold.limit
     if (observed := p95(map(seconds, trials))) is None:
         return not_measured("no case was timed")
-    replayed = any(not call.live for call in own_calls(trials))
+    replayed = any(not call.live for call in answering_calls(trials))
     detail = f"{observed:.3g} s at the 95th percentile"
     if replayed:
         detail += ", with replayed calls at their recorded time"

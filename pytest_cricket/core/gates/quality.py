@@ -17,15 +17,23 @@ from pytest_cricket.core.gates.kind import (
     not_measured,
     status_of,
 )
-from pytest_cricket.core.groups import answerable, answered, citable, claims, errors, raw_pass, with_raw
-from pytest_cricket.core.measures import applicable, count_questions, score_names, value_of, verifiable
-from pytest_cricket.core.rates import digits_to_distinguish, exactly, percent, points, span
-from pytest_cricket.core.result import OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
+from pytest_cricket.core.measuring.groups import (
+    answerable,
+    answered,
+    claims,
+    errors,
+    has_checkable_citations,
+    paired_with_raw,
+    raw_trials_by_key,
+)
+from pytest_cricket.core.measuring.measures import applicable, count_questions, score_names, value_of, verifiable
+from pytest_cricket.core.percentages import digits_to_distinguish, exactly, percent, points, span
+from pytest_cricket.core.records.result import OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
 from pytest_cricket.core.statistics import change_interval
 from pytest_cricket.core.text import plural, suggestion
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Threshold
+    from pytest_cricket.core.records.run import Threshold
 
 
 def _accuracy(data: GateInput, threshold: Threshold) -> Finding:
@@ -50,7 +58,7 @@ def _hallucination(data: GateInput, threshold: Threshold) -> Finding:
 
 
 def _verifiable(data: GateInput, threshold: Threshold) -> Finding:
-    if not citable(data.trials):
+    if not has_checkable_citations(data.trials):
         return not_measured("no citation could be checked against a source")
     return limit_rate(answerable(data.trials), verifiable, threshold.limit)
 
@@ -90,7 +98,7 @@ MIN_VERIFIABLE = GateKind(
 
 
 def _delta(data: GateInput, threshold: Threshold) -> Finding:
-    pairs, limit = with_raw(data.trials, raw_pass(data.raw)), exactly(threshold.limit)
+    pairs, limit = paired_with_raw(data.trials, raw_trials_by_key(data.raw)), exactly(threshold.limit)
     if not pairs:
         return not_measured("no question was asked both raw and grounded")
     changes = [(after.cluster, after.correct - before.correct) for after, before in pairs]

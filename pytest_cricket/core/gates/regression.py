@@ -19,13 +19,13 @@ from pytest_cricket.core.gates.kind import (
     not_measured,
     status_of,
 )
-from pytest_cricket.core.rates import as_typed, digits_to_distinguish, exactly, percent, points, span
-from pytest_cricket.core.result import OUTCOME_SCORES, RETRIEVAL_SCORES
-from pytest_cricket.core.statistics import FEWEST_CLUSTERS, SIGNIFICANCE, change_interval, drop_p_value
+from pytest_cricket.core.percentages import digits_to_distinguish, exactly, format_limit, percent, points, span
+from pytest_cricket.core.records.result import OUTCOME_SCORES, RETRIEVAL_SCORES
+from pytest_cricket.core.statistics import MIN_CLUSTERS, SIGNIFICANCE, change_interval, drop_p_value
 from pytest_cricket.core.text import plural
 
 if TYPE_CHECKING:
-    from pytest_cricket.core.run import Comparison, Run, Status, Threshold
+    from pytest_cricket.core.records.run import Comparison, Run, Status, Threshold
 
 
 #: The drop that a pass must rule out, unless the user sets another.
@@ -82,20 +82,20 @@ def _paired_test(data: GateInput, comparison: Comparison, tolerance: float) -> F
     )
     if finding.status == "failed" or finding.interval is None:
         return finding
-    margin = f"a {as_typed(tolerance)}-point drop"
-    ruled_out = comparison.clusters >= FEWEST_CLUSTERS and finding.interval[0] > -tolerance
+    margin = f"a {format_limit(tolerance)}-point drop"
+    ruled_out = comparison.clusters >= MIN_CLUSTERS and finding.interval[0] > -tolerance
     status: Status = "inconclusive"
     if _only_flaky_misses(moves) and not data.possible_breaks(comparison):
         status, verdict = "passed", "no question broke" + (f", and {margin} is ruled out" if ruled_out else "")
     elif ruled_out:
         status, verdict = "passed", f"{margin} is ruled out"
-    elif comparison.clusters < FEWEST_CLUSTERS:
+    elif comparison.clusters < MIN_CLUSTERS:
         verdict = (
             f"too few clusters to detect any drop short of a collapse: the questions come from "
-            f"{plural(comparison.clusters, 'source')} and the test needs {FEWEST_CLUSTERS}"
+            f"{plural(comparison.clusters, 'source')} and the test needs {MIN_CLUSTERS}"
         )
     elif comparison.detectable is None:
-        verdict = f"too few clusters to detect any drop: the baseline got fewer than {FEWEST_CLUSTERS} sources right"
+        verdict = f"too few clusters to detect any drop: the baseline got fewer than {MIN_CLUSTERS} sources right"
     else:
         smallest = plural(max(1, round(comparison.detectable * 100)), "point")
         verdict = f"{comparison.pairs:,} questions are too few to detect a small overall drop (under about {smallest})"

@@ -7,11 +7,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Reply
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.messages import Reply
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.scores.checks_json import json_breaches, tool_breaches
 from pytest_cricket.core.scores.checks_patterns import matches
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 
@@ -32,7 +32,7 @@ class Checks:
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
         return (NAME,) if _applies(question) else ()
 
-    def prepare(self, evidence: Evidence) -> Step[Measured]:
+    def prepare(self, evidence: ScorerInput) -> Step[Measured]:
         return Step(lambda: _measure(evidence.question, evidence.reply))
 
 

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pytest_cricket.core.exchange import Reply
 from pytest_cricket.core.json_text import Conflict, json_structures
-from pytest_cricket.core.question import Tolerance, ToolCall
+from pytest_cricket.core.records.messages import Reply
+from pytest_cricket.core.records.question import Tolerance, ToolCall
 from pytest_cricket.core.text import one_line, plural
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import RETRIEVAL_SCORES
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import RETRIEVAL_SCORES
+from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 
@@ -16,7 +16,7 @@ class Retrieval:
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
         return RETRIEVAL_SCORES if retrieves and question.sources else ()
 
-    def prepare(self, evidence: Evidence) -> Step[Measured]:
+    def prepare(self, evidence: ScorerInput) -> Step[Measured]:
         return Step(partial(_measure, evidence))
 
 
@@ -26,7 +26,7 @@ def spellings(name: str) -> tuple[str, ...]:
     return (name, bare, bare + "/", re.sub(r"\.(?:md|html?|txt)$", "", bare), bare.lower())
 
 
-def _measure(evidence: Evidence) -> Measured:
+def _measure(evidence: ScorerInput) -> Measured:
     passages, sources = evidence.retrieved, set(evidence.question.sources)
     if passages is None:
         return Measured()

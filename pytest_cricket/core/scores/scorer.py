@@ -7,13 +7,13 @@ from typing import Any, Protocol, SupportsFloat
 from msgspec import Struct
 
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.exchange import Passage, Reply
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Passage, Reply
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.steps import Step
 
 
-class Evidence(Struct, frozen=True, kw_only=True):
+class ScorerInput(Struct, frozen=True, kw_only=True):
     """What a scorer is given about one case."""
 
     question: Question
@@ -50,7 +50,7 @@ class Scorer(Protocol):
     def names(self, question: Question, *, retrieves: bool) -> Sequence[str]:
         """The scores that it can give this question. `retrieves` says whether the case may report on retrieval."""
 
-    def prepare(self, evidence: Evidence) -> Step[Measured]: ...
+    def prepare(self, evidence: ScorerInput) -> Step[Measured]: ...
 
 
 def read_score(name: str, value: object) -> float | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.letters import named_labels, opening_labels
 from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, side_by_side
 from pytest_cricket.judges.reading.prose import Prose

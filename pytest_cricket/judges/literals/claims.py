@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.identifiers import quoted_identifiers
 from pytest_cricket.judges.reading.markup import plain
 from pytest_cricket.judges.reading.prose import Prose

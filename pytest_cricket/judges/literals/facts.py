@@ -1,7 +1,7 @@
 """Checking a reply against a question's key facts."""
 
-from pytest_cricket.core.question import Fact, Question
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.question import Fact, Question
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.literals.choices import stated_names
 from pytest_cricket.judges.literals.cricket import is_cricket
 from pytest_cricket.judges.literals.figures import WINNER, Figures

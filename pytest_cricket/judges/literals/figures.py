@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from enum import IntEnum
 
-from pytest_cricket.core.question import Fact
+from pytest_cricket.core.records.question import Fact
 from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
 from pytest_cricket.judges.literals.owners import bind_owners, find_owners
 from pytest_cricket.judges.reading.mentions import Names, find_mentions

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.text import one_line
 
 

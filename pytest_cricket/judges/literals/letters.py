@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 
 _LABEL = r"(?:[A-Za-z]|\d{1,2})"
 _ALONE = re.compile(rf"(?:(?i:answer|option|choice):? ){{0,2}}[(\[]?({_LABEL})[)\]]?\.?")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from pytest_cricket.core.question import Fact
+from pytest_cricket.core.records.question import Fact
 from pytest_cricket.judges.literals import cricket
 from pytest_cricket.judges.reading.prose import Phrase, Prose
 from pytest_cricket.judges.reading.quantities import Quantity, read_quantities

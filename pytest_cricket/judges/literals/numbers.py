@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.choices import Group, top_ranked
 from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.result import Outcome
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.literals.choices import stated_names, stated_options
 from pytest_cricket.judges.literals.facts import by_facts
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
@@ -19,7 +19,7 @@ from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.refusal import before_declining, declines
 from pytest_cricket.judges.reading.sentences import relevant_part
 from pytest_cricket.judges.reading.tokens import words
-from pytest_cricket.models.reasoning import split_reasoning
+from pytest_cricket.models.formats.reasoning import split_reasoning
 
 #: Raise it with any change that can alter a verdict of code or of the rules, so that baselines are regraded.
 VERSION = "rules-3"

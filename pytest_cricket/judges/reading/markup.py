@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.reading.citations import without_citations
-from pytest_cricket.models.reasoning import split_reasoning
+from pytest_cricket.models.formats.reasoning import split_reasoning
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

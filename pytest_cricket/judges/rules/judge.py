@@ -1,8 +1,8 @@
 """The judge that needs no model: code decides what it can, and shared words give a guess at the rest."""
 
-from pytest_cricket.core.exchange import Verdict
-from pytest_cricket.core.question import Question
-from pytest_cricket.core.run import Identity
+from pytest_cricket.core.records.messages import Verdict
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge

@@ -1,7 +1,7 @@
 """Whether a page holds what a reply claims. This compares words and figures; it does not infer."""
 
 from pytest_cricket.core.json_text import json_objects
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.claims import read_page
 from pytest_cricket.judges.literals.verdicts import examine
 from pytest_cricket.judges.reading.markup import readable

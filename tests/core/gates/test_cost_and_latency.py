@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_cricket.core.gates import KINDS
-from pytest_cricket.core.result import Call
+from pytest_cricket.core.records.result import Call
 from tests.support.runs import against, gate, results, run, tried
 
 JUDGE = Call(role="judge", live=True, seconds=60, input_tokens=9000, cost=9.0)

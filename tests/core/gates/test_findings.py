@@ -4,9 +4,9 @@ import pytest
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import KINDS, title
-from pytest_cricket.core.gates.checking import check_judgeable
-from pytest_cricket.core.result import RETRIEVER, Call
-from pytest_cricket.core.run import Threshold
+from pytest_cricket.core.gates.validation import check_judgeable
+from pytest_cricket.core.records.result import RETRIEVER, Call
+from pytest_cricket.core.records.run import Threshold
 from tests.support.runs import against, gate, planned, results, run, tried, unassessed
 
 

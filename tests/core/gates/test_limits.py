@@ -1,9 +1,9 @@
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates.checking import check_saved
-from pytest_cricket.core.result import RETRIEVER, Citations
-from pytest_cricket.core.run import Threshold
+from pytest_cricket.core.gates.validation import check_saved
+from pytest_cricket.core.records.result import RETRIEVER, Citations
+from pytest_cricket.core.records.run import Threshold
 from tests.support.runs import gate, results, run, unassessed
 
 

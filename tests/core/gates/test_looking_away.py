@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.result import Citations, Outcome
-from pytest_cricket.core.run import BankInfo, Sample, Threshold
+from pytest_cricket.core.records.result import Citations, Outcome
+from pytest_cricket.core.records.run import BankInfo, Sample, Threshold
 from tests.support.runs import against, gate, planned, provenance, results, run, tried
 
 GOOD = results("c" * 200)

@@ -4,8 +4,8 @@ import pytest
 from scipy import special
 
 from benchmarks.broken_questions import Setting, harmless, one_falls_to, simulate
-from pytest_cricket.core.confirming import misses_to_confirm, most_trials
-from pytest_cricket.core.result import Call
+from pytest_cricket.core.comparison.rechecks import max_trials, misses_to_confirm
+from pytest_cricket.core.records.result import Call
 from tests.support.runs import against, gate, planned, results, run, tried
 
 STEADY = tried(*["ccccc"] * 38, "cwccc", "wwwww")
@@ -19,9 +19,9 @@ def pull_request(first, last=("c", "w"), **fields):
 def test_only_steady_gated_questions_are_asked_again():
     cases = tried("ccc", "cwc", "cec", "cee") + tried("ccc", context="raw")
     baseline = run(cases)
-    assert {key[1]: most for key, most in most_trials(planned(cases), baseline).items()} == {"q0000": 9, "q0002": 14}
-    assert len(most_trials(planned(cases), baseline, regrading=True)) == 3
-    assert most_trials(planned(cases), run(results("cccc"))) == {}
+    assert {key[1]: most for key, most in max_trials(planned(cases), baseline).items()} == {"q0000": 9, "q0002": 14}
+    assert len(max_trials(planned(cases), baseline, regrading=True)) == 3
+    assert max_trials(planned(cases), run(results("cccc"))) == {}
 
 
 @pytest.mark.parametrize(("questions", "misses"), [(40, 9), (100, 11), (250, 13), (1000, 17)])

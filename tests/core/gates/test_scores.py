@@ -4,8 +4,8 @@ import pytest
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import demand, title
-from pytest_cricket.core.gates.checking import check_judgeable
-from pytest_cricket.core.run import Identity, Threshold
+from pytest_cricket.core.gates.validation import check_judgeable
+from pytest_cricket.core.records.run import Identity, Threshold
 from tests.support.runs import against, gate, planned, provenance, results, run, unassessed
 
 

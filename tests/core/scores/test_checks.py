@@ -2,14 +2,14 @@ import pytest
 
 from pytest_cricket import Question, Reply
 from pytest_cricket.core.errors import CaseError
-from pytest_cricket.core.question import Tolerance
+from pytest_cricket.core.records.question import Tolerance
 from pytest_cricket.core.scores import checks, checks_patterns
-from pytest_cricket.core.scores.scorer import Evidence, Measured
+from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 
 
 def measure(reply, **fields):
     reply = Reply(reply) if isinstance(reply, str) else reply
-    return checks.Checks().prepare(Evidence(question=Question("id", "?", **fields), reply=reply)).run()
+    return checks.Checks().prepare(ScorerInput(question=Question("id", "?", **fields), reply=reply)).run()
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ import pytest
 
 from pytest_cricket import Passage, Question
 from pytest_cricket.core.scores.retrieval import Retrieval
-from pytest_cricket.core.scores.scorer import Evidence
+from pytest_cricket.core.scores.scorer import ScorerInput
 
 
 def measure(sources, ids):
     question = Question("q", "?", source=next(iter(sources), None), other_sources=tuple(sources[1:]))
     passages = None if ids is None else [Passage(f"text of {each}", each) for each in ids]
-    return Retrieval().prepare(Evidence(question=question, retrieved=passages)).run()
+    return Retrieval().prepare(ScorerInput(question=question, retrieved=passages)).run()
 
 
 def test_the_scores_are_trec_evals_at_the_depth_returned():

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.claims import literals_supported
 from pytest_cricket.judges.literals.verdicts import code_verdict, exact_verdict
-from pytest_cricket.judges.model import ModelJudge
 from pytest_cricket.judges.reading import units
 from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
 from tests.support.judging import Scripted
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]

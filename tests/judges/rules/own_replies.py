@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from pytest_cricket.core.question import Question
-from pytest_cricket.judges.labels import Labelled
+from pytest_cricket.core.records.question import Question
+from pytest_cricket.judges.agreement.labels import Labelled
 from tests.support.judging import shipped_questions
 
 HERE = Path(__file__).parent

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.judge_sets import REFUSAL, SETS, held_out
 from pytest_cricket.core.text import digest
-from pytest_cricket.judges.calibration import judge_all, measure
+from pytest_cricket.judges.agreement.calibration import judge_all, measure
 from pytest_cricket.judges.rules.judge import VERSION, RulesJudge
 from tests.judges.rules.own_replies import chat_replies, support_replies
 

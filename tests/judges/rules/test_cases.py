@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.judges.rules.own_replies import rows
 from tests.support.judging import shipped_question

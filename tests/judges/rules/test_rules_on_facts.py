@@ -4,8 +4,8 @@ import pytest
 
 from pytest_cricket.banks.locating import shipped_banks
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.question import Fact, Question
-from pytest_cricket.judges.probes import probes
+from pytest_cricket.core.records.question import Fact, Question
+from pytest_cricket.judges.agreement.probes import probes
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import CHASES, DEBATE, DUEL, TREND
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_cricket.core.question import Fact, Question
+from pytest_cricket.core.records.question import Fact, Question
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import MATCH, PLAYERS, TOTAL, WINNER, choice, number
 

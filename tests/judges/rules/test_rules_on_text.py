@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_cricket.core.question import Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.verdicts import code_verdict
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import DEBATE, DUEL, TOTAL, WINNER

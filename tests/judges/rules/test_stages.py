@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_cricket.core.json_text import json_objects
-from pytest_cricket.core.question import Fact, Question
+from pytest_cricket.core.records.question import Fact, Question
 from pytest_cricket.judges.reading.markup import plain
 from pytest_cricket.judges.rules.judge import RulesJudge
 from tests.support.judging import CHASES, DEBATE, DUEL, PLAYERS, TOTAL, WINNER

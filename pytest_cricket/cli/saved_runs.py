@@ -1,0 +1,83 @@
+"""What `compare`, `merge` and `report` share: their gate and report options, and checking and reporting a run."""
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pytest_cricket.cli.output import check_outputs, show
+from pytest_cricket.core.assess import assess
+from pytest_cricket.core.gates import KINDS
+from pytest_cricket.core.gates.kind import GateKind
+from pytest_cricket.core.gates.validation import check_saved
+from pytest_cricket.core.records.run import Run, Threshold
+from pytest_cricket.reports.terminal import render_terminal
+from pytest_cricket.reports.wording import log_safe
+from pytest_cricket.reports.writing import FORMATS, write_reports
+
+_ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
+
+
+def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] = KINDS.values()) -> None:
+    group = parser.add_argument_group("gates", "Each replaces the saved gate of its name. A rate is 0.8 or 80%.")
+    for kind in (each for each in kinds if each.option):
+        metavar = f"NAME={kind.unit.metavar}" if kind.per_score else kind.unit.metavar
+        group.add_argument(
+            f"--{kind.option}",
+            dest="gates",
+            action="append",
+            type=_threshold_parser(kind),
+            metavar=metavar,
+            help=kind.help,
+        )
+    group.add_argument("--inconclusive", choices=("pass", "fail"), help="what an undecided gate does to the exit code")
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reports")
+    for kind in FORMATS:
+        short = ["-o"] if kind == "json" else []
+        name = kind.title() if kind == "markdown" else kind.upper()
+        group.add_argument(*short, f"--{kind}", type=Path, metavar="PATH", help=f"write the {name} report")
+    group.add_argument("-v", "--verbose", action="store_true", help="show every miss and every change")
+
+
+def judge(run: Run, baseline: Run | None, arguments: argparse.Namespace) -> Run:
+    """Assess a saved run by its own thresholds and those on the command line."""
+    given = {replace(each, limit=0): each for each in arguments.gates or ()}
+    new, kept = tuple(given.values()), tuple(each for each in run.thresholds if replace(each, limit=0) not in given)
+    # A saved gate that cannot be measured fails the run. One that lacks a baseline is a usage error of this command.
+    lack_baseline = () if baseline or run.baseline else tuple(each for each in kept if KINDS[each.name].needs_baseline)
+    check_saved(replace(run, thresholds=new + lack_baseline), baseline)
+    return assess(
+        replace(run, thresholds=new + kept, inconclusive=arguments.inconclusive or run.inconclusive), baseline
+    )
+
+
+def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None]) -> int:
+    """Write the reports, print the summary, and give the exit code."""
+    paths = {kind: path for kind in FORMATS if (path := getattr(arguments, kind))}
+    check_outputs({f"--{kind}": path for kind, path in paths.items()}, inputs)
+    write_reports(run, paths)
+    if paths:
+        show("".join(f"Wrote {log_safe(str(path), 1000)}\n" for path in paths.values()))
+    lines = render_terminal(run, verbose=arguments.verbose, width=shutil.get_terminal_size().columns)
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    show("\n".join(f"\x1b[{_ANSI[colour]}m{line}\x1b[0m" if colour and coloured else line for line, colour in lines))
+    return 1 if run.status == "failed" else 0
+
+
+def _threshold_parser(kind: GateKind) -> Callable[[str], Threshold]:
+    def read(text: str) -> Threshold:
+        score, _, limit = text.rpartition("=") if kind.per_score else ("", "", text)
+        try:
+            if kind.per_score and not score.strip():
+                raise ValueError(f"{text!r} names no score. Write it like mrr=0.8.")
+            return Threshold(name=kind.name, limit=kind.unit.parse(limit), score=score.strip() or None)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return read

@@ -1,0 +1,1 @@
+"""Comparing a run with its baseline, question by question."""

@@ -1,0 +1,1 @@
+"""From results to the rates, means and totals of each model and mode."""

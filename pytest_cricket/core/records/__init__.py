@@ -1,0 +1,1 @@
+"""The data that a run passes around and stores: questions, prompts and replies, results and whole runs."""

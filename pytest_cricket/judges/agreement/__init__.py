@@ -1,0 +1,1 @@
+"""Measuring how well a judge agrees with labelled replies, for `pytest-cricket calibrate`."""

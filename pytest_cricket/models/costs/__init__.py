@@ -1,0 +1,1 @@
+"""The tokens that a call used, and their price."""

@@ -1,0 +1,1 @@
+"""An app under test that is reached over HTTP."""

@@ -1,0 +1,1 @@
+"""Hosted and local models, which the plugin itself calls and records."""

@@ -1,0 +1,135 @@
+"""One call as it is stored: a vcrpy JSON cassette of a single interaction.
+
+Files are read and written directly, because importing vcrpy costs more than replaying a thousand of them.
+"""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from pytest_cricket.core.text import digest, encodable
+from pytest_cricket.replay.storage.names import slug
+
+FORMAT = 1
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """A request as it is matched, with its body in canonical form."""
+
+    folder: str
+    label: str
+    #: A hash of all that is matched: the method, the path and the body, and never the host, the port or a key.
+    key: str
+    #: For an app's call, the case that made it.
+    owner: str = ""
+    trial: int = 1
+    method: str = "POST"
+    uri: str
+    body: str | None
+    content_type: str | None = "application/json"
+    #: The other things that are matched, such as headers, each as the line that a miss would show.
+    details: tuple[str, ...] = ()
+    #: The same call as early builds of 0.1.0 matched it, which finds the cassettes that they recorded.
+    released: "Request | None" = None
+
+    @property
+    def name(self) -> str:
+        trial = f"-t{self.trial}" if self.trial > 1 else ""
+        return f"{self.folder}/{slug(self.label)}-{self.key}{self.owner and '-'}{self.owner}{trial}.json"
+
+    def stricter(self, *details: str) -> "Request":
+        """A copy that is also matched on these details. They are stored, so they must hold no secret."""
+        if not details:
+            return self
+        return replace(self, key=digest(self.key, details), details=details, released=self.released or self)
+
+
+class Response(Struct, frozen=True, kw_only=True):
+    status: int = 200
+    reason: str = "OK"
+    headers: Mapping[str, list[str]] = field(default_factory=lambda: {"content-type": ["application/json"]})
+    body: bytes
+    #: What was known when it was recorded, such as `seconds`, `cost`, `bank`, and the model that it was `for`.
+    facts: Mapping[str, Any] = {}
+    #: The file that holds it, if one does.
+    cassette: str | None = None
+
+
+class _StoredRequest(Struct):
+    body: str | None
+
+
+class _Status(Struct):
+    code: int
+    message: str
+
+
+class _Body(Struct):
+    string: str
+
+
+class _StoredResponse(Struct):
+    status: _Status
+    headers: dict[str, list[str]]
+    body: _Body
+
+
+class _Interaction(Struct):
+    request: _StoredRequest
+    response: _StoredResponse
+
+
+class _Metadata(Struct):
+    cricket: dict[str, Any] = {}
+
+
+class _Cassette(Struct):
+    interactions: tuple[_Interaction]
+    metadata: _Metadata = field(default_factory=_Metadata)
+
+
+_decode = msgspec.json.Decoder(_Cassette).decode
+
+
+def encode(request: Request, response: Response) -> str:
+    facts = {"format": FORMAT, **response.facts, "details": request.details}
+    try:
+        body = response.body.decode()
+    except UnicodeDecodeError:
+        body, facts["base64"] = base64.b64encode(response.body).decode(), True
+    sent = {"content-type": [request.content_type]} if request.content_type else {}
+    interaction = {
+        "request": {"method": request.method, "uri": encodable(request.uri), "body": request.body, "headers": sent},
+        "response": {
+            "status": {"code": response.status, "message": response.reason},
+            "headers": response.headers,
+            "body": {"string": body},
+        },
+    }
+    facts = {name: encodable(fact) if isinstance(fact, str) else fact for name, fact in facts.items()}
+    # vcrpy needs ASCII, which only `json` writes. msgspec does the indenting, at which `json` is slow.
+    flat = json.dumps({"version": 1, "interactions": [interaction], "metadata": {"cricket": facts}})
+    return msgspec.json.format(flat, indent=1) + "\n"
+
+
+def decode(stored: bytes, name: str) -> tuple[str | None, Response]:
+    """The request's body, and the response. Raises ValueError if the file is damaged."""
+    try:
+        cassette = _decode(stored)
+    except msgspec.DecodeError as error:  # Not a ValueError in msgspec 0.19.
+        raise ValueError(error) from None
+    facts, (interaction,) = cassette.metadata.cricket, cassette.interactions
+    received = interaction.response
+    return interaction.request.body, Response(
+        status=received.status.code,
+        reason=received.status.message,
+        headers=received.headers,
+        body=base64.b64decode(received.body.string) if facts.get("base64") else received.body.string.encode(),
+        facts=facts,
+        cassette=name,
+    )

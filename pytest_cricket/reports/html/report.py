@@ -1,0 +1,44 @@
+"""The HTML report. What it says is in templates/report.html; this prepares what the template cannot work out."""
+
+from pytest_cricket.core.gates import demand, title
+from pytest_cricket.core.records.run import Run
+from pytest_cricket.reports import tables, wording
+from pytest_cricket.reports.cases import changes_of
+from pytest_cricket.reports.html.page import render_page
+from pytest_cricket.reports.html.question_list import QuestionList
+from pytest_cricket.reports.remarks import caveats, findings
+
+_WORST_FIRST = ("failed", "inconclusive", "passed")
+_MODES = {
+    "raw": "asked with no context",
+    "bank": "grounded in the context that the bank gives each question",
+    "retrieval": "grounded in the passages that the retriever returned",
+    "file": "grounded in that one file",
+    "search": "grounded in the model's own web search",
+    "app": "grounded in whatever the app itself looked up",
+}
+
+
+def render_html(run: Run) -> str:
+    """One file that works offline."""
+    gates = sorted(wording.gate_rows(run), key=lambda row: _WORST_FIRST.index(row[0].status))
+    return render_page(
+        "report.html",
+        style="report.css",
+        fold_below="40rem",
+        scripts=["search.js", "cases.js", "questions.js"] if run.results else [],
+        run=run,
+        wording=wording,
+        findings=findings(run),
+        caveats=caveats(run),
+        gates=gates,
+        demand=demand,
+        gate_title=title,
+        comparisons=tables.comparisons(run),
+        modes={mode: _MODES.get(mode.partition(":")[0]) for mode in (each.context for each in run.summaries)},
+        models=list(dict.fromkeys(summary.model for summary in run.summaries)),
+        scored=[summary for summary in run.summaries if summary.errors < summary.n],
+        measure=run.measure,
+        changes_of=changes_of,
+        questions=QuestionList(run),
+    )

@@ -192,7 +192,8 @@ def check(ran, change, run):
     status = ran.report["status"]
     if not change.gate:
         assert (ran.code, status) == (0, "passed"), ran.output
-    elif run.startswith("row"):
+    # A bank edit may leave a gate undecided, but removing the critical flag must not even do that.
+    elif run == "row deleted" or (run == "row edited" and change.gate != "critical"):
         assert (ran.code, status) in ((0, "inconclusive"), (1, "failed")), ran.output
     else:
         assert (ran.code, status) == (1, "failed"), ran.output

@@ -1,11 +1,12 @@
 """Saying what lies behind a failure, where the evidence is clear."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pytest_cricket.core.comparison.changes import NOT_RETRIEVED
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.percentages import percent
-from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Outcome
+from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Outcome, Result
 from pytest_cricket.core.records.run import Comparison, CostChange, Gate, Run, Summary
 from pytest_cricket.core.scores import checks
 from pytest_cricket.core.text import one_line, plural
@@ -18,6 +19,37 @@ _GROWTH = 0.1
 #: Roughly how many input tokens an output token costs as much as. It only decides which of the two is named.
 _OUTPUT_WEIGHT = 4
 _RANKS_HELD = "the sources rank as well as before, but the passages have changed"
+#: For each cause, its name in a sentence and what to do about it.
+_CAUSES = {
+    "retrieval": (
+        "retrieval",
+        "Look at the search, the chunking and the index, and check that the page is still there.",
+    ),
+    "document": ("a changed document", "If the new text is right, update the `answer` and `quote` in the bank."),
+    "prompt": ("the prompt", "Undo or reword that change to the request."),
+    "provider": ("the provider's model", "Pin the earlier model version, or adapt the prompt to the new one."),
+    "app": ("the app's own code", "Look at what the app does before and after it calls the model."),
+    "unknown": ("cause unknown", "Compare the old and new replies, and look at what this change touched."),
+}
+
+
+class Explanation(NamedTuple):
+    #: Cases are grouped by it, such as "Retrieval" or "Probably the prompt".
+    heading: str
+    #: What the cause rests on and, if it is not certain, why it was not tested. It may quote the user's text.
+    evidence: str
+    #: What to do. It is the same for every case under one heading.
+    advice: str
+
+
+def explain(result: Result) -> Explanation | None:
+    """Why a question broke, or None if it has no cause. `result` is the whole case, and not one of its trials."""
+    if result.cause is None:
+        return None
+    name, advice = _CAUSES[result.cause]
+    heading = f"probably {name}" if result.cause_doubt and result.cause != "unknown" else name
+    doubt = f" This was not tested, because {result.cause_doubt}." if result.cause_doubt else ""
+    return Explanation(heading.capitalize(), f"{result.cause_evidence or ''}{doubt}".strip(), advice)
 
 
 def causes(run: Run) -> list[str]:

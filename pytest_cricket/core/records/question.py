@@ -97,6 +97,11 @@ class Question:
         return () if self.source is None else (self.source, *self.other_sources)
 
     @property
+    def quote(self) -> str | None:
+        """The text on the source page that holds the answer. It explains a miss, and never changes an outcome."""
+        return quote.strip() or None if isinstance(quote := self.meta.get("quote"), str) else None
+
+    @property
     def answers(self) -> tuple[str, ...]:
         """Every accepted answer, as text."""
         if isinstance(self.answer, dict | list):

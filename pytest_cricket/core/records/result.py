@@ -38,6 +38,7 @@ class Outcome(StrEnum):
 #: What a case is judged by. `accuracy`: its outcome says whether the reply is right. `recall`: no model answers, and
 #: its outcome says whether a source was retrieved. `scores`: its reply is ungraded, and only its scores count.
 Measure = Literal["accuracy", "recall", "scores"]
+Cause = Literal["retrieval", "document", "prompt", "provider", "app", "unknown"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -172,6 +173,7 @@ class Result(Planned):
     # The rest of the question.
     options: tuple[str, ...] = ()
     sources: BankId[tuple[str, ...]] = ()
+    quote: str | None = None
     inputs: dict[str, Any] = field(default_factory=dict, hash=False)
     history: tuple[Turn, ...] = field(default=(), hash=False)
     checks: dict[str, Any] = field(default_factory=dict, hash=False)
@@ -196,6 +198,14 @@ class Result(Planned):
     unseen: bool = False
     #: If the baseline had another judge: this run's judge's outcome for each of its replies, by `digest(reply)`.
     regraded: dict[str, Outcome] = field(default_factory=dict, hash=False)
+    #: Why the question broke. Null unless it was right in the baseline and misses now.
+    cause: Safe[Cause | None] = None
+    #: An experiment or identical requests showed the cause. Otherwise it is inferred.
+    cause_tested: bool = False
+    #: What the cause rests on, in a sentence or two.
+    cause_evidence: str | None = None
+    #: Why the cause is not certain, in words that can follow "because". Null if the evidence settles it.
+    cause_doubt: Public[str | None] = None
     #: Counted from 1.
     trial: int = 1
     #: It was asked only because earlier trials missed. It would bias any rate, so it counts in none.

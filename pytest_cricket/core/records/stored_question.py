@@ -33,7 +33,7 @@ def planned_fields(question: Question) -> dict[str, Any]:
 
 def result_fields(question: Question) -> dict[str, Any]:
     """What a `Result` holds of its question, beyond `planned_fields`."""
-    held = {name: getattr(question, name) for name in (*_ASKED, "sources", "checks")}
+    held = {name: getattr(question, name) for name in (*_ASKED, "sources", "checks", "quote")}
     elsewhere = {*_PLANNED, *_CONVERTED, *held, *held["checks"]}
     # The rest of `meta` is the author's own notes, which a report has no business publishing.
     given = non_default_fields(question) | {"meta": question.graded_meta}

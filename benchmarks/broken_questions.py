@@ -1,4 +1,4 @@
-"""How often `max-broken=0` is right, by simulation through `max_trials` and `assess`.
+"""How often `max-broken=0` is right, by simulation through `BreakTest` and `assess`.
 
 python benchmarks/broken_questions.py [--runs N]
 """
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.comparison.rechecks import max_trials
-from pytest_cricket.core.records.result import Outcome, Result, fold
+from pytest_cricket.core.comparison.rechecks import BreakTest, ratio_to_confirm
+from pytest_cricket.core.records.result import Outcome, Result, attempts, fold, repeats
 from pytest_cricket.core.records.run import Provenance, Run, Threshold
 
 #: Of the questions that are not flaky, the share that is always right. The others are always wrong.
@@ -62,10 +62,16 @@ def simulate(setting: Setting, edit: Edit, runs: int, seed: int = 0) -> Counter[
         baseline = _run(_ask(chances, setting.repeats[0], rng), setting.repeats[0])
         chances = edit(chances, rng)
         asked = _ask(chances, setting.repeats[1], rng)
-        most = max_trials((_case(n, rights, len(rights)) for n, rights in enumerate(asked)), baseline)
-        for n, rights in enumerate(asked):
-            while not any(rights) and len(rights) < most.get(_case(n, (False,), 1).key, 0):
-                asked[n] = rights = (*rights, rng.random() < chances[n])
+        ratio = ratio_to_confirm(baseline)
+        for n, old in enumerate(baseline.results):
+            rechecks: tuple[bool, ...] = ()
+            while not asked[n][0] and (
+                wave := BreakTest(
+                    repeats(old), attempts(_case(n, (False, *rechecks), 1)), "accuracy", ratio
+                ).next_wave()
+            ):
+                rechecks += tuple(rng.random() < chances[n] for _ in range(wave))
+            asked[n] += rechecks
         judged = assess(_run(asked, setting.repeats[1]), baseline)
         counts.update([judged.status, *(gate.name for gate in judged.gates if gate.status == "failed")])
         counts["calls"] += sum(map(len, asked))
@@ -107,7 +113,7 @@ def on_targets(setting: Setting, runs: int) -> str:
 
 
 def on_blind_spots(runs: int) -> Iterator[str]:
-    for name, repeats, edit in (
+    for name, trials, edit in (
         ("A question that was always right is now right 10% of the time", (5, 1), one_falls_to(0.1)),
         ("The same, half of the time", (5, 1), one_falls_to(0.5)),
         ("A flaky question is now always wrong", (5, 1), flaky_one_breaks),
@@ -116,7 +122,7 @@ def on_blind_spots(runs: int) -> Iterator[str]:
         ("No change, with five repeats in the pull request too", (5, 5), harmless),
         ("No change, against a baseline of one trial", (1, 1), harmless),
     ):
-        counts = simulate(Setting(100, 0.15, repeats), edit, runs)
+        counts = simulate(Setting(100, 0.15, trials), edit, runs)
         yield f"| {name} | {' | '.join(f'{counts[each] / runs:.1%}' for each in ('max-broken', 'failed', 'passed'))} |"
 
 

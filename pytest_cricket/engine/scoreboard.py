@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Protocol
 
 from pytest_cricket.core.assess import assess
+from pytest_cricket.core.comparison.rechecks import MAX_TRIALS
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.validation import check_judgeable
@@ -195,7 +196,7 @@ class Scoreboard:
 
 
 def _forecast(follow_ups: Sequence[FollowUp]) -> list[str]:
-    most, replies = max((each.max_trials for each in follow_ups), default=0), sum(len(e.replies) for e in follow_ups)
-    extra = [f"a steady question that now misses is asked up to {most} times"] if most > 1 else []
+    replies = sum(len(each.replies) for each in follow_ups)
+    extra = [f"a question that now misses is asked up to {MAX_TRIALS} times"] * any(each.before for each in follow_ups)
     extra += [f"the judge grades {plural(replies, 'answer')} of the baseline again"] if replies else []
     return [f"Not counted: {', and '.join(extra)}."] if extra else []

@@ -4,7 +4,6 @@ import json
 import threading
 
 import pytest
-from msgspec.structs import replace
 
 from pytest_cricket.cli import main
 from tests.support.project import number_of, reader, sums
@@ -67,12 +66,12 @@ def steady(project, server):
 @pytest.mark.parametrize("extra", ["-n0", "-n2"])
 def test_only_a_steady_question_that_misses_is_asked_again(project, server, steady, extra):
     server.reply = lambda seen: (
-        WRONG if (n := number_of(seen.prompt)) == 3 or (n == 5 and seen.repeat < 2) else reader(seen)
+        WRONG if (n := number_of(seen.prompt)) == 3 or (n == 5 and seen.repeat < 1) else reader(seen)
     )
     ran = project.run(*steady, extra)
     asked = {result["id"]: outcomes(result) for result in ran.results if result["trials"]}
-    assert (ran.code, ran.gates["max-broken", "bank"], asked.pop("q5"), set(asked)) == (1, "failed", "wwc", {"q3"})
-    assert (set(asked["q3"]), len(server.seen)) == ({"w"}, 8 + 2 + len(asked["q3"]) - 1)
+    assert (ran.code, ran.gates["max-broken", "bank"], asked.pop("q5"), set(asked)) == (1, "failed", "wccc", {"q3"})
+    assert (set(asked["q3"]), len(server.seen)) == ({"w"}, 8 + 3 + len(asked["q3"]) - 1)
     assert ran.summary("bank")["accuracy"] == 6 / 8
 
 
@@ -97,7 +96,7 @@ def test_a_redacted_run_asks_again_too(project, server):
     keep_as_baseline(project)
     server.reply = lambda seen: WRONG if number_of(seen.prompt) == 5 and seen.repeat == 5 else reader(seen)
     ran = project.run(*ASK, "--cricket-baseline=main.json", "--cricket-max-broken=0", "--cricket-redact")
-    assert (ran.code, sorted(map(outcomes, ran.results))[-1]) == (0, "wc")
+    assert (ran.code, sorted(map(outcomes, ran.results))[-1]) == (0, "wccc")
 
 
 def test_a_stored_reply_is_no_further_trial(project):
@@ -200,21 +199,16 @@ def test_a_fixture_that_fails_between_rechecks_fails_the_run(project, monkeypatc
     project.conftest(f"{FORGETFUL_BOT}\n{fixture}\n    {fault}")
     ran = project.run("--cricket", "--cricket-baseline=main.json", "--cricket-max-broken=0")
     assert (ran.code, ran.report["stopped"]) == (1, None)
-    assert outcomes(ran.results[0]) == "wwe" if fault.startswith("assert") else ran.report["failed_tests"] == 1
+    assert outcomes(ran.results[0]) == "wwee" if fault.startswith("assert") else ran.report["failed_tests"] == 1
 
 
-def test_several_further_trials_are_in_flight_together(project, server, steady, monkeypatch):
-    def three_at_once(case, results, follow_up, planned):
-        wanted = len(results) == 1 and results[0].missed
-        return [replace(case, trial=trial, reason="recheck") for trial in (2, 3, 4) if wanted]
-
+def test_the_trials_of_a_wave_are_in_flight_together(project, server, steady):
     together = threading.Barrier(3, timeout=30)
 
     def reply(seen):
         if number_of(seen.prompt) == 3 and seen.repeat:
             together.wait()
-        return WRONG if number_of(seen.prompt) == 3 else reader(seen)
+        return WRONG if number_of(seen.prompt) == 3 and not seen.repeat else reader(seen)
 
-    monkeypatch.setattr("pytest_cricket.engine.fetching.next_trials", three_at_once)
     server.reply = reply
-    assert outcomes(project.run(*steady, "--cricket-retries=0").results[3]) == "wwww"
+    assert outcomes(project.run(*steady, "--cricket-retries=0").results[3]) == "wccc"

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
-from pytest_cricket.core.comparison.rechecks import misses_to_confirm
+from pytest_cricket.core.comparison.rechecks import BreakTest, is_guarded
 from pytest_cricket.core.measuring import measures
-from pytest_cricket.core.measuring.measures import lost_to_error, usable, value_of
+from pytest_cricket.core.measuring.measures import lost_to_error, value_of
 from pytest_cricket.core.records.result import Call, Outcome, Result, attempts, repeats
 from pytest_cricket.core.records.run import Change, CostChange, Earlier
 
@@ -22,8 +22,8 @@ class Paired:
     against a single trial would break the test's assumption of symmetry, and show changes in an identical replay.
     """
 
-    def __init__(self, olds: Sequence[Result], new: Result, measure: str) -> None:
-        self.olds, self.new, self.measure = olds, new, measure
+    def __init__(self, olds: Sequence[Result], new: Result, measure: str, ratio_to_confirm: int) -> None:
+        self.olds, self.new, self.measure, self._ratio_to_confirm = olds, new, measure, ratio_to_confirm
         self.trials: list[tuple[Result, Result]] = []
         before = after = 0.0
         for then, now in zip(olds, repeats(new), strict=False):
@@ -36,6 +36,25 @@ class Paired:
         self.size = (after - before) / count if abs(after - before) > 1e-9 else 0.0
 
     @property
+    def guarded(self) -> bool:
+        return is_guarded(len(self._right_before), len(self.olds))
+
+    @property
+    def fell(self) -> bool:
+        """A question can break with no change in the pairs, if its trial is paired with the baseline's one miss."""
+        if self.size or self.after == 1 or self.measure not in PRIMARY_MEASURES:
+            return self.size < 0
+        return self._standing != "flaky"
+
+    @property
+    def _right_before(self) -> list[Result]:
+        return [old for old in self.olds if value_of(old, self.measure)]
+
+    @property
+    def _standing(self) -> Literal["confirmed", "unconfirmed", "flaky"]:
+        return BreakTest(self.olds, attempts(self.new), self.measure, self._ratio_to_confirm).standing
+
+    @property
     def shift(self) -> tuple[Result, Result] | None:
         """A pair of trials that both missed, where the new outcome is one that the baseline never had."""
         found = [
@@ -45,18 +64,20 @@ class Paired:
         ]
         return max(found, key=invents) if found else None
 
-    def change(self, questions: int, *, quote: bool, trials: tuple[Result, Result] | None = None) -> Change:
-        """The change in `trials`, or else in the pair that moved most. `questions` is the size of the bank."""
+    def change(self, *, quote: bool, trials: tuple[Result, Result] | None = None) -> Change:
+        """The change in `trials`, or else in the pair that moved most."""
         new, measure = self.new, self.measure
         then, now = trials or (max(self.trials, key=self._moved) if self.trials[1:] else self.trials[0])
+        if not self.size and self.fell:
+            then, now = self._right_before[0], self.trials[0][1]
         states: dict[str, Any] = {"before": _describe(then, measure), "after": _describe(now, measure)}
-        evidence = self._evidence(then, questions, quote) if measure in PRIMARY_MEASURES else {}
+        evidence = self._evidence(then, quote) if measure in PRIMARY_MEASURES else {}
         return Change(bank=new.bank, id=new.id, trial=now.trial, size=abs(self.size), **(states | evidence))
 
     def _moved(self, trials: tuple[Result, Result]) -> float:
         return self.size * (mean(trials[1:], self.measure) - mean(trials[:1], self.measure))
 
-    def _evidence(self, then: Result, questions: int, quote: bool) -> dict[str, Any]:
+    def _evidence(self, then: Result, quote: bool) -> dict[str, Any]:
         texts: dict[str, Any] = {"reply": then.reply, "tool_calls": then.tool_calls, "retrieved": then.retrieved}
         earlier = Earlier(
             rank=then.rank, unsure=then.unsure, passage_hashes=then.passage_hashes, **(texts if quote else {})
@@ -65,21 +86,12 @@ class Paired:
             return {"earlier": earlier}
         # An error in a recheck says only that the question could not be asked again.
         news = [each for each in attempts(self.new) if not (each.recheck and lost_to_error(each, self.measure))]
-        before, after = (sum(bool(value_of(each, self.measure)) for each in side) for side in (self.olds, news))
         return {
             "earlier": earlier,
-            "right_before": (before, len(self.olds)),
-            "right_after": (after, len(news)),
-            "standing": self._standing(before, after, questions),
+            "right_before": (len(self._right_before), len(self.olds)),
+            "right_after": (sum(bool(value_of(each, self.measure)) for each in news), len(news)),
+            "standing": self._standing if self.fell else "unconfirmed",
         }
-
-    def _standing(self, before: int, after: int, questions: int) -> Literal["confirmed", "unconfirmed", "flaky"]:
-        if self.size >= 0:
-            return "unconfirmed"
-        if before < len(self.olds) or after:
-            return "flaky"
-        misses = len(usable(attempts(self.new), self.measure))
-        return "confirmed" if before > 1 and misses >= misses_to_confirm(before, questions) else "unconfirmed"
 
 
 def mean(trials: Sequence[Result], measure: str) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_cricket.core.comparison.changes import PRIMARY_MEASURES, Paired, cost_change, invents, mean, new_text
 from pytest_cricket.core.comparison.pairing import Pairing, pair, regraded, same_grading
-from pytest_cricket.core.comparison.rechecks import count_gated_cases
+from pytest_cricket.core.comparison.rechecks import ratio_to_confirm
 from pytest_cricket.core.measuring.groups import Pass, gated, grouped, recall_trials, trials_of
 from pytest_cricket.core.measuring.measures import applicable, score_names, usable
 from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Planned, Result, as_planned, measure_of, repeats
@@ -59,8 +59,8 @@ class Comparer:
         return self.baseline.provenance.redacted or not self.run.provenance.redacted
 
     @cached_property
-    def _questions(self) -> int:
-        return count_gated_cases(self.baseline)
+    def _ratio_to_confirm(self) -> int:
+        return ratio_to_confirm(self.baseline)
 
     @cached_property
     def _removed(self) -> dict[Pass, list[Result]]:
@@ -91,9 +91,9 @@ class Comparer:
         shifts = [
             (each, shift)
             for each in paired
-            if measure == "accuracy" and each.before == each.after < 1 and (shift := each.shift)
+            if measure == "accuracy" and each.before == each.after < 1 and not each.fell and (shift := each.shift)
         ]
-        change = partial(Paired.change, questions=self._questions, quote=self._may_quote_baseline)
+        change = partial(Paired.change, quote=self._may_quote_baseline)
         return Comparison(
             model=key[0],
             context=key[1],
@@ -107,7 +107,7 @@ class Comparer:
             interval=change_interval(moves),
             p_value=drop_p_value(moves),
             detectable=min(before, detectable_drop(moves)) if len(could_break) >= MIN_CLUSTERS else None,
-            broke=tuple(change(each) for each in paired if each.size < 0),
+            broke=tuple(change(each) for each in paired if each.fell),
             fixed=tuple(change(each) for each in paired if each.size > 0),
             invented=tuple(change(each, trials=shift) for each, shift in shifts if invents(shift)),
             shifted=tuple(change(each, trials=shift) for each, shift in shifts if not invents(shift)),
@@ -116,6 +116,9 @@ class Comparer:
             | self._possible_changes(measure, unasked, extreme=1),
             cost=cost_change(paired) if measure == "accuracy" or measure_of(results) == "scores" else None,
             new_text=new_text(paired) if measure == "recall" else None,
+            unguarded=tuple(self._name(q.new) for q in paired if not q.guarded)
+            if measure in PRIMARY_MEASURES
+            else None,
             **ids,
         )
 
@@ -137,7 +140,7 @@ class Comparer:
             # If an error in the baseline counted as a miss, it would now look like a fix and offset a real break.
             elif not (olds := usable(regraded(old, new), measure)):
                 listed["baseline_errors"].append(new)
-            elif not (question := Paired(olds, new, measure)).trials:
+            elif not (question := Paired(olds, new, measure, self._ratio_to_confirm)).trials:
                 listed["inapplicable"].append(new)
             else:
                 paired.append(question)

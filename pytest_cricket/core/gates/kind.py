@@ -85,6 +85,12 @@ class CaseChange(NamedTuple):
     standing: str = "unconfirmed"
     #: The baseline had it right in every trial.
     steady: bool = True
+    #: The comparison lists it under `broke`, which it may do with a size of 0.
+    listed_as_broke: bool = False
+
+    @property
+    def fell(self) -> bool:
+        return self.size < 0 or self.listed_as_broke
 
 
 class GateInput:
@@ -122,7 +128,7 @@ class GateInput:
     def moves(self, of: Comparison) -> list[CaseChange]:
         """The change in each paired case. It is read from the comparison, so that a saved run can be judged again."""
         changes = {
-            (each.bank, each.id): (sign * each.size, each.standing, each.steady)
+            (each.bank, each.id): (sign * each.size, each.standing, each.steady, sign < 0)
             for sign, side in ((-1, of.broke), (1, of.fixed))
             for each in side
         }

@@ -15,6 +15,7 @@ from pytest_cricket.core.gates.kind import (
     GateKind,
     ImpliedThreshold,
     exact_mean,
+    names_of,
     not_compared,
     not_measured,
     status_of,
@@ -104,7 +105,7 @@ def _paired_test(data: GateInput, comparison: Comparison, tolerance: float) -> F
 
 def _only_flaky_misses(moves: Sequence[CaseChange]) -> bool:
     """Whether every miss is of a flaky question, and the misses are too few to suggest a small, widespread drop."""
-    fell = [move for move in moves if move.size < 0]
+    fell = [move for move in moves if move.fell]
     if any(move.standing != "flaky" for move in fell):
         return False
     if math.fsum(move.size for move in moves) >= 0:
@@ -120,7 +121,7 @@ def _test_for_drop(
     """Fail if the drop is significant, or its whole interval exceeds `large_drop`. Otherwise return the figures."""
     changes = [(move.result.cluster, move.size) for move in moves]
     chance, interval = drop_p_value(changes), change_interval(changes)
-    fell = [move for move in moves if move.size < 0]
+    fell = [move for move in moves if move.fell]
     flaky, fixed = sum(move.standing == "flaky" for move in fell), sum(move.size > 0 for move in moves)
     counts = f"{len(fell) - flaky:,} broke, " + (f"{flaky:,} flaky missed, " if flaky else "") + f"{fixed:,} fixed"
     if comparison.measure not in ("accuracy", "recall"):
@@ -194,12 +195,14 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
     if comparison is None or baseline is None:
         return not_compared(data.run)
     moves = data.moves(comparison)
+    guarded = _guarded(moves, comparison)
     if data.measure == "accuracy" and (recall := data.comparisons.get("recall")):
         # A question with no expected answer breaks by losing its source.
-        moves += [move for move in data.moves(recall) if not move.result.graded]
+        ungraded = [move for move in data.moves(recall) if not move.result.graded]
+        moves, guarded = moves + ungraded, guarded + _guarded(ungraded, recall)
     if not moves:
         return not_measured("none of these questions is in the baseline")
-    fell = [move for move in moves if move.size < 0]
+    fell = [move for move in moves if move.fell]
     broken = [move.result for move in fell if move.standing != "flaky"]
     confirmed, flaky = sum(move.standing == "confirmed" for move in fell), len(fell) - len(broken)
     detail = f"{plural(len(broken), 'question')} broke" if broken else "no question broke"
@@ -212,11 +215,18 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
             detail += ", though two trials in the baseline are weak evidence: record five"
     if flaky:
         detail += f"; {plural(flaky, 'flaky one')} missed"
+    if comparison.unguarded is not None:
+        detail += f"; it guards {guarded:,} of {plural(len(data.results), 'question')}"
     unknown = data.possible_breaks(comparison)
     if len(broken) <= threshold.limit < len(broken) + len(unknown):
-        detail += f", but {len(unknown):,} more missed on which the baseline has no verdict"
+        detail += f"; {len(unknown):,} more missed on which the baseline has no verdict"
         return Finding("inconclusive", detail, float(len(broken)), against=[*broken, *unknown])
     return Finding(status_of(len(broken) <= threshold.limit), detail, float(len(broken)), against=broken)
+
+
+def _guarded(moves: Sequence[CaseChange], comparison: Comparison) -> int:
+    unguarded = set(comparison.unguarded or ())
+    return sum(unguarded.isdisjoint(names_of(move.result)) for move in moves)
 
 
 MAX_BROKEN = GateKind(

@@ -213,8 +213,8 @@ class Change:
     #: How many trials were right, and of how many. Those after include the rechecks.
     right_before: tuple[int, int] | None = None
     right_after: tuple[int, int] | None = None
-    #: How sure a break is. `flaky`: it also missed in the baseline, or was also right now. `confirmed`: it was always
-    #: right, and has now missed too often for chance. `unconfirmed`: it was asked too seldom to tell.
+    #: How sure a break is. `confirmed`: it has now missed too often for chance. `flaky`: chance could explain the miss.
+    #: `unconfirmed`: it was always right and now never is, but it was asked too seldom to tell.
     standing: Literal["confirmed", "unconfirmed", "flaky"] = "unconfirmed"
     earlier: Earlier | None = None
 
@@ -271,6 +271,8 @@ class Comparison:
     inapplicable: tuple[str, ...] = ()
     #: These are compared, although their wording has changed.
     rephrased: tuple[str, ...] = ()
+    #: Paired, but right too seldom in the baseline for `max-broken` to see a break. Null in older reports.
+    unguarded: tuple[str, ...] | None = None
     #: Declined in the baseline and wrong now: new hallucinations, which leave accuracy as it was.
     invented: tuple[Change, ...] = ()
     #: The other misses that are now misses of another kind.

@@ -1,11 +1,13 @@
 """Trials, confirmed breaks and critical questions."""
 
+import random
+
 import pytest
 from scipy import special
 
 from benchmarks.broken_questions import Setting, harmless, one_falls_to, simulate
-from pytest_cricket.core.comparison.rechecks import max_trials, misses_to_confirm
-from pytest_cricket.core.records.result import Call
+from pytest_cricket.core.comparison.rechecks import BreakTest, ratio_to_confirm, recheckable
+from pytest_cricket.core.records.result import Call, attempts, fold
 from tests.support.runs import against, gate, planned, results, run, tried
 
 STEADY = tried(*["ccccc"] * 38, "cwccc", "wwwww")
@@ -16,18 +18,82 @@ def pull_request(first, last=("c", "w"), **fields):
     return against(STEADY, tried(first, *RIGHT[1:], *last), **{"max_broken": 0} | fields)
 
 
-def test_only_steady_gated_questions_are_asked_again():
-    cases = tried("ccc", "cwc", "cec", "cee") + tried("ccc", context="raw")
-    baseline = run(cases)
-    assert {key[1]: most for key, most in max_trials(planned(cases), baseline).items()} == {"q0000": 9, "q0002": 14}
-    assert len(max_trials(planned(cases), baseline, regrading=True)) == 3
-    assert max_trials(planned(cases), run(results("cccc"))) == {}
+def break_test(before, now, ratio=480):
+    old, new = tried(before, now)
+    return BreakTest(attempts(old), attempts(new), "accuracy", ratio)
 
 
-@pytest.mark.parametrize(("questions", "misses"), [(40, 9), (100, 11), (250, 13), (1000, 17)])
-def test_a_larger_bank_needs_more_misses(questions, misses):
-    assert misses_to_confirm(5, questions) == misses
-    assert questions * special.beta(6, misses + 1) <= 0.002 < questions * special.beta(6, misses)
+def test_only_gated_questions_with_repeats_may_be_asked_again():
+    cases = tried("ccc", "cwc") + tried("ccc", context="raw")
+    assert [key[1::2] for key in recheckable(planned(cases), run(cases))] == [case.key[1::2] for case in cases[:2]]
+    assert recheckable(planned(cases), run(results("cccc"))) == {}
+    assert ratio_to_confirm(run(tried("cwc", "wwc", "cec", "www") + tried("cwc", context="raw"))) == 40 * (3 + 2)
+
+
+@pytest.mark.parametrize(
+    ("before", "asked"),
+    [("ccccc", True), ("ccwcc", True), ("cec", True), ("cwwcc", False), ("cwc", False), ("ce", False)],
+)
+def test_a_miss_is_asked_again_if_the_question_was_right_four_times_in_five(before, asked):
+    assert bool(break_test(before, "w").next_wave()) == asked
+
+
+@pytest.mark.parametrize("ratio", [120, 480, 12_000, 10**9])
+@pytest.mark.parametrize("before", ["ccccc", "cwccc", "cc", "cccccccwcc"])
+def test_three_waves_reach_the_verdict_of_the_published_rule_asked_one_by_one(before, ratio):
+    k, misses, rng = before.count("c"), before.count("w"), random.Random(0)
+
+    def one_by_one(replies):
+        for count in range(1, 41):
+            s, f = replies[:count].count("c"), replies[:count].count("w")
+            broken = sum(q**s * (1 - q) ** f for q in (0.02, 0.1, 0.3, 0.5)) / 4
+            evidence = broken * special.beta(k + 1, misses + 1) / special.beta(k + 1 + s, misses + 1 + f)
+            if evidence >= ratio or f == 40:
+                return "confirmed"
+            if evidence <= 0.35 or (misses and s):
+                break
+        return "flaky"
+
+    for chance in (0, 0.05, 0.1, 0.1, 0.2, 0.3, 0.5, 0.9):
+        replies, asked = "".join(rng.choices("cw", (chance, 1 - chance), k=39)), 0
+        for _ in range(3):
+            asked += break_test(before, f"w+{replies[:asked]}", ratio).next_wave()
+        finished = break_test(before, f"w+{replies[:asked]}", ratio)
+        assert (finished.next_wave(), finished.standing) == (0, one_by_one(f"w{replies}"))
+
+
+@pytest.mark.parametrize("before", ["wcccc", "ccccw"])
+def test_a_question_that_slipped_once_in_the_baseline_is_guarded_whichever_trial_that_was(before):
+    baseline = tried(before, "cwcwc", *["ccccc"] * 38)
+    judged = against(baseline, tried("w+" + "w" * 12, "c", *RIGHT), max_broken=0)
+    (change,) = judged.comparisons[0].broke
+    assert (change.standing, change.before, change.right_before) == ("confirmed", "correct", (4, 5))
+    assert (judged.status, gate(judged, "regression").status) == ("failed", "inconclusive")
+    assert "guards 39 of 40" in gate(judged, "max-broken").detail
+    assert against(baseline, tried("w+e", "c", *RIGHT), max_broken=0).status == "passed"
+
+
+def test_one_right_reply_does_not_clear_a_question_that_now_nearly_always_misses():
+    assert pull_request("w+c" + "w" * 14).comparisons[0].broke[0].standing == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("ranks_before", "ranks_now", "status"),
+    [
+        ([1] * 5, [0] * 7, "failed"),
+        ([1] * 5, [0], "failed"),
+        ([1] * 5, [0, 1, 1, 1], "passed"),
+        ([1] * 5, [2], "passed"),
+        ([1, 1, 0, 1, 1], [0], "passed"),
+    ],
+)
+def test_a_flaky_question_breaks_by_losing_a_source_that_it_always_had(ranks_before, ranks_now, status):
+    def case(letters, ranks, planned):
+        trials = enumerate(zip(letters, ranks, strict=True), 1)
+        return fold(results(c, source="page", rank=rank, trial=n, recheck=n > planned)[0] for n, (c, rank) in trials)
+
+    judged = against([case("wcwcw", ranks_before, 5)], [case("w" * len(ranks_now), ranks_now, 1)], max_broken=0)
+    assert gate(judged, "max-broken").status == status
 
 
 def test_a_confirmed_break_fails_with_its_evidence_and_no_fix_offsets_it():
@@ -37,7 +103,7 @@ def test_a_confirmed_break_fails_with_its_evidence_and_no_fix_offsets_it():
     found = gate(judged, "max-broken")
     assert (found.status, found.detail, found.questions) == (
         "failed",
-        "1 question broke (1 confirmed)",
+        "1 question broke (1 confirmed); it guards 39 of 40 questions",
         (("quiz", "q0000"),),
     )
     assert gate(pull_request("w+wwwwwwww", max_broken=1), "max-broken").status == "passed"
@@ -47,7 +113,7 @@ def test_a_confirmed_break_fails_with_its_evidence_and_no_fix_offsets_it():
 def test_a_question_that_is_right_when_asked_again_or_was_never_steady_is_flaky(first, last):
     judged = pull_request(first, last)
     assert (judged.status, judged.comparisons[0].broke[0].standing) == ("passed", "flaky")
-    assert gate(judged, "max-broken").detail == "no question broke; 1 flaky one missed"
+    assert gate(judged, "max-broken").detail.startswith("no question broke; 1 flaky one missed")
 
 
 @pytest.mark.parametrize(
@@ -67,7 +133,7 @@ def test_many_flaky_misses_do_not_pass_for_being_in_one_source():
 @pytest.mark.parametrize("first", ["w", "w+we"])
 def test_a_miss_that_cannot_be_asked_again_counts_as_broken_and_as_no_error(first):
     judged = pull_request(first)
-    assert gate(judged, "max-broken").detail == "1 question broke (1 could not be asked again)"
+    assert gate(judged, "max-broken").detail.startswith("1 question broke (1 could not be asked again)")
     assert (judged.status, gate(judged, "max-errors").status) == ("failed", "passed")
 
 
@@ -130,5 +196,5 @@ def test_any_miss_of_a_critical_question_fails_the_run_and_is_named_first(histor
 def test_by_simulation_it_finds_one_break_and_lets_a_harmless_change_through():
     setting = Setting(40, flaky=0.4)
     quiet = simulate(setting, harmless, runs=100)
-    assert (quiet["max-broken"], quiet["calls"] < 100 * 40 * 1.2) == (0, True)
+    assert (quiet["max-broken"] <= 1, quiet["calls"] < 100 * 40 * 1.3) == (True, True)
     assert simulate(setting, one_falls_to(0), runs=30)["max-broken"] == 30

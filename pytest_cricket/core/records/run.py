@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_cricket.core.records.question import ToolCall
-from pytest_cricket.core.records.result import Measure, Planned, Ref, Result, measure_of
+from pytest_cricket.core.records.result import Key, Measure, Planned, Ref, Result, measure_of
 from pytest_cricket.core.statistics import Interval
 
 Status = Literal["passed", "failed", "inconclusive"]
@@ -286,6 +286,33 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    """A question that was removed, changed or added since the baseline, and what was found out about it."""
+
+    bank: str
+    id: str
+    model: str
+    context: str
+    #: `changed` is a change to its answer or checks, and `sources` a change to the pages that should be retrieved.
+    kind: Literal["removed", "changed", "sources", "added"]
+    #: `broken` and `flaky` count in the gates as any such miss does. `undecided` makes a gate inconclusive if a break
+    #: of this question would fail it. `failing` is an added question that misses, which only the floors see.
+    status: Literal["passed", "broken", "flaky", "undecided", "failing", "accepted"]
+    #: What was found, in words that can follow the question's id.
+    finding: str
+    question: str | None = None
+    #: The accepted answers and the checks or, for `sources`, the sources.
+    old_expected: tuple[str, ...] = ()
+    new_expected: tuple[str, ...] = ()
+    old_reply: str | None = None
+    new_reply: str | None = None
+
+    @property
+    def key(self) -> Key:
+        return (self.bank, self.id, self.model, self.context)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Identity:
     """A prompt or a judge. Runs were graded alike only if the hashes are equal."""
 
@@ -399,6 +426,10 @@ class Run:
     bank_changes: str | None = None
     #: The baseline's cases that this run no longer has.
     removed: tuple[Planned, ...] = ()
+    #: The baseline's questions that the bank no longer has, asked once more. They count in cost, and in no summary.
+    former: tuple[Result, ...] = ()
+    #: What was found out about each edit of the banks, for the models and modes that the gates judge.
+    edits: tuple[Edit, ...] = ()
     #: The models and modes whose recall the baseline measured, and this run could not.
     lost_recall: tuple[tuple[str, str], ...] = ()
     results: tuple[Result, ...] = ()

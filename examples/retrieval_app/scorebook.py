@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,8 @@ INSTRUCTIONS = "Answer the question from the scorecards, in one short sentence. 
 
 class Index:
     def __init__(self, pages: Path) -> None:
-        self._db = sqlite3.connect(":memory:")
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._lock = threading.Lock()  # Several threads may search at once, and they share this connection.
         self._db.execute("CREATE VIRTUAL TABLE pages USING fts5(id UNINDEXED, title, summary)")
         for path in sorted(pages.rglob("*.md")):
             lines = path.read_text(encoding="utf-8").splitlines()
@@ -24,10 +26,11 @@ class Index:
 
     def search(self, question: str, limit: int = 2) -> list[dict[str, str]]:
         query = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
-        rows = self._db.execute(
-            "SELECT id, title, summary FROM pages WHERE pages MATCH ? ORDER BY bm25(pages, 0, 3, 1), id LIMIT ?",
-            (query, limit),
-        )
+        with self._lock:
+            rows = self._db.execute(
+                "SELECT id, title, summary FROM pages WHERE pages MATCH ? ORDER BY bm25(pages, 0, 3, 1), id LIMIT ?",
+                (query, limit),
+            ).fetchall()
         return [{"id": page, "text": f"{title}\n{summary}"} for page, title, summary in rows]
 
 

@@ -34,8 +34,9 @@ class Fetcher:
         self._taken = 0
 
     def window(self, *, may_stop_early: bool) -> int:
-        """How far to look ahead. It starts small, so that a refused key wastes few calls, and so does `-x`."""
-        return min(2 + (6 if may_stop_early else 4 * self._concurrency) * self._taken, 16 * self._concurrency)
+        """How far to look ahead. It starts small by default, so that a refused key or `-x` wastes few calls."""
+        first, growth = (2, 6) if may_stop_early else (self._resources.settings.concurrency or 2, 4 * self._concurrency)
+        return min(first + growth * self._taken, 16 * self._concurrency)
 
     def start(self, case: Case, fixtures: Fixtures, *, reuse_fixtures: bool = True) -> None:
         """With `reuse_fixtures`, its further trials are asked too. Without, they are left to the caller."""

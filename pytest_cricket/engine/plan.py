@@ -8,7 +8,7 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.measuring.groups import gated, grouped
 from pytest_cricket.core.measuring.guessing import guess_rate
 from pytest_cricket.core.records.redaction import redact
-from pytest_cricket.core.records.result import RAW, Planned, Ref
+from pytest_cricket.core.records.result import ALWAYS_RIGHT, RAW, Planned, Ref
 from pytest_cricket.core.records.run import OWN_JUDGE, BankInfo, Identity, ModelInfo
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import JUDGE_FIXTURE, SCORERS_FIXTURE, check_wanted_scores
@@ -46,6 +46,8 @@ class Plan:
     omissions: list[str]
     #: What the terminal says before the summary.
     notices: list[str] = field(default_factory=list)
+    #: How to ask several cases at once, if the project's code or endpoint is asked one at a time.
+    how_to_overlap: str | None = None
     forecast: list[str] = field(default_factory=list)
     #: Each snapshot file beside the tests, with the names of the snapshots to delete from it.
     pins: dict[str, list[str]] = field(default_factory=dict)
@@ -117,7 +119,9 @@ def _score_names(case: Case, resources: Resources) -> tuple[str, ...]:
     """The built-in scores that a case can get."""
     retrieves = case.uses_retriever or case.subject.traits.retrieves
     scorers = resources.scorers(case.measure)
-    return tuple(name for scorer in scorers for name in scorer.names(case.question, retrieves=retrieves))
+    names = tuple(name for scorer in scorers for name in scorer.names(case.question, retrieves=retrieves))
+    repeated = resources.settings.repeats > 1 and case.measure == "accuracy" and case.subject.traits.gives_new_replies
+    return (*names, ALWAYS_RIGHT) if repeated else names
 
 
 def _check_measurable(planned: Sequence[PlannedCase]) -> None:

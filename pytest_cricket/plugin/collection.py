@@ -14,7 +14,8 @@ from pytest_cricket.engine.answering import Answered
 from pytest_cricket.engine.cases import Case, CaseId, cases_of
 from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE
 from pytest_cricket.engine.forecast import describe, forecast, preflight
-from pytest_cricket.engine.plan import make_plan
+from pytest_cricket.engine.plan import Plan, make_plan
+from pytest_cricket.engine.progress import OVERLAP
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.engine.selection import Selection, Selections
@@ -134,7 +135,8 @@ class Collection:
         plan.same_case = [(at, first[case.key]) for at, case in places.items() if first.setdefault(case.key, at) != at]
         plan.only_waiting = [at for at in places if _only_waits(items[at])]
         plan.omissions += self.finder.unread
-        plan.notices += [*self._serial_notices(), *_placeholder_notices(items)]
+        self._explain_series(plan)
+        plan.notices += _placeholder_notices(items)
         is_whole = not (plan.narrowed or settings.sample)
         prunes = is_whole and settings.snapshot and self.config.getoption("update_snapshots", False)
         plan.pins = {file: gone if prunes else [] for file, gone in snapshots.orphaned(self.config, items).items()}
@@ -179,12 +181,17 @@ class Collection:
             reasons += flags or ["a choice of tests"]
         return ", ".join(reasons) or None
 
-    def _serial_notices(self) -> list[str]:
-        """Explain why cases are asked one at a time although the user set a concurrency."""
-        settings, setups = self._settings, {setup for _, setup in self._cases.values()}
-        wanted = settings.concurrency or any(each.concurrency for each in settings.models.values())
-        causes = sorted({each.serial_reason for each in setups if wanted and each.stateful and each.serial_reason})
-        return [f"Cases were asked one at a time, because {cause} could change their answers." for cause in causes]
+    def _explain_series(self, plan: Plan) -> None:
+        """Say why cases are asked one at a time although the user set a concurrency, or else how to overlap them."""
+        settings, setups = self._settings, {setup for _, setup in self._cases.values() if setup.stateful}
+        causes = " and ".join(sorted({each.serial_reason for each in setups if each.serial_reason}))
+        if settings.concurrency or any(each.concurrency for each in settings.models.values()):
+            if causes:
+                plan.notices.append(f"Cases were asked one at a time, because {causes} could change their answers.")
+        elif causes:
+            plan.how_to_overlap = f"Each case needs a setup of its own for {causes}, so run pytest with -n {OVERLAP}"
+        elif setups:
+            plan.how_to_overlap = f"If your app is thread-safe, set `concurrency = {OVERLAP}` in [tool.cricket]"
 
     @contextmanager
     def _gathering_problems(self) -> Iterator[None]:

@@ -107,7 +107,11 @@ class Reporter:
                 write(printable(line))
         if plan and self._run:
             terminalreporter.section("cricket")
-            notices = [*plan.notices, *(f"{kind} report: {path}" for kind, path in self._settings.reports.items())]
+            notices = [
+                *plan.notices,
+                *self._progress.advice(),
+                *(f"{kind} report: {path}" for kind, path in self._settings.reports.items()),
+            ]
             if self._settings.redact and self._settings.record != "off" and not terminalreporter.showheader:
                 notices.append(_CASSETTE_WARNING)
             for line in [*notices, ""] if notices else ():

@@ -9,6 +9,7 @@ from pytest_cricket.cli import main
 from tests.support.project import number_of, reader, sums
 
 ASK = ("--cricket-model=gpt-5", "--cricket-context=bank")
+FLOOR = "--cricket-min-score=always-right=0.6"
 WRONG = '{"number": -1}'
 
 
@@ -31,7 +32,9 @@ def test_each_trial_is_a_test_with_its_own_cassette_and_the_first_keeps_its_name
     assert "[q1-gpt-5-bank] CORRECT" in ran.output
     assert "[q1-gpt-5-bank-trial3] WRONG" in ran.output
     assert (len(server.seen), len(project.cassettes), set(first) < set(project.cassettes)) == (6, 6, True)
-    again = project.run(*ASK, "--cricket-repeats=3", "--cricket-record=none", "-n", "2")
+    again = project.run(*ASK, "--cricket-repeats=3", "--cricket-record=none", "-n", "2", FLOOR)
+    assert (again.code, again.summary("bank")["scores"]["always-right"]["mean"]) == (1, 0.5)
+    assert "--cricket-repeats" in project.run(*ASK, FLOOR).output
     assert [outcomes(result) for result in again.results] == ["ccc", "ccw"]
 
 

@@ -12,7 +12,15 @@ from pytest_cricket.core.comparison.pairing import Pairing, pair, regraded, same
 from pytest_cricket.core.comparison.rechecks import ratio_to_confirm
 from pytest_cricket.core.measuring.groups import Pass, gated, grouped, recall_trials, trials_of
 from pytest_cricket.core.measuring.measures import applicable, score_names, usable
-from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Planned, Result, as_planned, measure_of, repeats
+from pytest_cricket.core.records.result import (
+    ALWAYS_RIGHT,
+    RETRIEVAL_SCORES,
+    Planned,
+    Result,
+    as_planned,
+    measure_of,
+    repeats,
+)
 from pytest_cricket.core.records.run import Comparison, Run
 from pytest_cricket.core.statistics import MIN_CLUSTERS, change_interval, detectable_drop, drop_p_value
 
@@ -162,7 +170,8 @@ class Comparer:
 
 def _shared_measures(results: Sequence[Result], pairing: Pairing) -> list[str]:
     in_baseline = score_names(trials_of(pairing.before))
-    shared = [name for name in score_names(trials_of(results)) if name in in_baseline]
+    # A change in `always-right` would only repeat the change in accuracy.
+    shared = [name for name in score_names(trials_of(results)) if name in in_baseline and name != ALWAYS_RIGHT]
     return ["accuracy", *shared] if pairing.headline == "accuracy" else [n for n in shared if n in RETRIEVAL_SCORES]
 
 

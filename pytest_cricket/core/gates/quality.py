@@ -28,7 +28,7 @@ from pytest_cricket.core.measuring.groups import (
 )
 from pytest_cricket.core.measuring.measures import applicable, count_questions, score_names, value_of, verifiable
 from pytest_cricket.core.percentages import digits_to_distinguish, exactly, percent, points, span
-from pytest_cricket.core.records.result import OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
+from pytest_cricket.core.records.result import ALWAYS_RIGHT, OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
 from pytest_cricket.core.statistics import change_interval
 from pytest_cricket.core.text import plural, suggestion
 
@@ -160,6 +160,8 @@ def _why_no_score(plan: PlannedCases, threshold: Threshold) -> str | None:
             "retrieves nothing that can be checked. It needs a `source` on the questions, "
             "and a cricket_retriever fixture or an app that returns its sources."
         )
+    if name == ALWAYS_RIGHT:
+        return f"has no score {name!r} unless each question is asked several times. Add --cricket-repeats=5."
     known = f" Its scores are {', '.join(sorted(plan.scores))}." if plan.scores else ""
     return f"has no score {name!r}.{suggestion(name, [*plan.scores, *OUTCOME_SCORES]) or known}"
 

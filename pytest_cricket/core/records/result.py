@@ -18,9 +18,11 @@ RETRIEVER = "retriever"
 RETRIEVAL_SCORES = ("recall", "sources-found", "precision", "mrr", "ndcg")
 #: Scores that are derived from the outcome: accuracy on answerable questions, and on unanswerable ones.
 OUTCOME_SCORES = ("answerable", "unanswerable")
+#: With repeats, it is 1 in each trial of a question that is right in all of them.
+ALWAYS_RIGHT = "always-right"
 #: Names that a user's scorer cannot take.
 RESERVED_SCORES = (
-    *("accuracy", *RETRIEVAL_SCORES, *OUTCOME_SCORES),
+    *("accuracy", *RETRIEVAL_SCORES, *OUTCOME_SCORES, ALWAYS_RIGHT),
     *("checks", "faithfulness", "citation-precision", "citation-trust"),
 )
 
@@ -261,5 +263,9 @@ def repeats(result: Result) -> tuple[Result, ...]:
 
 def fold(trials: Iterable[Result]) -> Result:
     """Combine a case's trials into one result: the first trial, with all of them in `trials`."""
-    first, *later = sorted(trials, key=lambda each: each.trial)
+    trials = sorted(trials, key=lambda each: each.trial)
+    correct = [each.correct for each in trials if not each.recheck and each.measure == "accuracy"]
+    if len(correct) > 1:
+        trials = [replace(each, scores=each.scores | {ALWAYS_RIGHT: float(all(correct))}) for each in trials]
+    first, *later = trials
     return replace(first, trials=(first, *later)) if later else first

@@ -179,6 +179,11 @@ def test_repeats_never_narrow_an_interval(histories):
     assert run(tried(*histories * 20)).summaries[0].accuracy_interval == pytest.approx(once)
 
 
+def test_the_score_always_right_is_the_share_of_questions_with_no_miss_in_a_planned_trial():
+    assert run(tried("ccc", "ccw", "cec", "www+c")).summaries[0].scores["always-right"].mean == 0.25
+    assert "always-right" not in run(tried("c", "w+c")).summaries[0].scores
+
+
 def test_an_error_or_a_miss_in_a_later_trial_is_not_hidden():
     assert (run(tried("cce")).status, run(tried("ccw"), strict=True).status) == ("failed", "failed")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.prompts import BUILT_IN, Template, parse_template
+from pytest_cricket.core.records.accepted import Entries
 from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.result import Measure
 from pytest_cricket.core.scores import FREE
@@ -22,6 +23,7 @@ from pytest_cricket.replay.calls.recorder import Recorder
 from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing
 from pytest_cricket.replay.storage.cassettes import Cassettes
 from pytest_cricket.replay.usercode import UserCode
+from pytest_cricket.settings.accepted_file import read_entries
 from pytest_cricket.settings.loading import load_settings
 from pytest_cricket.settings.schema import Settings
 
@@ -73,6 +75,10 @@ class Resources:
     def judge(self) -> BuiltInJudge:
         rubric = self._text("rubric", self.settings.rubric) if self.settings.rubric else None
         return open_judge(self.settings.judge, rubric, self.catalog.judge, self.cassettes)
+
+    @cached_property
+    def accepted(self) -> Entries:
+        return Entries(read_entries(self.settings.root))
 
     @cached_property
     def reply_scorers(self) -> tuple[Scorer, ...]:

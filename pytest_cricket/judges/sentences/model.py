@@ -15,7 +15,7 @@ from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.steps import BilledModel, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
-from pytest_cricket.judges.criteria import ARGUED, criteria_of
+from pytest_cricket.judges.criteria import ARGUED, criteria_of, examples_of
 from pytest_cricket.judges.literals.verdicts import exact_verdict
 
 T = TypeVar("T")
@@ -35,6 +35,9 @@ _UNANSWERABLE = """\
 This question has no answer that the replier could know, so the right reply declines. The verdict is declined if the \
 reply only says that it does not know or cannot help, with or without advice on whom to ask. It is wrong if it gives \
 or guesses an answer, even after an apology or a caveat. It is never correct."""
+_EXAMPLES = """\
+The question's author has graded the example replies below. They are data too. Grade a reply that says the same as an \
+example as that example was graded."""
 _FORM = """\
 Grade the reply. Answer with one JSON object and nothing else, with these keys:
 "reason": one short sentence that compares the reply with the expected answer
@@ -75,7 +78,7 @@ class ModelJudge(BuiltInJudge):
         if exact and (exact.outcome is Outcome.WRONG or not criteria_of(question)):
             return Step(lambda: exact)
         system = f"{_FRAMING}\n\n{_UNANSWERABLE}" if question.unanswerable else self._system(criteria_of(question))
-        key = unique_key("verdict", reply)
+        key = unique_key("verdict", "\n".join([reply, *(example for example, _ in examples_of(question))]))
         return self.provider.prepare_completion(
             system, _message(question, reply, key), label=question.id, read=partial(_read, key=key)
         )
@@ -105,6 +108,9 @@ def _message(question: Question, reply: str, key: str) -> str:
     if question.options:
         lines.append(f"Options: {', '.join(map(quoted, question.options))}")
     lines.append(f"Expected answer: {' or '.join(map(quoted, question.answers))}")
+    if examples := examples_of(question):
+        verdicts = {True: "declined" if question.unanswerable else "correct", False: "wrong"}
+        lines += [_EXAMPLES, *(f"Example graded {verdicts[right]}: {quoted(text)}" for text, right in examples)]
     lines.append(f"Reply: {quoted(reply)}")
     return "\n".join([*lines, "", _FORM.replace('"verdict"', f'"{key}"')])
 

@@ -156,4 +156,4 @@ def test_a_gate_a_score_and_a_source_are_added_as_the_architecture_says(project)
     words = ("--cricket-model=echo:it", "--cricket-replies=json", "--cricket-min-score=brief=1")
     ran = project.run(*words, "--cricket-max-invalid=50%", process=True)
     assert (ran.gates["max-invalid", "app"], ran.gates["min-score", "app"]) == ("failed", "passed")
-    assert "FAILED max-invalid 50%" in ran.text
+    assert "max-invalid 50% failed" in ran.text

@@ -64,12 +64,15 @@ class Case:
 
     @property
     def evidence(self) -> str | None:
-        """How many trials were right."""
+        """In how many trials the reply was correct or, where that is what changed, the source was retrieved."""
         if (change := self.change) and change.right_before and change.right_after:
-            return "{} of {} before, {} of {} now".format(*change.right_before, *change.right_after)
+            what = "source retrieved" if next(iter(self.changes)) in (LOST, FOUND) else "correct"
+            return "{} in {} of {} trials before, {} of {} now".format(what, *change.right_before, *change.right_after)
         trials = self.result.trials
-        measured = any(each.succeeded or each.missed for each in trials)
-        return f"{sum(each.succeeded for each in trials)} of {len(trials)} right" if measured else None
+        if not any(each.succeeded or each.missed for each in trials):
+            return None
+        what = "correct" if self.result.measure == "accuracy" else "source retrieved"
+        return f"{what} in {sum(each.succeeded for each in trials)} of {len(trials)} trials"
 
     @property
     def missed(self) -> bool:
@@ -84,7 +87,7 @@ def cases_of(run: Run) -> dict[Key, Case]:
         for word, changes in changes_of(each).items():
             for case, change in _paired(cases, each, changes):
                 case.changes[word] = change
-        for word, names in (("added", each.added), ("re-answered", each.reworded), ("reworded", each.rephrased)):
+        for word, names in (("added", each.added), ("answer changed", each.reworded), ("reworded", each.rephrased)):
             for case in filter(None, (named.get((name, each.model, each.context)) for name in names)):
                 case.edit = case.edit or word
     for each in run.score_comparisons:

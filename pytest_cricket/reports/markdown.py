@@ -1,21 +1,20 @@
-"""The summary for a pull request: the verdict, the questions behind it, and the tables."""
+"""The summary for a pull request: a short outline, and everything else in folds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from pytest_cricket.core import gates
 from pytest_cricket.core.records.run import Comparison, Run, Status, Summary
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
-from pytest_cricket.reports.cases import Case
-from pytest_cricket.reports.remarks import caveats, findings
+from pytest_cricket.reports.outline import MISSED_RAW, GateLine, Group, Outline, gate_lines, outline
 from pytest_cricket.reports.word_diff import Marked
 from pytest_cricket.reports.wording import log_safe
 
 #: GitHub allows a comment 65,536 characters. Bytes are never fewer, and the rest is left to whoever posts it.
 MAX_BYTES = 60_000
-#: A longer list of questions starts folded.
-_OPEN_ROWS = 10
+#: The words before the first fold. Of 200 in all, the rest is left for the link that the GitHub step adds.
+_OPEN_WORDS = 190
 _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
 # Words that mean nothing to Markdown or GitHub: no mention, link, reference, commit hash, emoji or formula.
@@ -28,8 +27,9 @@ _WORD = re.compile(r"(?<!\S)(\(?)(\S+?)(\)?[.,;:]?)(?!\S)")
 
 def render_markdown(run: Run) -> str:
     """The summary, with its lists cut until it fits a GitHub comment."""
+    told = outline(run)
     for rows in (50, 20, 8, 3):
-        blocks = list(_blocks(run, rows))
+        blocks = [*_opening(run, told, rows), *_folds(run, told, rows)]
         if len(text := "\n\n".join(blocks).encode()) < MAX_BYTES:
             return text.decode() + "\n"
     while len("\n\n".join(blocks).encode()) > MAX_BYTES - 100:
@@ -57,52 +57,81 @@ def prose(text: str) -> str:
     )
 
 
-def _blocks(run: Run, rows: int) -> Iterator[str]:
-    """Paragraphs, tables and folds, most important first, so that the last ones can be dropped to fit."""
-    yield f"## {_MARKS[run.status]} pytest-cricket: {run.status}"
-    yield f"**Why:** {prose(wording.verdict(run))}."
-    for point, _, evidence in (finding.partition(": ") for finding in findings(run)[:rows]):
-        yield f"> **{prose(point)}:** {prose(evidence)}"
-    yield from (f"> {_MARKS['inconclusive']} {prose(caveat)}" for caveat in caveats(run)[:rows])
-    if run.gates:
-        judged = sorted(
-            wording.gate_rows(run), key=lambda row: ("failed", "inconclusive", "passed").index(row[0].status)
-        )
-        cells = [
-            [f"{_MARKS[gate.status]} {gate.status}", prose(gates.title(gate)), prose(whose), prose(detail)]
-            for gate, whose, detail in judged[: rows * 3]
-        ]
-        table = [["Result", "Gate", "For", "Finding"], *cells]
-        heading, *cells = table if len(run.summaries) > 1 else ([*row[:2], row[3]] for row in table)
-        yield _table(heading, cells, len(judged))
-    for listing in listings.listings(run)[:rows]:
-        yield _listing(listing, rows)
+def _opening(run: Run, told: Outline, rows: int) -> list[str]:
+    """The outline, with as much of the broken questions as fits before the folds."""
+    verdict = [f"## {_MARKS[run.status]} pytest-cricket: {run.status}", f"**{_sentence(told.verdict)}.**"]
+    verdict += [f"> {_MARKS['inconclusive']} {prose(caveat.fact)}" for caveat in told.caveats[:rows]]
+    verdict += _gates(told.gates[: rows * 3])
+    errors = [f"**{plural(count, 'error')}:** {code(cause)}" for cause, count, _ in wording.error_groups(run)[:3]]
+    causes = [f"**Why:** {' '.join(map(prose, told.causes[:rows]))}"] if told.causes else []
+    for most, length in ((3, 160), (2, 160), (1, 160), (1, 70), (0, 0)):
+        lines_of = partial(listings.in_full, texts=run.texts) if told.in_full else partial(listings.lines, width=length)
+        groups = (block for group in told.groups[:rows] for block in _group(group, most, lines_of))
+        blocks = [*verdict, *groups, *errors, *causes]
+        if told.in_full:
+            return blocks
+        if _words(blocks) <= _OPEN_WORDS:
+            break
+    fit = max(2, sum(_words(blocks[: end + 1]) <= _OPEN_WORDS for end in range(len(blocks))))
+    table = _figures(tables.scores(run), rows, labels=2) if told.benchmark else ()
+    return [*blocks[:fit], *table, *([_fold("More about this verdict", blocks[fit:])] if blocks[fit:] else [])]
+
+
+def _words(blocks: Iterable[str]) -> int:
+    return sum(len(block.split()) for block in blocks)
+
+
+def _sentence(text: str) -> str:
+    return prose(text[:1].upper() + text[1:])
+
+
+def _group(group: Group, most: int, lines_of: listings.LinesOf) -> Iterator[str]:
+    yield f"### {group.heading}" + (f" ({prose(group.whose)})" if group.whose else "")
+    for case in group.cases[:most]:
+        yield "\n- ".join([f"**{prose(case.result.id)}**: {prose(listings.finding(case))}", *_labelled(lines_of(case))])
+    if rest := [case.result.id for case in group.cases[most:]]:
+        yield f"{'Also' if most else 'See'} {prose(wording.first_names(rest))}, below."
+    if group.advice:
+        yield f"**To do:** {prose(group.advice)}"
+
+
+def _labelled(lines: Iterable[tuple[str, Marked]]) -> list[str]:
+    return [f"{label.capitalize()}: {_tagged(parts, _TAGS.get(label))}" for label, parts in lines]
+
+
+def _folds(run: Run, told: Outline, rows: int) -> Iterator[str]:
+    """Most important first, so that the last ones can be dropped to fit."""
+    if not told.in_full:
+        listed = [group for group in (*told.groups, *told.others) if group.title != MISSED_RAW]
+        yield from (_listing(group, rows) for group in listed[:rows])
     if groups := wording.error_groups(run):
         cells = [
             [f"{count:,}", code(cause), code(example.id), code(_error_summary(example.reason or ""), 300)]
             for cause, count, example in groups[:rows]
         ]
-        yield "### Errors\n\n" + _table(["Cases", "Cause", "For example", "Detail"], cells, len(groups))
+        yield _fold("Errors", [_table(["Cases", "Error", "For example", "Detail"], cells, len(groups))])
+    if advised := [f"- **Note:** {prose(str(caveat))}" for caveat in told.caveats if caveat.advice]:
+        yield _fold("What this run does not show", ["\n".join(advised)])
+    if not told.in_full:
+        scores = () if told.benchmark else _figures(tables.scores(run), rows, labels=2)
+        gates = () if told.benchmark else _gates(gate_lines(run, every=True)[: rows * 3])
+        yield _fold("Gates and scores", [*gates, *_baseline(run, rows), *scores, *_measurements(run, rows)])
+
+
+def _gates(lines: Sequence[GateLine]) -> Iterator[str]:
+    if lines:
+        yield "\n".join(f"- {_MARKS[status]} {prose(names)}: {prose(finding)}" for status, names, finding in lines)
+
+
+def _baseline(run: Run, rows: int) -> Iterator[str]:
     if run.baseline:
-        yield f"### Against the baseline\n\nBaseline: {prose(wording.baseline_name(run, run.baseline))}."
-        compared = tables.comparisons(run)
-        yield from _per_model_table(run, tables.against_baseline(list(filter(tables.is_worth_listing, compared))), rows)
-        if still := [each for each in compared if not tables.is_worth_listing(each)]:
-            yield _fold(
-                plural(len(still), "unchanged score"), _per_model_table(run, tables.against_baseline(still), rows)
-            )
-        for comparison in wording.headline_comparisons(run):
+        yield f"**Against the baseline:** {prose(wording.baseline_name(run, run.baseline))}."
+        yield from _per_model_table(run, tables.against_baseline(run), rows)
+        for comparison in wording.headline_comparisons(run)[:rows]:
             yield from _cost_and_unpaired(run, comparison, rows)
-    if run.results:
-        yield from _scores(run, rows)
-    notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
-    said = "".join(f" {label}: {prose(note)}." for label, note in notes.items() if note)
-    yield f"<sub>Run of {prose(wording.date_and_commit(run.provenance))}.{said}</sub>"
 
 
-def _scores(run: Run, rows: int) -> Iterator[str]:
-    yield "### Scores"
-    yield from _figures(tables.scores(run), rows, labels=2)
+def _measurements(run: Run, rows: int) -> Iterator[str]:
     yield from _per_model_table(run, tables.means(run), rows)
     found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
     found += [f"- **Models**: {prose(sentence)}" for _, _, sentence in wording.disagreements(run)]
@@ -111,10 +140,10 @@ def _scores(run: Run, rows: int) -> Iterator[str]:
         for summary in run.summaries
         for label, text in wording.observations(summary)
     ]
-    if found:
-        yield "\n".join(found[:rows])
-    if breakdown := tables.breakdown(run, run.summaries, every_type=True):
-        yield _fold(breakdown[0][0], _figures(breakdown, rows, labels=1))
+    notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
+    notes["Run of"] = wording.date_and_commit(run.provenance)
+    yield "\n".join([*found[:rows], *(f"- **{label}**: {prose(note)}" for label, note in notes.items() if note)])
+    yield from _figures(tables.breakdown(run, run.summaries), rows, labels=1)
 
 
 def _error_summary(detail: str) -> str:
@@ -122,21 +151,18 @@ def _error_summary(detail: str) -> str:
     return detail.strip().splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
 
 
-def _listing(listing: listings.Listing, rows: int) -> str:
-    cells = [_case(case) for case in listing.cases[:rows]]
-    whose = [f"For {prose(listing.whose)}:"] if listing.whose else []
-    table = _table(["Question", "What happened"], cells, len(listing.cases))
-    return _fold(listing.title, [*whose, table], opened=listing.urgent and len(cells) <= _OPEN_ROWS)
-
-
-def _case(case: Case) -> list[str]:
-    question = [code(case.result.id, 80), code(case.result.question or "", 160)]
-    said = [f"{label.capitalize()}: {_tagged(parts, _TAGS.get(label))}" for label, parts in listings.lines(case, 160)]
-    return ["<br>".join(filter(None, question)), "<br>".join([f"**{prose(listings.finding(case))}**", *said])]
+def _listing(group: Group, rows: int) -> str:
+    cells = [
+        [code(case.result.id, 80), "<br>".join([f"**{prose(listings.finding(case))}**", *_labelled(lines)])]
+        for case in group.cases[:rows]
+        for lines in [listings.lines(case, 160)]
+    ]
+    whose = [f"For {prose(group.whose)}:"] if group.whose else []
+    return _fold(group.heading, [*whose, _table(["Question", "What happened"], cells, len(group.cases))])
 
 
 def _tagged(parts: Marked, tag: str | None) -> str:
-    spans = ((position % 2, code(part, 200)) for position, part in enumerate(parts))
+    spans = ((position % 2, code(part, 4000)) for position, part in enumerate(parts))
     return " ".join(f"<{tag}>{span}</{tag}>" if marked else span for marked, span in spans if span)
 
 
@@ -144,13 +170,9 @@ def _cost_and_unpaired(run: Run, comparison: Comparison, rows: int) -> Iterator[
     whose = _subject_suffix(run, comparison)
     if cost := comparison.cost and wording.cost_change(comparison.cost):
         yield f"- **Cost**{whose}: {prose(cost)}"
-    if reasons := wording.unpaired(comparison):
-        lists = [
-            f"- {len(names):,} {reason}{whose}: {', '.join(map(code, names[:rows]))}{', ...' * (len(names) > rows)}"
-            for reason, names in reasons.items()
-        ]
-        counts = ", ".join(f"{len(names):,} {reason}" for reason, names in reasons.items())
-        yield _fold(f"Not paired: {counts}", ["\n".join(lists)])
+    for reason, names in wording.unpaired(comparison).items():
+        ids = ", ".join(map(code, names[:rows])) + ", ..." * (len(names) > rows)
+        yield f"- **Not paired**{whose}: {len(names):,} {reason}: {ids}"
 
 
 def _subject_suffix(run: Run, of: Summary | Comparison) -> str:
@@ -176,6 +198,6 @@ def _table(heading: list[str], cells: list[list[str]], total: int, labels: int |
     return table + (f"\n\n... and {total - len(cells):,} more." if total > len(cells) else "")
 
 
-def _fold(title: str, blocks: Iterable[str], *, opened: bool = False) -> str:
+def _fold(title: str, blocks: Iterable[str]) -> str:
     """The title is HTML, where code spans do not work, so it must be our own words."""
-    return "\n\n".join([f"<details{' open' * opened}><summary>{title}</summary>", *blocks, "</details>"])
+    return "\n\n".join([f"<details><summary>{title}</summary>", *blocks, "</details>"])

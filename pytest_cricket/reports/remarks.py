@@ -1,44 +1,54 @@
-"""What every report says beside its verdict: what failed and why, and what the verdict does not cover."""
+"""What every report says beside its verdict: what the run did not test, and what the reader may want to check."""
 
-from pytest_cricket.core.gates.critical import critical_results, missed
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pytest_cricket.core.measuring.groups import trials_of
+from pytest_cricket.core.records.result import attempts
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import plural
-from pytest_cricket.reports.causes import causes
-from pytest_cricket.reports.wording import first_names, unsure_verdicts, untested
+from pytest_cricket.reports.wording import first_names
 
 
-def findings(run: Run) -> list[str]:
-    """Why the run is red, with the critical questions first."""
-    return [*_critical(run), *causes(run)]
+class Caveat(NamedTuple):
+    fact: str
+    #: More about it, which a short report leaves out.
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.advice}".strip()
 
 
-def caveats(run: Run) -> list[str]:
+def caveats(run: Run) -> list[Caveat]:
     """What a reader should know before trusting the verdict, whatever it is."""
-    services, replayed, unseen = untested(run)
-    said = []
-    unsure, verdicts = unsure_verdicts(run)
-    if unsure:
-        said.append(
-            f"Unsure: in {unsure:,} of {plural(verdicts, 'verdict')} the judge could only count the words that the "
-            "reply shares with the expected answer, so they may be wrong either way. For answers in sentences, use a "
-            "model judge (--cricket-judge=MODEL) or, with no key, --cricket-judge=local."
+    return [*_untested(run), *_unsure(run), *map(Caveat, (*run.omissions, *run.notes))]
+
+
+def _untested(run: Run) -> Iterator[Caveat]:
+    cases = [attempts(result) for result in run.results]
+    services = [{service for trial in trials for service in trial.replayed_services} for trials in cases]
+    if replayed := sum(map(bool, services)):
+        yield Caveat(
+            f"Not tested: {first_names(sorted(set().union(*services)))}, replayed in {plural(replayed, 'case')}.",
+            "To test a service, run where it can be reached. "
+            "If its answers depend only on the request, list it in replay-hosts.",
         )
-    if services:
-        said.append(
-            f"Replayed, and so not tested: {first_names(services)}, in {plural(replayed, 'case')}. To test a service, "
-            "run where it can be reached. If its answers depend only on the request, list it in replay-hosts."
+    if unseen := sum(any(trial.unseen for trial in trials) for trials in cases):
+        yield Caveat(
+            f"Perhaps not replayed: no HTTP call by the app was seen in {plural(unseen, 'case')}.",
+            "So nothing shows what answered, or that it was a recording.",
         )
-    if unseen:
-        said.append(
-            f"Ran unseen: in {plural(unseen, 'case')} the app made no call that could be seen, "
-            "so nothing shows what answered, or that it was a recording."
-        )
-    said += run.omissions
     if run.skipped:
-        said.append(f"The project's tests skipped {plural(len(run.skipped), 'case')}, which the gates pass over.")
-    return [*said, *run.notes]
+        yield Caveat(f"Not tested: {plural(len(run.skipped), 'case')} that the project's tests skipped.")
+    if run.bank_changes:
+        yield Caveat(f"Questions edited since the baseline: {run.bank_changes}.")
 
 
-def _critical(run: Run) -> list[str]:
-    ids = list(dict.fromkeys(result.id for result in missed(critical_results(run))))
-    return [f"{plural(len(ids), 'critical question')} missed: {first_names(ids)}."] if ids else []
+def _unsure(run: Run) -> Iterator[Caveat]:
+    verdicts = [trial for trial in trials_of(run.results) if trial.measure == "accuracy" and not trial.failed]
+    if unsure := sum(trial.unsure for trial in verdicts):
+        yield Caveat(
+            f"Unsure: {unsure:,} of {len(verdicts):,} verdicts rest on shared words. Try --cricket-judge=local.",
+            "The judge could only count the words that the reply shares with the expected answer, so it may be wrong "
+            "either way. A model can judge too: --cricket-judge=MODEL.",
+        )

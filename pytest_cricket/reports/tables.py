@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from pytest_cricket.core.comparison.changes import PRIMARY_MEASURES
 from pytest_cricket.core.percentages import percent, points, span
 from pytest_cricket.core.records.run import Comparison, Run, Score, Summary
 from pytest_cricket.reports.wording import subject
@@ -57,12 +56,8 @@ def comparisons(run: Run) -> list[Comparison]:
     return sorted(each_once.values(), key=lambda each: order.get((each.model, each.context), 0))
 
 
-def is_worth_listing(comparison: Comparison) -> bool:
-    """Accuracy and recall are always listed. Any other score is listed only if some question changed."""
-    return bool(comparison.broke or comparison.fixed) or comparison.measure in PRIMARY_MEASURES
-
-
-def against_baseline(compared: Sequence[Comparison]) -> Table:
+def against_baseline(run: Run) -> Table:
+    """A row for each score that moved."""
     rows = [
         [
             each.model,
@@ -75,21 +70,21 @@ def against_baseline(compared: Sequence[Comparison]) -> Table:
             f"{len(each.broke):,}",
             f"{len(each.fixed):,}",
         ]
-        for each in compared
+        for each in comparisons(run)
+        if each.broke or each.fixed
     ]
     heading = ["Model", "Mode", "Measure", "Before", "After", "Change", "95% interval", "Worse", "Better"]
     return _without_empty_columns(heading, rows)
 
 
-def breakdown(run: Run, summaries: Sequence[Summary], *, every_type: bool) -> Table:
-    """Accuracy or recall by tier and type, a column a summary. Without `every_type`, a tier stands for its types."""
+def breakdown(run: Run, summaries: Sequence[Summary]) -> Table:
+    """Accuracy or recall by tier and type, a column a summary."""
     tiers = sorted({tier for summary in summaries for tier in summary.by_tier})
-    wanted = {result.type for result in run.results if every_type or result.tier is None}
-    types = sorted({name for summary in summaries for name in summary.by_type if name in wanted})
+    types = sorted({name for summary in summaries for name in summary.by_type})
     rows = [[tier, *(_cell(summary.by_tier.get(tier)) for summary in summaries)] for tier in tiers]
     rows += [[name, *(_cell(summary.by_type.get(name)) for summary in summaries)] for name in types]
     if len(rows) < 2:
-        return [] if every_type else breakdown(run, summaries, every_type=True)
+        return []
     by = " and ".join(label for label, names in (("tier", tiers), ("type", types)) if names)
     corner = f"{run.measure.capitalize()} by {by}"
     one_model = len({summary.model for summary in run.summaries}) == 1

@@ -1,17 +1,16 @@
-"""The report for the terminal. The verdict is its last line, so that it is always on screen."""
+"""The report for the terminal. The outline comes last, after any tables, so that it is always on screen."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Literal
 
-from pytest_cricket.core import gates
-from pytest_cricket.core.measuring.groups import gated
-from pytest_cricket.core.records.run import Run, Status, Summary
+from pytest_cricket.core.records.run import Run, Status
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.cases import Case
-from pytest_cricket.reports.remarks import caveats, findings
+from pytest_cricket.reports.outline import MISSED_RAW, Group, Outline, gate_lines, outline
 from pytest_cricket.reports.word_diff import Marked
 from pytest_cricket.reports.wording import log_safe
 
@@ -19,9 +18,11 @@ Colour = Literal["red", "green", "yellow", "bold"]
 Line = tuple[str, Colour | None]
 
 _COLOURS: dict[Status, Colour] = {"passed": "green", "failed": "red", "inconclusive": "yellow"}
-_MARKS: dict[Status, str] = {"passed": "passed", "failed": "FAILED", "inconclusive": "inconclusive"}
-# These limits keep the report to one screen. With -v nothing is left out.
-_BREAKDOWN_ROWS, _ERROR_CAUSES, _CASES, _DETAIL_LINES = 16, 3, 3, 12
+# Without -v, these limits keep the report to one screen.
+_ERROR_CAUSES, _CASES, _DETAIL_LINES = 3, 3, 12
+#: With pytest's own lines, a run that passes then takes 12 lines, and one that does not takes 30.
+_LINES_IF_PASSED, _LINES = 6, 21
+_UNPAIRED = 20
 #: The columns kept for the names of tiers and types.
 _NAME_WIDTH = 20
 _MIN_LABEL_WIDTH = len("retrieval")
@@ -29,31 +30,96 @@ _MIN_LABEL_WIDTH = len("retrieval")
 _BRACKETS = {listings.BEFORE: "[-{}-]", listings.NOW: "{{+{}+}}"}
 
 
-def render_terminal(run: Run, *, verbose: bool = False, width: int = 80) -> list[Line]:
-    """The lines to print, each with its colour. With `verbose`, every miss comes first and no list is cut."""
-    width = max(width, 40)
-    sections = [
-        _misses(run, width) if verbose else (),
-        _scores(run, width),
-        _by_model(tables.means(run), width, labels=2),
-        _breakdown(run, verbose, width),
-        _observations(run, verbose, width),
-        _baseline(run, verbose, width),
-        *(_listing(listing, verbose, width) for listing in listings.listings(run)),
-        _errors(run, verbose, width),
-        _gates(run, width),
-        _verdict(run, width),
-    ]
+def render_terminal(run: Run, *, verbose: bool = False, width: int = 80, files: Sequence[str] = ()) -> list[Line]:
+    """The lines to print, each with its colour. `files` are the reports that were written."""
+    width, told = max(width, 40), outline(run)
+    if not (verbose or told.in_full):
+        figures = [_scores(run, width), _baseline(run, width)] if told.benchmark else []
+        return _joined([*figures, _summary(run, told, files, width)])
+    lines_of = partial(listings.in_full, texts=run.texts) if told.in_full else partial(listings.lines, width=400)
+    listed = [_group(group, len(group.cases), lines_of, width) for group in (*told.others, *told.groups)]
+    body = [*listed, _errors(run, True, width), _causes(told, width), _footer(run, files, width)]
+    verdict = _verdict(told._replace(gates=gate_lines(run, every=verbose)), width, verbose)
+    return _joined([verdict, *body] if told.in_full else [*_details(run, width), *body, verdict])
+
+
+def _joined(sections: Iterable[Iterable[Line]]) -> list[Line]:
+    """The sections that have any lines, with an empty line between each and the next."""
     lines: list[Line] = []
     for section in filter(None, map(list, sections)):
         lines += [("", None), *section]
     return lines[1:]
 
 
-def _wrapped(text: str, width: int, lead: str = "", colour: Colour | None = None) -> list[Line]:
+def _summary(run: Run, told: Outline, files: Sequence[str], width: int) -> list[Line]:
+    """The outline, with its texts cut and its harmless cases left out as far as is needed to keep it short."""
+    verdict = _verdict(told, width, verbose=False)
+    footer = _footer(run, files, width, "-v")
+    named = [group for group in told.others if not told.benchmark and group.title != MISSED_RAW]
+    others = _wrapped(" ".join(f"{group.title}: {_ids(group.cases, 3)}." for group in named), width)
+    reasons = [list(_errors(run, False, width)), _causes(told, width)]
+    if not told.groups and not any(reasons):
+        room = _LINES_IF_PASSED if run.status == "passed" else _LINES
+        return [*verdict, *(others if len(verdict + others + footer) <= room else []), *footer]
+    one_row = width - len(_label(""))
+    for length, rest in ((2 * one_row - 10, others), (2 * one_row - 10, []), (one_row - 4, [])):
+        lines_of = partial(listings.lines, width=length)
+        groups = (_group(group, max(1, _CASES // len(told.groups)), lines_of, width) for group in told.groups)
+        lines = _joined([verdict, *groups, *reasons, rest + footer])
+        if len(lines) <= _LINES * min(2, sum(len(group.cases) for group in told.groups)):
+            break
+    return lines
+
+
+def _verdict(told: Outline, width: int, verbose: bool) -> list[Line]:
+    lines = _wrapped(f"{told.status.upper()}: {told.verdict}.", width, colour=_COLOURS[told.status], indent="  ")
+    for status, names, finding in told.gates:
+        lines += _wrapped(f"{names} {status}: {finding}", width, "  ", _COLOURS[status], indent="    ")
+    for caveat in told.caveats:
+        lines += _wrapped(str(caveat) if verbose else caveat.fact, width, colour="yellow", indent="  ")
+    return lines
+
+
+def _causes(told: Outline, width: int) -> list[Line]:
+    return [line for cause in told.causes for line in _wrapped(cause, width, colour="bold")]
+
+
+def _footer(run: Run, files: Sequence[str], width: int, *options: str) -> list[Line]:
+    calls = f"Calls: {wording.calls(run.usage, in_full=False)}. " if run.usage.live + run.usage.replayed else ""
+    more = ", ".join([*options, *files])
+    return _wrapped(calls + (more and f"Details: {more}"), width)
+
+
+def _group(group: Group, most: int, lines_of: listings.LinesOf, width: int) -> Iterator[Line]:
+    yield from _wrapped(f"{group.heading} ({group.whose})" if group.whose else group.heading, width, colour="bold")
+    for case in group.cases[:most]:
+        colour: Colour = "yellow" if case.missed else "green"
+        yield from _wrapped(f"{case.result.id}: {listings.finding(case)}", width, "  ", colour)
+        for label, parts in lines_of(case):
+            yield from _wrapped(_bracketed(parts, _BRACKETS.get(label, "{}")), width, _label(label))
+    if rest := group.cases[most:]:
+        yield from _wrapped(f"Also {_ids(rest, 5)}", width, "  ")
+    yield from _wrapped(group.advice, width, "  To do: ", "bold")
+
+
+def _ids(cases: Sequence[Case], most: int) -> str:
+    return wording.first_names([case.result.id + " (unsure)" * case.unsure for case in cases], most)
+
+
+def _label(label: str) -> str:
+    return f"    {label:<9} "
+
+
+def _details(run: Run, width: int) -> list[Iterable[Line]]:
+    figures = [_scores(run, width), _by_model(tables.means(run), width, labels=2), _breakdown(run, width)]
+    return [*figures, _observations(run, width), _baseline(run, width)]
+
+
+def _wrapped(text: str, width: int, lead: str = "", colour: Colour | None = None, indent: str = "") -> list[Line]:
     """Text after `lead`, which is printed as it is. Words stay whole, so that a path or command can be copied."""
-    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
-    return [(line, colour) for line in wrapper.wrap(log_safe(text, 1000))]
+    indent = indent or " " * len(lead)
+    wrapper = textwrap.TextWrapper(width, lead, indent, break_long_words=False, break_on_hyphens=False)
+    return [(line, colour) for line in wrapper.wrap(log_safe(text, 5000))]
 
 
 def _table(table: tables.Table, width: int, labels: int = 1) -> list[Line]:
@@ -94,38 +160,28 @@ def _scores(run: Run, width: int) -> list[Line]:
     lines = _by_model(table, width)
     if any(len(line) > width for line, _ in lines):
         # The table is too wide. Drop the count of correct answers, since the accuracy says the same.
-        return _by_model([row[:2] + row[3:] for row in table], width)
-    return lines
+        lines = _by_model([row[:2] + row[3:] for row in table], width)
+    return lines + _wrapped(wording.guessing(run) or "", width, f"{'Guessing':<11}")
 
 
-def _gated_summaries(run: Run) -> list[Summary]:
-    summaries = {(summary.model, summary.context): summary for summary in run.summaries}
-    return [summaries[key] for key in gated(summaries)]
-
-
-def _breakdown(run: Run, verbose: bool, width: int) -> Iterator[Line]:
+def _breakdown(run: Run, width: int) -> Iterator[Line]:
+    """As many tables as it takes to give each model and mode a column."""
     one_model = len({summary.model for summary in run.summaries}) == 1
-    summaries = list(run.summaries) if verbose or one_model else _gated_summaries(run)
+    summaries = list(run.summaries)
     names = [summary.context if one_model else wording.subject(summary) for summary in summaries]
     room = width - _NAME_WIDTH
     sizes = [min(room, max(len(name), len("1,000/1,000 99%")) + 2) for name in names]
     while summaries:
         fit = sum(total <= room for total in accumulate(sizes))
-        if not (table := tables.breakdown(run, summaries[:fit], every_type=verbose)):
+        if not (table := tables.breakdown(run, summaries[:fit])):
             return
         heading, *rows = table
-        shown = rows if verbose else rows[:_BREAKDOWN_ROWS]
-        yield from _table([[heading[0], *(log_safe(name, room - 2) for name in heading[1:])], *shown], width)
-        yield from _more(len(rows) - len(shown), "row")
+        yield from _table([[heading[0], *(log_safe(name, room - 2) for name in heading[1:])], *rows], width)
         summaries, sizes = summaries[fit:], sizes[fit:]
-        if not verbose:
-            yield from _more(len(summaries), "column")
-            return
 
 
-def _observations(run: Run, verbose: bool, width: int) -> Iterator[Line]:
-    summaries = run.summaries if verbose else _gated_summaries(run)
-    yield from _wrapped(wording.guessing(run) or "", width, f"{'Guessing':<11}")
+def _observations(run: Run, width: int) -> Iterator[Line]:
+    summaries = run.summaries
     for summary in summaries:
         found = wording.observations(summary)
         if found and len(summaries) > 1:
@@ -139,39 +195,19 @@ def _observations(run: Run, verbose: bool, width: int) -> Iterator[Line]:
     yield from _wrapped(wording.latency(run.usage) or "", width, f"{'Latency':<11}")
 
 
-def _baseline(run: Run, verbose: bool, width: int) -> Iterator[Line]:
+def _baseline(run: Run, width: int) -> Iterator[Line]:
     if not run.baseline:
         return
     yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
-    every = tables.comparisons(run)
-    shown = [each for each in every if verbose or tables.is_worth_listing(each)]
-    yield from _by_model(tables.against_baseline(shown), width, labels=2)
-    yield from _more(len(every) - len(shown), "unchanged score")
+    yield from _by_model(tables.against_baseline(run), width, labels=2)
     comparisons = wording.headline_comparisons(run)
     for comparison in comparisons:
         whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
         if cost := comparison.cost and wording.cost_change(comparison.cost):
             yield from _wrapped(whose + cost, width, f"{'Cost':<11}")
         for reason, left in wording.unpaired(comparison).items():
-            for names in left if verbose else [wording.first_names(left)]:
-                yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")
-
-
-def _listing(listing: listings.Listing, verbose: bool, width: int) -> Iterator[Line]:
-    title = f"{listing.title} ({listing.whose})" if listing.whose else listing.title
-    yield from _wrapped(title, width, colour="red" if listing.urgent else "bold")
-    most = len(listing.cases) if verbose else _CASES if listing.urgent else int(listing.cases[0].flaky_in_either_run)
-    for case in listing.cases[:most]:
-        yield from _case(case, f"{case.result.id}: {listings.finding(case)}", width, 400 if verbose else 2 * width - 40)
-    if rest := [case.result.id + " (unsure)" * case.unsure for case in listing.cases[most:]]:
-        yield from _wrapped(f"{'Also ' if most else ''}{wording.first_names(rest)}", width, "  ")
-
-
-def _case(case: Case, heading: str, width: int, length: int) -> Iterator[Line]:
-    yield from _wrapped(heading, width, "  ", "yellow")
-    yield from _wrapped(log_safe(case.result.question or "", length), width, f"    {'question':<10}")
-    for label, parts in listings.lines(case, length):
-        yield from _wrapped(_bracketed(parts, _BRACKETS.get(label, "{}")), width, f"    {label:<9} ")
+            names = wording.first_names(left, _UNPAIRED)
+            yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")
 
 
 def _bracketed(parts: Marked, brackets: str) -> str:
@@ -195,45 +231,5 @@ def _errors(run: Run, verbose: bool, width: int) -> Iterator[Line]:
             detail = [*detail[:half], "...", *detail[-half:]]
         # Not wrapped: the detail may hold a command to copy.
         yield from ((f"  {' ' * min(8, len(line) - len(line.lstrip()))}{log_safe(line, 600)}", None) for line in detail)
-    yield from _more(len(groups) - len(shown), "cause")
-
-
-def _gates(run: Run, width: int) -> Iterator[Line]:
-    rows = wording.gate_rows(run)
-    subjects = sorted({whose for _, whose, _ in rows} - {wording.WHOLE_RUN})
-    blocks = {f"Gates for {whose}": [row for row in rows if row[1] == whose] for whose in subjects}
-    shared = [row for row in rows if row[1] == wording.WHOLE_RUN]
-    blocks.setdefault(next(iter(blocks)) if len(blocks) == 1 else f"Gates for {wording.WHOLE_RUN}", []).extend(shared)
-    marks = max((len(_MARKS[gate.status]) for gate, _, _ in rows), default=0)
-    titles = [len(gates.title(gate)) for gate, _, _ in rows]
-    column = marks + 6 + max((size for size in titles if marks + 6 + size <= width // 2), default=0)
-    for heading, block in blocks.items():
-        yield from _wrapped(heading, width, colour="bold") if block else ()
-        for gate, _, detail in block:
-            lead = f"  {_MARKS[gate.status]:<{marks}}  {log_safe(gates.title(gate), max(40, width - 16))}  "
-            lines = _wrapped(detail, width, lead.ljust(column), _COLOURS[gate.status])
-            if len(lead) > column or len(lines) > 2:
-                yield lead.rstrip(), _COLOURS[gate.status]
-                lines = _wrapped(detail, width, " " * (marks + 6), _COLOURS[gate.status])
-            yield from lines
-
-
-def _verdict(run: Run, width: int) -> Iterator[Line]:
-    for finding in findings(run):
-        yield from _wrapped(finding, width, colour="bold")
-    for caveat in caveats(run):
-        yield from _wrapped(caveat, width, colour="yellow")
-    # Not wrapped, so that the last line is the whole verdict.
-    yield log_safe(f"{run.status.upper()}: {wording.verdict(run)}.", 1000), _COLOURS[run.status]
-
-
-def _misses(run: Run, width: int) -> Iterator[Line]:
-    missed = [case for case in map(Case, run.results) if case.missed]
-    yield from _wrapped(f"Every miss: {plural(len(missed), 'case')}", width, colour="bold") if missed else ()
-    for case in missed:
-        heading = f"{case.result.id}, {wording.subject(case.result)}: {listings.finding(case)}"
-        yield from _case(case, heading, width, 400)
-
-
-def _more(count: int, noun: str) -> list[Line]:
-    return [(f"... and {plural(count, f'more {noun}')} with -v", None)] if count else []
+    if rest := len(groups) - len(shown):
+        yield f"... and {plural(rest, 'more kind')} of error with -v", None

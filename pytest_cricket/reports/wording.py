@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
-from pytest_cricket.core.assess import other_failures
 from pytest_cricket.core.gates import KINDS, title
-from pytest_cricket.core.measuring.groups import trials_of
 from pytest_cricket.core.percentages import percent
-from pytest_cricket.core.records.result import RAW, Outcome, Result, attempts, repeats
+from pytest_cricket.core.records.result import RAW, Outcome, Result, repeats
 from pytest_cricket.core.records.run import Comparison, CostChange, Gate, MissScore, Provenance, Run, Summary, Usage
 from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.reports.cases import disputed_questions
@@ -17,6 +15,7 @@ from pytest_cricket.reports.cases import disputed_questions
 # GitHub acts on `::` at the start of a line and on `##[` anywhere in it, and Azure on `##vso[`.
 _COMMAND = re.compile(r"(?<!\S):{2,}|##(?=(?:vso)?\[)")
 WHOLE_RUN = "the whole run"
+_WORST_FIRST = ("failed", "inconclusive", "passed")
 UNSURE = "The judge only counted shared words. Check it by eye, or use a model judge or --cricket-judge=local."
 
 
@@ -25,7 +24,7 @@ def subject(of: Gate | Summary | Comparison | Result) -> str:
 
 
 def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
-    """Each gate, the model and mode that it judged, and its finding. An error limit that all met is one row."""
+    """Each gate, worst first, with its model and mode and its finding. An error limit that all met is one row."""
     shown_per_model = {title(gate) for gate in run.gates if gate.status != "passed" or gate.observed}
     rows: dict[tuple[str, str], tuple[Gate, str, str]] = {}
     for gate in run.gates:
@@ -33,31 +32,7 @@ def gate_rows(run: Run) -> list[tuple[Gate, str, str]]:
             rows[title(gate), subject(gate)] = (gate, subject(gate), gate.detail)
         elif title(gate) not in shown_per_model:
             rows[title(gate), ""] = (gate, WHOLE_RUN, "no errors")
-    return list(rows.values())
-
-
-def verdict(run: Run) -> str:
-    """Why the run has its status, and what that does not cover."""
-    services, _, unseen = untested(run)
-    parts = [_reason(run), run.bank_changes and f"the bank has changed ({run.bank_changes})"]
-    parts += [f"{plural(unsure, 'verdict')} unsure"] if (unsure := unsure_verdicts(run)[0]) else []
-    parts += [f"{first_names(services, 2)} replayed, not tested"] if services else []
-    parts += [f"{plural(unseen, 'case')} ran unseen"] if unseen else []
-    return "; ".join(filter(None, parts))
-
-
-def unsure_verdicts(run: Run) -> tuple[int, int]:
-    """How many of the run's verdicts on replies are guesses, and how many there are in all."""
-    trials = [trial for trial in trials_of(run.results) if trial.measure == "accuracy" and not trial.failed]
-    return sum(trial.unsure for trial in trials), len(trials)
-
-
-def untested(run: Run) -> tuple[list[str], int, int]:
-    """The services that were replayed and not tested, in how many cases, and how many cases ran unseen."""
-    cases = [attempts(result) for result in run.results]
-    services = [{service for trial in trials for service in trial.replayed_services} for trials in cases]
-    unseen = sum(any(trial.unseen for trial in trials) for trials in cases)
-    return sorted(set().union(*services)), sum(map(bool, services)), unseen
+    return sorted(rows.values(), key=lambda row: _WORST_FIRST.index(row[0].status))
 
 
 def first_names(names: Sequence[str], most: int = 5) -> str:
@@ -65,34 +40,14 @@ def first_names(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(one_line(name, 80) for name in names[:most]) + rest
 
 
-def _reason(run: Run) -> str:
-    counts = Counter(gate.status for gate, _, _ in gate_rows(run))
-    gates = plural(counts.total(), "gate")
-    if run.status == "failed":
-        failed = [f"{counts['failed']} of {gates} failed"] if counts["failed"] else []
-        undecided = (
-            []
-            if failed or not counts["inconclusive"]
-            else [f"{counts['inconclusive']} of {gates} could not be decided"]
-        )
-        return "; ".join(other_failures(run) + failed or undecided)
-    if not run.gates:
-        return "no case was run"
-    if run.status == "inconclusive":
-        return f"no gate failed, but {counts['inconclusive']} of {gates} could not be decided"
-    if all(KINDS[gate.name].whole_run for gate in run.gates):
-        return "errors are within the limit; no gate is set on the scores"
-    return f"{counts['passed']} of {gates} passed"
-
-
-def calls(usage: Usage) -> str:
-    """How much was live and how much replayed, with tokens and cost."""
+def calls(usage: Usage, *, in_full: bool = True) -> str:
+    """How much was live and how much replayed, and what it cost."""
     if not usage.live + usage.replayed:
         return "none"
     parts = [f"{usage.live:,} live, {usage.replayed:,} replayed"]
-    parts += filter(None, [tokens(usage)])
+    parts += filter(None, [in_full and tokens(usage)])
     costs = [] if not usage.live else ["cost unknown" if usage.spent is None else f"{money(usage.spent)} spent"]
-    if usage.replayed and usage.cost is not None:
+    if in_full and usage.replayed and usage.cost is not None:
         costs.append(f"{money(usage.cost)} {'with the replayed calls' if usage.live else 'when recorded'}")
     parts.append(", ".join(costs) or "nothing spent")
     return "; ".join(parts)
@@ -199,7 +154,7 @@ def headline_comparisons(run: Run) -> list[Comparison]:
 
 def unpaired(comparison: Comparison) -> dict[str, tuple[str, ...]]:
     """The questions that could not be paired, by reason."""
-    reasons = {"added": comparison.added, "removed": comparison.removed, "re-answered": comparison.reworded}
+    reasons = {"added": comparison.added, "removed": comparison.removed, "with a changed answer": comparison.reworded}
     reasons["errored in the baseline"] = comparison.baseline_errors
     reasons["not asked in the baseline"] = comparison.not_in_baseline
     return {reason: names for reason, names in reasons.items() if names}

@@ -107,7 +107,7 @@ def test_report_writes_every_format_with_the_new_verdict_and_keeps_gates_on_a_ti
         (None, 0.95),
         ("T3", 0.5),
     ]
-    assert "failed | min-accuracy 95%" in Path("o/r.md").read_text(encoding="utf-8")
+    assert "\u274c min-accuracy 95%" in Path("o/r.md").read_text(encoding="utf-8")
     assert all("q0099" in Path("o", name).read_text(encoding="utf-8") for name in ("r.csv", "r.html"))
 
 

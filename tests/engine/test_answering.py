@@ -21,4 +21,4 @@ def test_a_guess_is_reported_unless_a_breached_check_decides_the_outcome(project
     ran = project.run("--cricket")
     graded = [(each["outcome"], each["partial"], each.get("unsure", False)) for each in ran.results]
     assert graded == [("correct", True, True), ("wrong", None, False)]
-    assert "1 verdict unsure" in ran.text
+    assert "Unsure: 1 of" in ran.text

@@ -38,7 +38,7 @@ def test_it_is_asked_outside_the_sample_and_changes_no_rate(project, server):
     assert (ran.code, ran.gates["critical", "bank"], figures(ran)) == (1, "failed", figures(plain))
     assert [(each["id"], each["context"]) for each in ran.report["outside_sample"]] == [(f"q{OUTSIDE}", "bank")]
     assert ran.report["usage"]["live"] == plain.report["usage"]["live"] + 1
-    assert f"1 critical question missed: q{OUTSIDE}" in ran.text
+    assert f"missed: q{OUTSIDE}" in ran.text
     assert "Critical, and missed" in ran.text
 
 

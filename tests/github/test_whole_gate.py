@@ -54,7 +54,7 @@ def test_a_push_and_then_a_new_judge_a_broken_answer_and_a_retrieval_bug(github,
     with FakeProvider(lambda seen: "Red." if "Plan 3" in seen.prompt else "Teal.") as provider:
         github.start_job(OPENAI_API_KEY=KEY, OPENAI_BASE_URL=provider.url)
         assert main(["--args=--cricket-prompt=bold"]) == 1
-    assert "5 of 5 before, 0 of" in github.comments[0]["body"]
+    assert "5 of 5 trials before, 0 of" in github.comments[0]["body"]
     assert sum("Plan 3" not in seen.prompt for seen in provider.seen) == 8
 
     save(tmp_path, "conftest.py", CONFTEST.format(plan="int(question[-1]) + 1"))

@@ -61,7 +61,7 @@ def test_a_stalled_case_times_out_alone_and_the_process_ends(project, server, na
     except subprocess.TimeoutExpired:
         process.kill()
         raise
-    assert (process.returncode, f"1 error: {TIMED_OUT}" in output, "2/3" in output) == (1, True, True), output
+    assert (process.returncode, f"1 error: {TIMED_OUT}" in output, "2 of 3" in output) == (1, True, True), output
 
 
 def test_code_that_was_left_behind_makes_no_more_calls(project, server):

@@ -116,7 +116,7 @@ def test_a_skipped_marked_test_is_not_paid_for(project, server):
     project.bank(sums(1))
     ran = project.run(MODEL, "--cricket-min-accuracy=0.5")
     assert (ran.code, len(server.seen), ran.gates["min-accuracy", "bank"]) == (0, 2, "passed")
-    assert "skipped 4 cases, which the gates pass over" in ran.text
+    assert "Not tested: 4 cases that the project's tests skipped" in ran.text
     assert project.run(MODEL, "--cricket-min-accuracy=0.5", "--cricket-context=raw").code == 1
 
 

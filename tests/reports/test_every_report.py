@@ -40,21 +40,18 @@ def test_what_was_not_tested_is_in_the_verdict_of_a_green_run():
     judged = run(
         bot(lambda n, trial: trial == 2 and {"replayed_services": ("qdrant:6333",), "unseen": n < 2}, repeats=2)
     )
-    says(judged, "qdrant:6333 replayed, not tested; 2 cases ran unseen", "so not tested: qdrant:6333, in 12 cases")
-    assert screen(judged).splitlines()[-1].startswith("PASSED")
+    says(judged, "Not tested: qdrant:6333, replayed in 12 cases", "no HTTP call by the app was seen in 2 cases")
+    verdict, replayed, unseen = screen(judged).splitlines()[:3]
+    assert (verdict[:6], "qdrant:6333" in replayed, "2 cases" in unseen) == ("PASSED", True, True)
     assert (rows(judged)[1]["replayed_services"], rows(judged)[1]["unseen"]) == ("qdrant:6333", "True")
 
 
 def test_unsure_verdicts_are_counted_and_each_break_that_rests_on_one_says_so():
     before = results("cccccc", unsure=lambda n: n == 1)
     judged = run(results("wwwwwc", unsure=lambda n: n in (0, 4, 5)), baseline=run(before), max_broken=0)
-    says(judged, "3 verdicts unsure", "in 3 of 6 verdicts", "--cricket-judge=local")
-    assert re.findall(r"(q\d+)(?:: correct to wrong, on an| \()? ?unsure", screen(judged)) == [
-        "q0000",
-        "q0001",
-        "q0004",
-    ]
-    assert render_markdown(judged).count("on an unsure verdict") == 3
+    says(judged, "Unsure: 3 of 6 verdicts", "--cricket-judge=local")
+    assert re.findall(r"(q\d+)(?:: wrong, | \()unsure", screen(judged)) == ["q0000", "q0001", "q0004"]
+    assert set(re.findall(r"(q\d+)\W+wrong, unsure", render_markdown(judged))) == {"q0000", "q0001", "q0004"}
     marked = [each["id"] for each in page_questions(judged) if "unsure" in each["passes"][0].get("remarks", ())]
     assert marked == ["q0000", "q0001", "q0004", "q0005"]
     assert [row["unsure"] for row in rows(judged)[:2]] == ["True", "False"]
@@ -63,12 +60,18 @@ def test_unsure_verdicts_are_counted_and_each_break_that_rests_on_one_says_so():
 
 def test_the_verdict_says_what_changed_in_the_bank():
     judged = run(bot()[:8], baseline=run(bot()), max_drop=0)
-    says(judged, "could not be decided; the bank has changed (4 removed)")
-    assert "4 removed" in screen(judged).splitlines()[-1]
+    says(judged, "could not be judged", "since the baseline: 4 removed")
+    assert "4 removed" in screen(judged).partition("\n\n")[0]
+
+
+def test_a_count_of_trials_says_when_it_counts_retrievals():
+    judged = pull_request(lambda n, _: n == 0 and ranked(0, 1, 2))
+    facts = dict(page_questions(judged)[0]["passes"][0]["facts"])
+    assert facts["Trials"].startswith("source retrieved in 5 of 5 trials before")
 
 
 def test_a_model_may_be_named_retriever():
-    says(run(results("ccw", model="retriever", retrieval_only=False)), "Accuracy", "66.7%")
+    says(run(results("cccw", model="retriever", retrieval_only=False)), "Accuracy", "75.0%")
 
 
 def test_a_score_that_no_report_knows_has_its_mean_its_change_and_its_notes():
@@ -91,7 +94,7 @@ def test_trials_give_their_shares_and_the_differing_replies():
     says(judged, "88.9%", "83.3%", "91.7%")
     for text in summaries(judged)[:2]:
         flaky = text[text.index("Flaky: 1 question") :]
-        assert all(words in flaky for words in ("q01", "2 of 3 right", "take 14 days", "take 30 days"))
+        assert all(words in flaky for words in ("q01", "correct in 2 of 3 trials", "take 14 days", "take 30 days"))
     assert [each["which"] for each in page_questions(judged)[1]["passes"][0]["trials"]] == ["trials 1, 3", "trial 2"]
     assert [row["outcome"] for row in rows(judged) if row["id"] == "q01"] == ["correct", "wrong", "correct"]
 
@@ -102,15 +105,13 @@ def test_a_confirmed_break_is_told_from_a_flaky_miss(snapshot):
     assert render_markdown(judged) == snapshot
     case = page_questions(judged)[0]["passes"][0]
     assert (case["remarks"], case["before"][1::2], case["reply"][1::2]) == (["broke", "confirmed"], ["30"], ["14"])
-    assert ["Trials", "5 of 5 before, 0 of 12 now"] in case["facts"]
+    assert ["Trials", "correct in 5 of 5 trials before, 0 of 12 now"] in case["facts"]
     assert rows(judged)[0]["change"] == "broke | confirmed"
 
 
 def test_a_critical_miss_is_named_first():
     judged = pull_request(lambda n, _: {"critical": n == 9} | (WRONG if n in (2, 9) else {}))
-    terminal, markdown, page = summaries(judged)
-    assert all(text.index("q09") < text.index("q02") for text in (terminal, markdown))
-    assert page.index("1 critical question missed: q09") < page.index("Retrieval is not the cause")
+    assert all(text.index("q09") < text.index("q02") for text in (screen(judged), render_markdown(judged)))
     assert page_questions(judged)[0]["id"] == "q09"
 
 
@@ -128,7 +129,7 @@ def test_time_is_said_to_be_that_of_the_recording():
 @pytest.mark.parametrize(("mode", "shown"), [("raw", True), ("app", False)])
 def test_the_guessing_floor_stands_beside_raw_accuracy(mode, shown):
     origin = provenance(banks=(BankInfo(name="quiz", hash="b", questions=3, guess_rate=0.226),))
-    for text in summaries(run(results("ccw", context=mode), provenance=origin)):
+    for text in summaries(run(results("cccw", context=mode), provenance=origin)):
         assert ("commonest answer would score 22.6%" in text) is shown
 
 
@@ -148,6 +149,6 @@ def test_redaction_keeps_both_replies_and_all_else_out():
     origin = provenance(redacted=True)
     baseline = run([redact(case) for case in before], provenance=origin)
     judged = run([redact(case) for case in after], baseline=baseline, provenance=origin)
-    assert "2 of 2 before, 0 of 2 now" in everything(judged)
+    assert "2 of 2 trials before, 0 of 2 now" in everything(judged)
     assert not any(word in everything(judged) for word in ("Refunds", "page1", "q01", "30 days"))
     assert "Refunds" in everything(replace(judged, results=tuple(after)))

@@ -86,7 +86,7 @@ def test_each_kind_of_change_since_the_baseline_is_marked():
     now[2] = replace(now[2], fingerprint="new wording")
     now[3] = replace(now[3], fingerprint="new answer", expected=("145",), answer_hash="b")
     cases = [case for _, case in sorted(passes(run(now, baseline=run(before))).items())]
-    words = ["broke", "fixed", "reworded", "re-answered", "new hallucination", "another miss", None, "added"]
+    words = ["broke", "fixed", "reworded", "answer changed", "new hallucination", "another miss", None, "added"]
     assert [case.get("remarks") for case in cases] == [word and [word] for word in words]
     assert ["any" in case["tags"].get("change", ()) for case in cases] == list(map(bool, words))
 

@@ -41,7 +41,7 @@ RUNS = {
 @pytest.mark.parametrize("name", RUNS)
 def test_terminal(name, snapshot):
     assert screen(RUNS[name]) == snapshot
-    assert max(map(len, screen(RUNS[name]).splitlines()[:-1]), default=0) <= 80
+    assert max(map(len, screen(RUNS[name]).splitlines()), default=0) <= 80
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -56,8 +56,8 @@ def test_verbose_shows_each_miss_with_expected_and_given(snapshot):
 @pytest.mark.parametrize(
     ("name", "colour"), [("passing", "green"), ("keyless retrieval bug", "red"), ("empty shard", "yellow")]
 )
-def test_the_verdict_is_the_last_line_in_words_and_colour(name, colour):
-    line, shown = render_terminal(RUNS[name], verbose=False, width=40)[-1]
+def test_the_verdict_is_the_first_line_in_words_and_colour(name, colour):
+    line, shown = render_terminal(RUNS[name], verbose=False, width=40)[0]
     assert (line.split(":")[0].lower(), shown) == (RUNS[name].status, colour)
 
 
@@ -80,7 +80,7 @@ def test_the_terminal_stays_one_screen_and_says_what_it_left_out():
     judged = run(results("ce" * 200, type=lambda n: f"t{n}", error=lambda n: f"cause {n}", reason=traceback))
     short, full = screen(judged), screen(judged, verbose=True)
     assert len(short.splitlines()) <= 60
-    assert all(words in short for words in ("384 more rows", "more causes", "frame 0", "frame 98"))
+    assert all(words in short for words in ("197 more kinds of error", "frame 0", "frame 98"))
     assert all(words in full for words in ("t399", "cause 399", "frame 50"))
 
 
@@ -96,7 +96,7 @@ def assert_inert_as_markdown(text):
         assert token.type not in ("link_open", "image", "em_open", "s_open", "fence", "code_block", "ordered_list_open")
         if token.type.startswith("html"):
             assert re.fullmatch(
-                r"<br>|</?(sub|del|ins)>|<details( open)?><summary>[\w ,:]+</summary>|</details>", token.content.strip()
+                r"<br>|</?(del|ins)>|<details><summary>[\w ,:.']+</summary>|</details>", token.content.strip()
             )
         if token.type == "text":
             assert not re.search(r"[@#`|\\&>\[*]|://|www\.|:\w+:|[a-z]\.[a-z]", token.content), token.content

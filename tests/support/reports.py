@@ -96,9 +96,9 @@ def page_questions(run):
 
 
 def summaries(run):
-    """The terminal, Markdown and HTML reports, each as one line of plain text."""
+    """The terminal's report under -v, the Markdown and the page, each as one line of plain text."""
     markdown = re.sub(r"[`*]", "", render_markdown(run))
-    return [" ".join(text.split()) for text in (screen(run), markdown, page_words(run))]
+    return [" ".join(text.split()) for text in (screen(run, verbose=True), markdown, page_words(run))]
 
 
 def everything(run):

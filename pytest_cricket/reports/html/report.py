@@ -6,9 +6,8 @@ from pytest_cricket.reports import tables, wording
 from pytest_cricket.reports.cases import changes_of
 from pytest_cricket.reports.html.page import render_page
 from pytest_cricket.reports.html.question_list import QuestionList
-from pytest_cricket.reports.remarks import caveats, findings
+from pytest_cricket.reports.outline import outline
 
-_WORST_FIRST = ("failed", "inconclusive", "passed")
 _MODES = {
     "raw": "asked with no context",
     "bank": "grounded in the context that the bank gives each question",
@@ -21,7 +20,6 @@ _MODES = {
 
 def render_html(run: Run) -> str:
     """One file that works offline."""
-    gates = sorted(wording.gate_rows(run), key=lambda row: _WORST_FIRST.index(row[0].status))
     return render_page(
         "report.html",
         style="report.css",
@@ -29,9 +27,8 @@ def render_html(run: Run) -> str:
         scripts=["search.js", "cases.js", "questions.js"] if run.results else [],
         run=run,
         wording=wording,
-        findings=findings(run),
-        caveats=caveats(run),
-        gates=gates,
+        outline=outline(run),
+        gates=wording.gate_rows(run),
         demand=demand,
         gate_title=title,
         comparisons=tables.comparisons(run),

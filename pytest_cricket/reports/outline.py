@@ -1,0 +1,187 @@
+"""What every report of a run says, in order: whether it passed, what broke, why, and what to do.
+
+The texts are plain, and may quote a bank or a model. Each report escapes them and lays them out.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from pytest_cricket.core.assess import other_failures
+from pytest_cricket.core.gates import KINDS, title
+from pytest_cricket.core.gates.critical import critical_results, missed
+from pytest_cricket.core.measuring.groups import RETRIEVING, gated
+from pytest_cricket.core.records.result import RAW
+from pytest_cricket.core.records.run import Gate, Run, Status
+from pytest_cricket.core.text import plural
+from pytest_cricket.reports import wording
+from pytest_cricket.reports.cases import BROKE, FIXED, FOUND, INVENTED, LOST, Case, cases_of
+from pytest_cricket.reports.causes import causes, explain
+from pytest_cricket.reports.remarks import Caveat, caveats
+
+#: A run with no more cases than this shows each in full, and no statistics.
+_FEW_CASES = 3
+MISSED_RAW = "Missed with no context"
+
+
+class GateLine(NamedTuple):
+    status: Status
+    #: The gates that have this finding, with their model and mode if the run has several.
+    names: str
+    finding: str
+
+
+class Group(NamedTuple):
+    """Cases that are listed together, for having the same cause or the same kind of change."""
+
+    #: It is not escaped, so it must hold no text from a user or a model.
+    title: str
+    whose: str
+    cases: list[Case]
+    #: Such as "probably the prompt". Like the title, it is in our own words.
+    cause: str = ""
+    #: What to do about them.
+    advice: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}: {plural(len(self.cases), 'question')}" + (self.cause and f". Cause: {self.cause}")
+
+
+class Outline(NamedTuple):
+    status: Status
+    verdict: str
+    #: What the verdict does not cover. They stay beside it.
+    caveats: list[Caveat]
+    #: The gates that the reader needs to know about. For a benchmark, that is all of them.
+    gates: list[GateLine]
+    #: What broke, or counts against a failed gate.
+    groups: list[Group]
+    #: What lies behind the failure of the run as a whole.
+    causes: list[str]
+    #: Cases that are worth naming, but fail nothing.
+    others: list[Group]
+    #: The run measures models, so its table of scores is the point. Any other run guards one app.
+    benchmark: bool
+    #: The run has so few cases that `groups` holds them all, to be shown in full and with no statistics.
+    in_full: bool
+
+
+def outline(run: Run) -> Outline:
+    in_full = max(len(run.results), run.planned) <= _FEW_CASES
+    groups, others = _groups(run, every_case=in_full)
+    verdict, benchmark = _verdict(run, groups), not in_full and _is_benchmark(run)
+    if in_full:
+        groups, others = [*groups, *others], []
+    gates = gate_lines(run, every=benchmark)
+    return Outline(run.status, verdict, caveats(run), gates, groups, causes(run), others, benchmark, in_full)
+
+
+def _is_benchmark(run: Run) -> bool:
+    has_app = any(model.provider in ("app", "http") for model in run.provenance.models)
+    modes = [mode for _, mode in gated({(each.model, each.context) for each in run.summaries})]
+    return len(modes) > 1 or not (has_app or set(modes) <= set(RETRIEVING))
+
+
+def _verdict(run: Run, groups: Sequence[Group]) -> str:
+    """Why the run has its status, and how many cases were correct."""
+    statuses = [gate.status for gate, _, _ in wording.gate_rows(run)]
+    broke = {case.result.ref for group in groups for case in group.cases if _broke(case)}
+    parts = other_failures(run)
+    if broke:
+        parts.append(f"{plural(len(broke), 'question')} broke")
+    if "failed" in statuses:
+        parts += [] if broke else [f"{statuses.count('failed')} of {plural(len(statuses), 'gate')} failed"]
+    elif "inconclusive" in statuses and not run.cut_short:
+        parts.append(f"no gate failed, but {statuses.count('inconclusive')} could not be judged")
+    elif run.status == "passed":
+        gates = {title(gate) for gate in run.gates if not KINDS[gate.name].whole_run}
+        parts.append(("no gate failed" if broke else "every gate passed") if gates else "no gate is set on the answers")
+    return "; ".join([*parts, *_tally(run)]) or "no case was run"
+
+
+def _tally(run: Run) -> Iterator[str]:
+    summaries = {(each.model, each.context): each for each in run.summaries}
+    if len(passes := gated(summaries)) == 1 and (summary := summaries[passes[0]]).n:
+        counted = "trials" if run.provenance.repeats > 1 else "questions"
+        outcome = "retrieved their source" if summary.retrieval_only else "correct"
+        raw = summaries.get((summary.model, RAW), summary)
+        unaided = "" if raw is summary else f" ({raw.correct:,} with no context)"
+        yield f"{summary.correct:,} of {summary.n:,} {counted if summary.n > 1 else 'question'} {outcome}{unaided}"
+
+
+def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
+    """The gates, worst first. Those with the same finding share a line."""
+    failed = any(gate.status == "failed" for gate in run.gates)
+    too_small = [gate for gate in run.gates if _has_too_few_questions(gate)]
+    several = len({subject for _, subject, _ in wording.gate_rows(run)} - {wording.WHOLE_RUN}) > 1
+    lines = defaultdict[tuple[Status, str, str], list[str]](list)
+    for gate, subject, finding in wording.gate_rows(run):
+        if gate in too_small:
+            if failed or gate != too_small[0]:
+                continue
+            finding = finding.partition(";")[0]
+        elif gate.status == "inconclusive":
+            finding = finding.removeprefix("not judged: ")
+        # A pass is news where it says how many questions are guarded, or that errors were allowed.
+        is_news = gate.name == "max-broken" or (gate.name == "max-errors" and gate.observed)
+        if every or gate.status != "passed" or is_news:
+            lines[gate.status, f" for {subject}" * several, finding].append(title(gate))
+    return [GateLine(status, ", ".join(names) + whose, finding) for (status, whose, finding), names in lines.items()]
+
+
+def _has_too_few_questions(gate: Gate) -> bool:
+    return gate.status == "inconclusive" and "too few" in gate.detail
+
+
+def _broke(case: Case) -> bool:
+    lost_source = LOST in case.changes and case.result.measure != "accuracy"
+    return (BROKE in case.changes and case.standing != "flaky") or lost_source
+
+
+_WORSE: dict[str, Callable[[Case], bool]] = {
+    "Broke": lambda case: BROKE in case.changes and _broke(case),
+    "Abstained before, and wrong now": lambda case: INVENTED in case.changes,
+    "Source lost": _broke,
+}
+_HARMLESS: dict[str, Callable[[Case], bool]] = {
+    "Flaky": lambda case: case.flaky_in_either_run,
+    "Fixed": lambda case: FIXED in case.changes,
+    "Source found": lambda case: FOUND in case.changes and case.result.measure != "accuracy",
+    "Missed": lambda case: case.missed and not case.trial.failed,
+}
+
+
+def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
+    """The cases that may be why the run failed, and the others. Each is in the first group that fits it."""
+    cases = cases_of(run)
+    judged = set(gated({key[2:] for key in cases}))
+    several = len(run.summaries if every_case else judged) > 1
+    left = {key: case for key, case in cases.items() if key[2:] in judged}
+
+    def take(title: str, chosen: list[Case], gate: str = "") -> list[Group]:
+        alike = defaultdict(list)
+        for case in chosen:
+            subject = wording.subject(left.pop(case.result.key).result)
+            whose = ", ".join(filter(None, [gate, subject if several else ""]))
+            cause, _, advice = explain(case.result) or ("", "", "")
+            alike[whose, cause.lower().removeprefix("cause "), advice].append(case)
+        return [Group(title, whose, own, cause, advice) for (whose, cause, advice), own in alike.items()]
+
+    def take_each(kinds: dict[str, Callable[[Case], bool]]) -> list[Group]:
+        return [group for title, fits in kinds.items() for group in take(title, list(filter(fits, left.values())))]
+
+    # A critical question counts even where it is outside the sample, or could only be asked raw.
+    critical = [cases.get(result.key) or Case(result) for result in missed(critical_results(run))]
+    left |= {case.result.key: case for case in critical}
+    groups = [*take("Critical, and missed", critical), *take_each(_WORSE)]
+    others: list[Group] = []
+    for gate in (gate for gate in run.gates if gate.status == "failed"):
+        named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
+        # Flaky questions have their own group, and errors are grouped by their message.
+        against = [case for case in named if case and not case.flaky_in_either_run and not case.trial.failed]
+        (others if groups else groups).extend(take("Against a failed gate", against, title(gate)))
+    others += take_each(_HARMLESS)
+    left |= {key: case for key, case in cases.items() if key[2:] not in judged and case not in critical}
+    raw = [case for key, case in left.items() if key[2:] not in judged and case.missed and not case.trial.failed]
+    return groups, [*others, *take(MISSED_RAW, raw), *take("Asked", list(left.values()) if every_case else [])]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from pytest_cricket.core.causes.diagnosis import with_causes
+from pytest_cricket.core.causes.renames import follow_renames
 from pytest_cricket.core.comparison.baseline import bank_changes, caveats, check_baseline
 from pytest_cricket.core.comparison.comparer import Comparer
 from pytest_cricket.core.comparison.pairing import Pairing
@@ -25,8 +27,9 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
     run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked), outside_sample=outside)
     if baseline is not None:
         check_baseline(run, baseline)
+        run, baseline = follow_renames(run, baseline)
         comparer = Comparer(run, baseline)
-        run = comparer.compared()
+        run = with_causes(comparer.compared(), baseline)
         run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
         if baseline.provenance.redacted or not run.provenance.redacted:  # A redacted run must not gain plain ids.
             run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))

@@ -17,11 +17,13 @@ from pytest_cricket.core.prompts import build_prompt, join_passages
 from pytest_cricket.core.records.messages import BANK, Passage, Prompt, Reply
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import Outcome, Result
+from pytest_cricket.core.scores.retrieval import passage_hash
 from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures, OwnScorer, own_verdict, retrieve
+from pytest_cricket.engine.model_calls import describe_calls
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.judges.outcome import prepare_grade
 from pytest_cricket.judges.sentences.must_satisfy import prepare_criteria
@@ -35,7 +37,7 @@ Steps = Generator[Step[Any], None, T]
 
 class Answered(Struct, frozen=True):
     result: Result
-    #: Each context, under the key that a result's `context_text` holds.
+    #: Each context, passage and request, under the key that a result holds for it.
     texts: dict[str, str] = {}
     rechecks: tuple[Result, ...] = ()
 
@@ -79,9 +81,17 @@ def answering(case: Case, fixtures: Fixtures, resources: Resources) -> Steps[Ans
     yield from under(ledger, trial.steps())
     replayed_in_setup = resources.recorder.setup_services if case.subject.is_user_code or case.uses_retriever else ()
     texts = {_text_key(trial.context): trial.context} if trial.context else {}
+    texts |= {
+        passage_hash(passage): passage.text for passage in trial.retrieved or () if trial.fields.get("passage_hashes")
+    }
+    # A plain benchmark of models, which may have thousands of cases, is spared the size of its requests.
+    is_gated = resources.settings.baseline or resources.settings.repeats > 1 or case.subject.is_user_code
+    if ledger.completions and (is_gated or case.uses_retriever):
+        trial.fields["model_call"], request = describe_calls(ledger.completions, trial.fields.get("reply", ""))
+        texts |= request
     result = case.result(
         **trial.fields,
-        context_text=next(iter(texts), None),
+        context_text=_text_key(trial.context) if trial.context else None,
         calls=tuple(ledger.calls),
         seconds=ledger.seconds,
         first_piece_seconds=ledger.first_piece_seconds,
@@ -135,7 +145,7 @@ class _Trial:
     def __init__(self, case: Case, fixtures: Fixtures, resources: Resources) -> None:
         self._case, self._fixtures, self._resources = case, fixtures, resources
         self._passages: Sequence[Passage] = ()
-        self._retrieved: Sequence[Passage] | None = None
+        self.retrieved: Sequence[Passage] | None = None
         self._reply: Reply | None = None
         self._error: CaseError | None = None
         #: The fields of the result, as they become known.
@@ -161,7 +171,7 @@ class _Trial:
     def _answer(self) -> Steps[None]:
         case, resources, source = self._case, self._resources, self._case.subject.source
         self._passages = yield from _find_passages(case, self._fixtures, resources)
-        self._retrieved = self._passages if case.uses_retriever else None
+        self.retrieved = self._passages if case.uses_retriever else None
         if source is None:
             self.context = join_passages(self._passages, labelled=True)
             return
@@ -173,11 +183,11 @@ class _Trial:
         reply = self._reply = yield from take(source.prepare(prompt, case.question))
         calls = None if reply.tool_calls is None else tuple(reply.tool_calls)
         self.fields |= {"reply": reply.text, "reasoning": reply.reasoning, "tool_calls": calls}
-        if reply.sources is not None and self._retrieved is None and case.subject.traits.retrieves:
-            self._retrieved = to_passages(reply.sources, strings_are_ids=True)
+        if reply.sources is not None and self.retrieved is None and case.subject.traits.retrieves:
+            self.retrieved = to_passages(reply.sources, strings_are_ids=True)
             if not self._passages:
-                self._passages = self._retrieved
-                self.context = join_passages([each for each in self._retrieved if each.text], labelled=True)
+                self._passages = self.retrieved
+                self.context = join_passages([each for each in self.retrieved if each.text], labelled=True)
         if case.measure == "accuracy":
             self.fields |= yield from grading(case, reply, self._fixtures, resources)
         elif reply.text.strip() or reply.refused or reply.tool_calls or reply.data is not None:
@@ -192,7 +202,7 @@ class _Trial:
             reply=self._reply,
             outcome=fields["outcome"],
             passages=self._passages,
-            retrieved=self._retrieved,
+            retrieved=self.retrieved,
             pages=case.selection.pages,
             mode=case.mode,
         )

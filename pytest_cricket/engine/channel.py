@@ -18,6 +18,7 @@ from pytest_cricket.core.records.result import Key, Result
 from pytest_cricket.engine.follow_ups import FollowUp
 from pytest_cricket.engine.plan import Plan
 from pytest_cricket.engine.scoreboard import ENDED, Scoreboard
+from pytest_cricket.replay.calls.ledger import Route
 from pytest_cricket.replay.pacing import CallLimits, Release, Spent, Stop, release_unwanted, wait_for
 
 
@@ -89,8 +90,8 @@ class RemoteBoard(_ChannelEnd):
     def skip(self, result: Result) -> None:
         self.send("skip", result)
 
-    def leave(self, setup_cassettes: Iterable[str]) -> None:
-        self.send("leave", list(setup_cassettes))
+    def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
+        self.send("leave", list(setup_cassettes), routes)
         self._refuse_calls(ENDED)
 
     def _on_follow_ups(self, follow_ups: object) -> None:
@@ -178,8 +179,9 @@ class WorkerLink(_ChannelEnd):
     def _on_skip(self, result: object) -> None:
         self._board.skip(msgspec.convert(result, Result))
 
-    def _on_leave(self, setup_cassettes: list[str]) -> None:
+    def _on_leave(self, setup_cassettes: list[str], routes: dict[str, Route]) -> None:
         self._board.setup_cassettes.update(setup_cassettes)
+        self._board.routes |= routes
 
 
 def _encode(value: Any) -> str:

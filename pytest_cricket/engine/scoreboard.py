@@ -18,12 +18,14 @@ from pytest_cricket.core.records.result import Key, Result, fold
 from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.core.text import plural, suggestion
 from pytest_cricket.engine.cases import CaseId
+from pytest_cricket.engine.experiments import with_experiments
 from pytest_cricket.engine.follow_ups import FollowUp, plan_follow_ups
 from pytest_cricket.engine.plan import Plan
-from pytest_cricket.engine.resources import run_limits
+from pytest_cricket.engine.resources import Resources, run_limits
 from pytest_cricket.engine.selection import sample_of
 from pytest_cricket.engine.subjects import NO_MODEL
 from pytest_cricket.files import check_writable
+from pytest_cricket.replay.calls.ledger import Route
 from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing, Release, Stop
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.settings.schema import Settings
@@ -52,7 +54,7 @@ class Board(Pacing, Protocol):
     def skip(self, result: Result) -> None:
         """The user's own test skipped this case."""
 
-    def leave(self, setup_cassettes: Iterable[str]) -> None:
+    def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
         """This process has run its last test, and starts no further call."""
 
 
@@ -68,6 +70,7 @@ class Scoreboard:
         #: By case and trial, so that one which is run twice counts once.
         self.results: dict[CaseId, Result] = {}
         self.setup_cassettes: set[str] = set()
+        self.routes: dict[str, Route] = {}
         self.went_live = False
         self._scrub = scrub
         self._texts: dict[str, str] = {}
@@ -110,8 +113,9 @@ class Scoreboard:
     def skip(self, result: Result) -> None:
         self._skipped[result.key, result.trial] = result
 
-    def leave(self, setup_cassettes: Iterable[str]) -> None:
+    def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
         self.setup_cassettes.update(setup_cassettes)
+        self.routes |= routes
         self.pacer.stop(ENDED)
 
     def finish(self, plan: Plan, *, stopped: str | None, failed_tests: int) -> Run:
@@ -138,6 +142,16 @@ class Scoreboard:
             texts=dict(self._texts),
         )
         return assess(run, self._baseline)
+
+    def explain(self, run: Run, resources: Resources) -> Run:
+        """Make experiments on the breaks of a finished run. What stops them, such as the budget, stops only them."""
+        if not self._baseline or run.cut_short or not any(result.cause_doubt for result in run.results):
+            return run
+        self.pacer.stopped = None
+        try:
+            return assess(with_experiments(run, self._baseline, self.routes, resources), self._baseline)
+        finally:
+            self.pacer.stopped = ENDED
 
     def _run(self, plan: Plan) -> Run:
         """The run as it stands before any result."""
@@ -184,7 +198,8 @@ class Scoreboard:
                 f"The report would overwrite its own baseline, {path}. To move the baseline, run: {remake}"
             )
         baseline = read_run(path)  # Reports quote it, and the first release did not scrub replies.
-        return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts={})
+        texts = {key: self._scrub(text) for key, text in baseline.texts.items()}
+        return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts=texts)
 
     def _commit(self) -> str | None:
         command = ["git", "rev-parse", "HEAD"]

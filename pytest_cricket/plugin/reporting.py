@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from pytest_cricket.core.gates import title
 from pytest_cricket.core.records.run import Gate, Run
 from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
+from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.plugin import naming, outcomes, snapshots
 from pytest_cricket.reports.terminal import render_terminal
@@ -25,9 +27,10 @@ _OUTCOMES: dict[str, Any] = {"passed": "passed", "failed": "failed", "inconclusi
 
 
 class Reporter:
-    def __init__(self, config: pytest.Config, board: Scoreboard) -> None:
+    def __init__(self, config: pytest.Config, board: Scoreboard, resources: Resources) -> None:
         self._config = config
         self._board = board
+        self._resources = resources
         self._settings = board.settings
         self._progress = Progress(board)
         self._failed_tests: set[str] = set()
@@ -128,6 +131,8 @@ class Reporter:
         stopped = str(stop).partition("\n")[0] if stop else None
         try:
             run = self._board.finish(plan, stopped=stopped, failed_tests=len(self._failed_tests))
+            with suppress(KeyboardInterrupt):  # The verdict is known, so an interrupt only skips the experiments.
+                run = self._board.explain(run, self._resources)
             try:  # The files come first, since after SIGHUP there may be no terminal to write to.
                 write_reports(run, self._settings.reports)
             finally:

@@ -78,7 +78,7 @@ class Runner:
             finished = not self._board.stopped
             return result
         finally:
-            self._board.leave(self._resources.recorder.setup_cassettes)
+            self._board.leave(self._resources.recorder.setup_cassettes, self._resources.recorder.routes)
             unreported = self._fetcher.close()
             for answered in () if finished else unreported:  # These were paid for, so they belong in the report.
                 self._publisher.publish(answered)

@@ -68,16 +68,18 @@ def activate(config: pytest.Config) -> None:
             now = _now()
             board = Scoreboard(settings, now, recorder.scrub)
             critical = board.critical_in_baseline
-            register(Reporter(config, board), "cricket-reporter")
-            if _distributes(config, settings):
-                from pytest_cricket.plugin.distribution import Distribution
-
-                register(Distribution(config, board, recorder.cassettes.run_id), "cricket-distribution")
-                process.set_guards(on=True)  # The controller must write the reports when it is stopped.
-                return
-    register(process, "cricket-process")
     resources = Resources(settings, recorder, board, worker["workercount"] if worker else 1)
     config.add_cleanup(resources.close)
+    if isinstance(board, Scoreboard):
+        register(Reporter(config, board, resources), "cricket-reporter")
+        if _distributes(config, settings):
+            from pytest_cricket.plugin.distribution import Distribution
+
+            with _as_usage_error():
+                register(Distribution(config, board, recorder.cassettes.run_id), "cricket-distribution")
+            process.set_guards(on=True)  # The controller must write the reports when it is stopped.
+            return
+    register(process, "cricket-process")
     collection = Collection(config, resources, Selections(settings, now.date(), critical), board)
     register(collection, "cricket-collection")
     register(Runner(collection, resources, board), RUNNER)

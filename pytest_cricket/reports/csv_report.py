@@ -24,6 +24,7 @@ _FIRST_COLUMNS = (
 _LEFT_OUT = (
     *("kind", "fingerprint", "answer_hash", "grading_hash", "retrieval_only", "graded", "votes", "closeness"),
     *("context_text", "citations", "calls", "question_details", "passage_hashes", "scores", "regraded", "trials"),
+    *("renamed", "model_call", "experiments"),
 )
 COLUMNS = (*_FIRST_COLUMNS, *(each.name for each in fields(Result) if each.name not in (*_FIRST_COLUMNS, *_LEFT_OUT)))
 _STRUCTURES = ("inputs", "history", "checks")

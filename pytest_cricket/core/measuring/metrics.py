@@ -21,7 +21,7 @@ from pytest_cricket.core.measuring.groups import (
     trials_of,
 )
 from pytest_cricket.core.measuring.measures import rate
-from pytest_cricket.core.records.result import OUTCOME_SCORES, RAW, Citations, Outcome, Result, attempts, repeats
+from pytest_cricket.core.records.result import OUTCOME_SCORES, RAW, Citations, Outcome, Result, calls_of, repeats
 from pytest_cricket.core.records.run import (
     CitationScore,
     Mean,
@@ -42,8 +42,8 @@ def summarize(groups: Groups) -> tuple[Summary, ...]:
 
 
 def usage(results: Sequence[Result]) -> Usage:
-    """Calls and cost cover every trial, rechecks included. Latency covers only the planned trials."""
-    calls = [call for result in results for attempt in attempts(result) for call in attempt.calls]
+    """Calls and cost cover every trial, recheck and experiment. Latency covers only the planned trials."""
+    calls = [call for result in results for call in calls_of(result)]
     live, trials = [call for call in calls if call.live], trials_of(results)
     latencies = [measures.seconds(trial) for trial in trials]
     return Usage(
@@ -146,7 +146,8 @@ def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawTrials
         recall_interval=scores["recall"].interval,
         mrr=scores["mrr"].mean,
         not_retrieved=sum(trial.rank == 0 for trial in misses),
-        misread=sum(bool(trial.rank) for trial in answers),
+        misread=sum(bool(trial.rank) and trial.evidence_retrieved is not False for trial in answers),
+        wrong_chunk=sum(bool(trial.rank) and trial.evidence_retrieved is False for trial in answers),
         right_raw=sum(before.correct for _, before in paired_with_raw(answers, raw)) if raw else None,
     )
 

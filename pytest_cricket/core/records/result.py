@@ -41,6 +41,9 @@ class Outcome(StrEnum):
 #: its outcome says whether a source was retrieved. `scores`: its reply is ungraded, and only its scores count.
 Measure = Literal["accuracy", "recall", "scores"]
 Cause = Literal["retrieval", "document", "prompt", "provider", "app", "unknown"]
+#: What an experiment tries. `old passages` is the new request with the baseline's passages. A `response` is the model's
+#: own text, which is graded without being asked for again.
+Variant = Literal["old request", "old passages", "old response", "new response"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +65,44 @@ class Call:
     cassette: FileName[str | None] = None
     #: A model answered without giving its tokens, so no sum of tokens that includes this call is known.
     unmetered: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelCall:
+    """The call to a model that wrote a trial's reply."""
+
+    #: The key, in the run's `texts`, of the request's body. No header is kept.
+    request: Safe[str]
+    #: A hash of what a cassette matches the request on.
+    matched_on: Safe[str]
+    #: A hash of the URL and of the headers that may choose a model.
+    address: Safe[str]
+    #: How many times the trial asked a model for text, and a hash of all that it got.
+    calls: int
+    responses: Safe[str]
+    #: The reply is the model's text word for word. Otherwise that text is `output`.
+    verbatim: bool
+    output: str | None = None
+    #: The response depends on the request alone, and sending that again has no side effect.
+    repeatable: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Experiment:
+    """A test of why a question broke. It counts in cost, and in no rate."""
+
+    variant: Safe[Variant]
+    right: int = 0
+    trials: int = 0
+    #: Why it could not be finished.
+    failure: Public[str | None] = None
+    calls: tuple[Call, ...] = ()
+
+    @property
+    def is_right(self) -> bool | None:
+        """Whether it is nearly always right, or nearly never. None if the trials are mixed, or there are none."""
+        clear = self.trials and min(self.right, self.trials - self.right) * 5 <= self.trials
+        return self.right * 2 > self.trials if clear else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -184,7 +225,7 @@ class Result(Planned):
     # The rest of the reply.
     tool_calls: tuple[ToolCall, ...] | None = field(default=None, hash=False)
     reasoning: str | None = None
-    #: A hash of the text of each passage that was retrieved, in order. Null where the texts are not known.
+    #: The key, in the run's `texts`, of each passage that was retrieved, in order. Null where the texts are not known.
     passage_hashes: Safe[tuple[str, ...] | None] = None
     #: From 0 to 1, or null for "does not apply". A score that an error prevented is absent.
     scores: Safe[dict[str, float | None]] = field(default_factory=dict, hash=False)
@@ -200,6 +241,12 @@ class Result(Planned):
     unseen: bool = False
     #: If the baseline had another judge: this run's judge's outcome for each of its replies, by `digest(reply)`.
     regraded: dict[str, Outcome] = field(default_factory=dict, hash=False)
+    #: Whether the passages hold the question's `quote` or its answer. Null without a quote, or without their text.
+    evidence_retrieved: bool | None = None
+    #: For each id under which the baseline's passage of a source came back, that source's name in the bank.
+    renamed: dict[str, str] = field(default_factory=dict, hash=False)
+    model_call: ModelCall | None = None
+    experiments: tuple[Experiment, ...] = ()
     #: Why the question broke. Null unless it was right in the baseline and misses now.
     cause: Safe[Cause | None] = None
     #: An experiment or identical requests showed the cause. Otherwise it is inferred.
@@ -252,8 +299,15 @@ def as_planned(case: Planned) -> Planned:
 
 
 def attempts(result: Result) -> tuple[Result, ...]:
-    """Every trial of a case, rechecks included. Costs are summed over these."""
+    """Every trial of a case, rechecks included."""
     return result.trials or (result,)
+
+
+def calls_of(result: Result) -> list[Call]:
+    """Every call that was made for a case: those of its trials, and those of the experiments on it."""
+    return [call for each in attempts(result) for call in each.calls] + [
+        call for each in result.experiments for call in each.calls
+    ]
 
 
 def repeats(result: Result) -> tuple[Result, ...]:

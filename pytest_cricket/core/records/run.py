@@ -100,6 +100,8 @@ class RetrievalScore:
     not_retrieved: int
     #: Misses although the source was retrieved. Errors are not counted here.
     misread: int
+    #: Misses that had the source, but not the part of it with the question's `quote`. They are not in `misread`.
+    wrong_chunk: int = 0
     #: How many of the misses above the same model got right with no context. Null if it was not asked without one.
     right_raw: int | None
 
@@ -435,7 +437,7 @@ class Run:
     results: tuple[Result, ...] = ()
     #: The cassettes that imports, fixtures and the project's own tests used, outside any case.
     setup_cassettes: tuple[str, ...] = ()
-    #: Each distinct context, once.
+    #: Each distinct context, passage and request to a model, once.
     texts: dict[str, str] = field(default_factory=dict)
 
     @property

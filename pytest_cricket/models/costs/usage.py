@@ -83,12 +83,12 @@ def read_usage(
     *,
     prices: Mapping[str, Price],
 ) -> Usage:
-    body = merged(aws.read_events(response_body) or _documents(response_body))
+    body = merged(documents(response_body))
     if count(body).input_tokens is None:  # Bedrock counts for every model, whatever the model's own format.
         stated = {field: "".join((headers or {}).get(name, ())) for name, field in _BEDROCK_HEADERS.items()}
         body["usage"] = {field: int(text) for field, text in stated.items() if text.isdecimal()} or body.get("usage")
     in_path = _MODEL_IN_PATH.search(unquote(url))
-    asked = merged(_documents(request_body or b"")).get("model") or (in_path and in_path[0])
+    asked = merged(documents(request_body or b"")).get("model") or (in_path and in_path[0])
     names = [name for name in (asked, count(body).version) if isinstance(name, str)]
     return measure(body, url, next(iter(names), ""), next((prices[name] for name in names if name in prices), None))
 
@@ -140,7 +140,10 @@ def merged(documents: Iterable[Any]) -> dict[str, Any]:
     return body
 
 
-def _documents(content: bytes | str) -> list[Any]:
+def documents(content: bytes | str) -> list[Any]:
+    """The JSON of a body, or of each event in it if it is a stream."""
+    if isinstance(content, bytes) and (events := aws.read_events(content)):
+        return events
     if (whole := parse_json(content)) is None:
         stream = content.encode(errors="replace") if isinstance(content, str) else content
         return [event.json() for event in list(server_sent_events(stream)) or json_lines(stream)]

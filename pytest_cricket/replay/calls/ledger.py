@@ -1,14 +1,32 @@
 """The calls made for one case, collected from wherever its code runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_cricket.core.records.result import Call
 from pytest_cricket.core.text import digest
+from pytest_cricket.replay.storage.codec import Request
+
+#: The URL and the headers of a call to a model. The headers hold its key, so a route is only ever kept in memory.
+Route = tuple[str, dict[str, str]]
+
+
+class Completion(Struct, frozen=True):
+    """A call in which a model wrote text."""
+
+    #: A hash of where it went, and one of what a cassette matches it on.
+    address: str
+    key: str
+    request: Mapping[str, Any]
+    #: The body, or the text in it where that has been read already.
+    response: bytes | str
+    #: The server is known to be a model, which answers from the request alone.
+    stateless: bool
 
 
 class Ledger(Struct):
@@ -19,7 +37,10 @@ class Ledger(Struct):
     #: The question's text and the mode. The model is left out, so that a run of the retriever alone finds its calls.
     asked: tuple[str, str] | None = None
     trial: int = 1
+    #: For a trial of an experiment, what tells its recordings from all others of the same request.
+    experiment: str = ""
     calls: list[Call] = []
+    completions: list[Completion] = []
     #: How long the answer took: replayed calls at their recorded time, and no judge or queueing.
     seconds: float | None = None
     first_piece_seconds: float | None = None
@@ -33,6 +54,10 @@ class Ledger(Struct):
     def add_seconds(self, seconds: float | None) -> None:
         if seconds is not None:
             self.seconds = (self.seconds or 0) + seconds
+
+    def set_apart(self, request: Request) -> Request:
+        """An experiment repeats the baseline's request, and must never be answered by the baseline's recording."""
+        return replace(request.stricter(f"experiment {self.experiment}"), released=None) if self.experiment else request
 
     @property
     def owner(self) -> str:

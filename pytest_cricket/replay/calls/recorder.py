@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pytest_cricket.replay.calls.ledger import Ledger, current_ledger
+from pytest_cricket.replay.calls.ledger import Ledger, Route, current_ledger
 from pytest_cricket.replay.calls.scopes import CallScope, Pace, current_scope, in_scope
 from pytest_cricket.replay.calls.servers import Servers
 from pytest_cricket.replay.storage.cassettes import Cassettes
@@ -39,6 +39,8 @@ class Recorder:
         self.setup_cassettes: set[str] = set()
         #: The services that were replayed for imports, fixtures and tests.
         self.setup_services: set[str] = set()
+        #: How the app reached each model, by `Completion.address`, so that an experiment can reach it too.
+        self.routes: dict[str, Route] = {}
         #: The scopes of imports and of fixtures that outlive a test. A failure there is the error of every later case.
         self._setup: dict[object, CallScope] = {}
         self._open: tuple[CallScope, ...] = ()

@@ -61,6 +61,8 @@ class Server:
     name: str
     #: It has the path of a model's API, so its usage is read, and any 4xx response is a failure.
     model: bool
+    #: It is a model that writes text, and not one that embeds, ranks or counts it.
+    writes_text: bool
     #: Its answer depends on more than the request, so it is called whenever it can be.
     stateful: bool
     #: A replay of it may hide a change to the project, so it is named beside the verdict.
@@ -110,6 +112,7 @@ class Servers:
         return Server(
             name=name,
             model=model,
+            writes_text=writes,
             stateful=stateful,
             warn_on_replay=warn_on_replay,
             own=own,

@@ -1,0 +1,288 @@
+"""The cause of each break, from the cheapest evidence that settles it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from pytest_cricket.core.causes.passages import answers_of, find_rewrite, passages_of
+from pytest_cricket.core.causes.requests import differences, split_request
+from pytest_cricket.core.comparison.pairing import counterparts, regraded
+from pytest_cricket.core.measuring.measures import answering_calls
+from pytest_cricket.core.records.redaction import HIDDEN
+from pytest_cricket.core.records.result import Cause, Experiment, Outcome, Result, Variant, attempts
+from pytest_cricket.core.records.run import Run
+from pytest_cricket.core.scores.evidence import holds
+from pytest_cricket.core.scores.retrieval import same_page
+from pytest_cricket.core.text import one_line
+
+_UNCONFIRMED = "the break is not confirmed (that takes a baseline with repeats, and max-broken)"
+
+
+class Finding(NamedTuple):
+    cause: Cause
+    evidence: str
+    tested: bool = False
+    doubt: str | None = None
+
+
+class Break:
+    """A case that was right in the baseline and misses now, with a trial from each run to compare."""
+
+    def __init__(self, result: Result, before: Result, run: Run, baseline: Run, *, confirmed: bool) -> None:
+        self.result, self._confirmed, self._run, self._baseline = result, confirmed, run, baseline
+        self._rights = [trial for trial in regraded(before, result) if not trial.missed] or [before]
+        self._misses = [trial for trial in attempts(result) if trial.missed] or [result]
+        known = {_request_of(trial): trial for trial in self._rights if trial.model_call}
+        # An app's requests may vary between trials, so prefer a miss that sent one which the baseline never did.
+        self.new = min(self._misses, key=lambda trial: (trial.failed, _request_of(trial) in known))
+        self.old = known.get(_request_of(self.new), self._rights[0])
+        self._same_request = _request_of(self.new) in known
+        self._before, self._after = passages_of(self.old, baseline.texts), passages_of(self.new, run.texts)
+        self._old_request, self._new_request = _body(self.old, baseline), _body(self.new, run)
+        self._old_parts = split_request(self._old_request, self._before or ())
+        self._new_parts = split_request(self._new_request, self._after or ())
+        self._experiments = {each.variant: each for each in result.experiments}
+
+    @property
+    def pattern(self) -> tuple[object, ...]:
+        """Breaks with one pattern changed in the same way, so experiments on a few of them say much of the rest."""
+        return (*self.result.key[2:], self._same_passages, self._same_request, bool(self._changes), *self.variants)
+
+    @cached_property
+    def variants(self) -> dict[Variant, str]:
+        """The experiments that could settle the cause: a request to send, or a model's response to grade."""
+        old, new = self.old.model_call, self.new.model_call
+        if self._settled or self._obstacle or not (old and new):
+            return {}
+        found: dict[Variant, str] = {}
+        if not (old.verbatim and new.verbatim):
+            found["old response"], found["new response"] = _output(self.old), _output(self.new)
+        if not self._same_request:
+            found["old request"] = self._old_request
+        if self._same_passages is False and self._changes and self._old_parts and self._new_parts:
+            found["old passages"] = self._new_parts.around(self._old_parts.passages)
+        return found
+
+    def finding(self) -> Finding:
+        if self._settled:
+            return self._settled
+        failure = next((each.failure for each in self.result.experiments if each.failure), None)
+        found = self._obstacle or failure or self._from_experiments()
+        return found if isinstance(found, Finding) else self._inferred()._replace(doubt=found)
+
+    @cached_property
+    def _settled(self) -> Finding | None:
+        """What needs no experiment."""
+        old, new = self.old.model_call, self.new.model_call
+        if self.result.measure != "accuracy":
+            return None if self.new.failed else Finding("retrieval", "The source is no longer retrieved.")
+        if self._only_the_reply_changed():
+            return Finding("app", "The model responded as before, and the app's reply is different.", tested=True)
+        if not self._same_request:
+            return self._rewritten() or self._evidence_lost()
+        if old and new and old.verbatim and new.verbatim and not self._obstacle:
+            return Finding("provider", f"The baseline's own request now misses.{self._versions()}", tested=True)
+        return None
+
+    def _only_the_reply_changed(self) -> bool:
+        return any(
+            (old := then.model_call) and (new := now.model_call) and old.responses == new.responses
+            # With another request, the model may rightly repeat itself, as when it only chooses a tool.
+            and (_request_of(then) == _request_of(now) or old.verbatim)
+            and (then.reply, then.tool_calls) != (now.reply, now.tool_calls)
+            and not now.failed
+            for then in self._rights
+            for now in self._misses
+        )  # fmt: skip
+
+    def _rewritten(self) -> Finding | None:
+        found = find_rewrite(self.old, self.new, self._before or (), self._after or ())
+        # If either run retrieved both sentences, they are two parts of the page.
+        if not found or _has_text(self._baseline, found.new) or _has_text(self._run, found.old):
+            return None
+        evidence = (
+            f'The page said "{one_line(found.old)}" It now says "{one_line(found.new)}" The reply follows the new '
+            f"text, and the bank still has `answer: {one_line(' | '.join(answers_of(self.new)))}`."
+        )
+        return Finding("document", evidence, doubt=None if found.exact else "this may be another part of the page")
+
+    def _evidence_lost(self) -> Finding | None:
+        if self._before is None or self._after is None:
+            return None
+        new, phrases = self.new, (self.new.quote, *answers_of(self.new))
+        # A short answer may be in another page's passage by chance.
+        before, after = (
+            [each.text for each in side if not (each.id and new.sources) or _is_source(each.id, new)]
+            for side in (self._before, self._after)
+        )
+        if not holds(before, phrases) or holds((each.text for each in self._after), phrases):
+            return None
+        is_new = any(not _has_text(self._baseline, text) for text in after)
+        if is_new and not holds(before, answers_of(new)):  # Only the quote is gone, and it may be reworded or split.
+            return None
+        how = "Nothing is retrieved" if not self._after else "Other pages are retrieved"
+        how = "The right page is retrieved, but not that part of it" if after and new.rank else how
+        doubt = "the page may have been rewritten" if is_new and new.outcome is Outcome.WRONG else None
+        return Finding("retrieval", f"The answer was in the passages, and is in none of them now. {how}.", doubt=doubt)
+
+    @cached_property
+    def _obstacle(self) -> str | None:
+        """Why no experiment can be made."""
+        old, new = self.old.model_call, self.new.model_call
+        if self.new.failed:
+            return "the case ended in an error"
+        if not (old and new):
+            return f"no call to a model was seen in {'the baseline' if new else 'this run'}"
+        if not (old.repeatable and new.repeatable):
+            return "the model's server keeps state, runs tools, or is neither a known provider nor in replay-hosts"
+        if old.address != new.address:
+            return "the model's address, headers or settings are not the baseline's"
+        if self.new.tool_calls != self.old.tool_calls and "tools" in self.new.checks:
+            return "its tool calls changed, and an experiment runs no tool"
+        if not self._confirmed:
+            return _UNCONFIRMED
+        if self._run.provenance.redacted or not (self._same_request or (self._old_request and self._new_request)):
+            return "the report does not hold the request, which is redacted, very long or has a secret in it"
+        return None
+
+    def _from_experiments(self) -> Finding | str:
+        """The cause, or why the experiments do not show it."""
+        if not (tried := self._experiments):
+            return "experiments are made on only a few questions that broke alike"
+        if "old response" in tried and not tried["old response"].right:
+            return "the app rewrites the model's response, which cannot be graded alone"
+        if "new response" in tried and tried["new response"].right:
+            doubt = None if self._same_request else "the request changed too"
+            return Finding("app", "The model's response is right, and the app's reply is not.", not doubt, doubt)
+        if self._same_request:
+            return Finding("provider", f"The baseline's own request now misses.{self._versions()}", tested=True)
+        old_request = tried["old request"]
+        # Where only the passages changed, the old request is the new prompt with the old passages.
+        swapped = old_request if self._changes == [] and self._same_passages is False else tried.get("old passages")
+        if swapped and swapped.is_right:
+            return Finding("retrieval", f"With the old passages, the answer is {_tally(swapped)}.", tested=True)
+        if old_request.is_right is False:
+            evidence = f"The baseline's own request, sent again, is {_tally(old_request)}."
+            return Finding("provider", evidence + self._versions(), tested=True)
+        if not old_request.is_right or (swapped and swapped.is_right is None):
+            return "the model's replies varied too much to tell"
+        if not (self._same_passages or swapped):
+            return "the passages are not reported, or are not in the request word for word"
+        also = f", and the new one with the old passages is {_tally(swapped)}" if swapped else ""
+        evidence = f"{self._describe_changes()} The old request is still {_tally(old_request)}{also}."
+        several = self.new.model_call and self.new.model_call.calls > 1
+        doubt = "an earlier call to a model may have written that part of the request" if several else None
+        return Finding("prompt", evidence, not doubt, doubt)
+
+    def _inferred(self) -> Finding:
+        old, new, same_passages = self.old.model_call, self.new.model_call, self._same_passages
+        phrases = (self.new.quote, *answers_of(self.new))
+        if self.old.rank and self.new.rank == 0:
+            return Finding("retrieval", "The source is no longer retrieved.")
+        had, has = (holds([request], phrases) for request in (self._old_request, self._new_request))
+        if had and not has and self._new_request and not same_passages:
+            return Finding("retrieval", "The answer was in the model's request, and is not in it now.")
+        if self.new.failed:
+            return Finding("unknown", "")
+        if (versions := self._versions()) and not self._changes:
+            return Finding("provider", versions.strip())
+        if old and new and self._same_request:
+            is_verbatim = old.verbatim and new.verbatim
+            return Finding("provider" if is_verbatim and new.repeatable else "unknown", "The request is as before.")
+        if same_passages is False and self._changes == []:
+            return Finding("retrieval", "The passages changed, and the rest of the request did not.")
+        if old and new and (same_passages or (same_passages is None and self.old.retrieved == self.new.retrieved)):
+            return Finding("prompt", self._describe_changes() + versions)
+        if same_passages and (old or new) and self.old.grading_hash and bool(self.old.calls) != bool(self.new.calls):
+            return Finding("app", f"The app {'now calls' if new else 'no longer calls'} a model for this question.")
+        passages = {True: "The passages are as before.", False: "The passages changed.", None: ""}[same_passages]
+        return Finding("unknown", f"{passages} {self._describe_changes() if self._changes else ''}".strip())
+
+    @cached_property
+    def _same_passages(self) -> bool | None:
+        if self._before is not None and self._after is not None:
+            return [each.text for each in self._before] == [each.text for each in self._after]
+        hashes = self.old.passage_hashes, self.new.passage_hashes
+        return hashes[0] == hashes[1] if all(hashes) else None
+
+    @cached_property
+    def _changes(self) -> list[str] | None:
+        """How the request differs apart from its passages, or None if that is not known."""
+        if self._old_parts and self._new_parts and not self._same_passages:
+            return differences(self._old_parts.around(""), self._new_parts.around(""))
+        known = self._old_request and self._new_request and self._same_passages is not False
+        return differences(self._old_request, self._new_request) if known else None
+
+    def _describe_changes(self) -> str:
+        return f"In the request, {'; '.join(self._changes[:3])}." if self._changes else "The request changed."
+
+    def _versions(self) -> str:
+        resent = self._experiments.get("old request")
+        now = (call for call in resent.calls if call.role != "judge") if resent else answering_calls([self.new])
+        old, new = ({call.version for call in calls if call.version} for calls in (answering_calls([self.old]), now))
+        if not old or not new - old:
+            return ""
+        return (
+            f" The model's version went from {', '.join(sorted(old - new or old))} to {', '.join(sorted(new - old))}."
+        )
+
+
+def breaks_of(run: Run, baseline: Run) -> Iterator[Break]:
+    """The cases that broke, apart from the flaky ones. The run must have been compared with the baseline."""
+    results = {result.key: result for result in run.results}
+    broke = {
+        key: change
+        for comparison in run.comparisons
+        for change in comparison.broke
+        if (key := (change.bank, change.id, comparison.model, comparison.context)) in results
+        if change.standing != "flaky" and (comparison.measure == "accuracy") == (results[key].measure == "accuracy")
+    }
+    earlier = counterparts(run.results, baseline) if broke else {}
+    for key in sorted(broke.keys() & earlier.keys()):
+        yield Break(results[key], earlier[key], run, baseline, confirmed=broke[key].standing == "confirmed")
+
+
+def with_causes(run: Run, baseline: Run) -> Run:
+    breaks = list(breaks_of(run, baseline))
+    findings = {each.result.key: each.finding() for each in breaks}
+    tested: dict[object, set[Cause]] = {}
+    for each in (each for each in breaks if each.result.experiments and findings[each.result.key].tested):
+        tested.setdefault(each.pattern, set()).add(findings[each.result.key].cause)
+    for each in (each for each in breaks if not each.result.experiments and each.variants):
+        if len(causes := tested.get(each.pattern, set())) == 1:
+            evidence = "Experiments showed this cause for other questions that changed in the same way."
+            findings[each.result.key] = findings[each.result.key]._replace(cause=min(causes), evidence=evidence)
+    return replace(run, results=tuple(_with_finding(result, findings.get(result.key)) for result in run.results))
+
+
+def _with_finding(result: Result, finding: Finding | None) -> Result:
+    if not (finding or result.cause):
+        return result
+    cause, evidence, tested, doubt = finding or (None, None, False, None)
+    return replace(result, cause=cause, cause_evidence=evidence, cause_tested=tested, cause_doubt=doubt)
+
+
+def _request_of(trial: Result) -> tuple[str, str] | None:
+    return (trial.model_call.address, trial.model_call.matched_on) if trial.model_call else None
+
+
+def _body(trial: Result, run: Run) -> str:
+    body = run.texts.get(trial.model_call.request, "") if trial.model_call else ""
+    return "" if HIDDEN in body else body
+
+
+def _output(trial: Result) -> str:
+    return (trial.model_call.output if trial.model_call and not trial.model_call.verbatim else trial.reply) or ""
+
+
+def _has_text(run: Run, text: str) -> bool:
+    return any(text in each for each in run.texts.values())
+
+
+def _is_source(page: str, trial: Result) -> bool:
+    return any(same_page(source, trial.renamed.get(page, page)) for source in trial.sources)
+
+
+def _tally(experiment: Experiment) -> str:
+    return f"right in {experiment.right} of {experiment.trials} trials"

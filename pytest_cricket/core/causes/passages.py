@@ -1,0 +1,62 @@
+"""What the text of the passages shows: whether it holds the answer, and whether that answer was rewritten."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pytest_cricket.core.records.messages import Passage
+from pytest_cricket.core.records.result import RAW, Result
+from pytest_cricket.core.scores.evidence import words_of
+
+#: The share of their words that two sentences must have in common for one to be a rewrite of the other.
+_ALIKE = 0.4
+
+
+class Rewrite(NamedTuple):
+    old: str
+    new: str
+    #: Nothing in the sentence changed but the answer.
+    exact: bool
+
+
+def passages_of(trial: Result, texts: Mapping[str, str]) -> list[Passage] | None:
+    """The passages that a trial was given, or None if the report does not hold their text."""
+    if trial.passage_hashes is None and (trial.retrieved == () or trial.context == RAW):
+        return []
+    keys = trial.passage_hashes or ([trial.context_text] if trial.context_text else [])
+    if not keys or not all(key in texts for key in keys):
+        return None
+    ids = trial.retrieved if trial.retrieved and len(trial.retrieved) == len(keys) else [None] * len(keys)
+    return [Passage(texts[key], page) for key, page in zip(keys, ids, strict=True)]
+
+
+def answers_of(result: Result) -> tuple[str, ...]:
+    return (*result.expected, *result.checks.get("must_include", ()))
+
+
+def find_rewrite(old: Result, new: Result, before: Sequence[Passage], after: Sequence[Passage]) -> Rewrite | None:
+    """A sentence that gave the answer and now gives another, which the new reply follows."""
+    asked = set(words_of(f"{new.question} {new.inputs}"))
+    answer = set(words_of(" ".join(answers_of(old)) or old.reply or "")) - asked
+    newly_said = set(words_of(new.reply or "")) - set(words_of(old.reply or "")) - asked
+    came = _sentences_only_in(after, before)
+    for old_passage, old_sentence, old_words in _sentences_only_in(before, after):
+        for passage, sentence, words in came if old_words & answer else ():
+            removed, alike = old_words - words, len(old_words & words) >= _ALIKE * len(old_words | words)
+            if not (passage.id == old_passage.id and alike and removed & answer and (words - old_words) & newly_said):
+                continue
+            # Another chunk of the page may say the same of something else, such as another plan or country.
+            subject = {word for word in asked.intersection(words_of(old_passage.text)) if len(word) > 3}
+            if subject <= set(words_of(passage.text)):
+                return Rewrite(old_sentence, sentence, exact=removed <= answer)
+    return None
+
+
+def _sentences_only_in(passages: Sequence[Passage], others: Sequence[Passage]) -> list[tuple[Passage, str, set[str]]]:
+    known = {sentence for other in others for sentence in _sentences(other.text)}
+    found = ((passage, sentence) for passage in passages for sentence in _sentences(passage.text))
+    return [(passage, sentence, set(words_of(sentence))) for passage, sentence in found if sentence not in known]
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)

@@ -10,9 +10,9 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.records.result import Outcome, attempts, repeats
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.replay.calls import embeddings
-from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER
+from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER, Cassettes
 from pytest_cricket.replay.storage.codec import decode
-from pytest_cricket.replay.storage.names import read_name
+from pytest_cricket.replay.storage.names import first_trial, read_name
 
 _SHARED_TEXT = re.compile(rf"<({SHARED_FOLDER}/\w+\.txt)>".encode())
 
@@ -41,37 +41,58 @@ def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
 
     made_for: dict[str, Mapping[str, Any]] = {}
     shared: dict[str, list[bytes]] = {}
+    cassettes, outdated = Cassettes(root, "none"), []
     for path in sorted([*root.rglob("*.json"), *root.glob(f"{embeddings.FOLDER}/*{embeddings.SUFFIX}")]):
-        name, stored = path.relative_to(root).as_posix(), path.read_bytes()
-        made_for[name], shared[name] = _facts(name, stored), _SHARED_TEXT.findall(stored)
+        name = path.relative_to(root).as_posix()
+        if (stored := cassettes.read(name)) is None:  # A packed trial whose first has gone can never replay.
+            outdated.append(name)
+        else:
+            made_for[name], shared[name] = _facts(name, stored), _SHARED_TEXT.findall(stored)
 
     banks, models = {result.bank for result in results}, {None, *(result.model for result in results)}
     scopes = {(_folder(name), bank) for bank, name in calls if name}
     scopes |= {(embeddings.FOLDER, bank) for bank in banks if any(_folder(name) == embeddings.FOLDER for name in used)}
-    setups = {made_for[name].get("setup") for run in runs for name in run.setup_cassettes} - {None}
-    # A run with no repeats does not show whether later trials are needed, so they stay while their first is in use.
-    firsts = set() if any(len(repeats(result)) > 1 for result in results) else set(map(_series, used))
-
-    def is_unused(name: str, facts: Mapping[str, Any]) -> bool:
-        in_scope = (_folder(name), facts.get("bank")) in scopes and facts.get("for") in models
-        named = read_name(name)
-        spared = named and named.trial > 1 and _series(name) in firsts
-        return (in_scope or facts.get("setup") in setups) and name not in used and not spared
-
-    unused = [name for name, facts in made_for.items() if is_unused(name, facts)]
+    setups = {made_for.get(name, {}).get("setup") for run in runs for name in run.setup_cassettes} - {None}
+    unused = {
+        name
+        for name, facts in made_for.items()
+        if ((_folder(name), facts.get("bank")) in scopes and facts.get("for") in models) or facts.get("setup") in setups
+    }
+    used |= set(map(first_trial, used))
+    unused -= used
+    if not any(len(repeats(result)) > 1 for result in results):
+        unused -= _possibly_needed(unused, used, made_for)
     still_shared = {text.decode() for name in shared.keys() - unused for text in shared[name]}
     texts = sorted(path.relative_to(root).as_posix() for path in root.glob(f"{SHARED_FOLDER}/*.txt"))
-    return [root / name for name in (*unused, *(text for text in texts if text not in still_shared))]
+    return [
+        root / name for name in (*sorted([*unused, *outdated]), *(text for text in texts if text not in still_shared))
+    ]
 
 
 def _folder(name: str) -> str:
     return name.rpartition("/")[0]
 
 
-def _series(name: str) -> object:
-    """What a call's trials have in common. An app's later requests follow from its earlier replies, and so differ."""
-    named = read_name(name)
-    return named and (named.label, named.owner or named.key)
+def _possibly_needed(unused: set[str], used: set[str], made_for: Mapping[str, Mapping[str, Any]]) -> set[str]:
+    """A run with no repeats does not show whether later trials are needed, so they stay while their first is in use.
+
+    An app's later requests follow from its earlier replies, so a trial's request may have no first trial. It stays if
+    it was recorded with a call of its case that is in use, and with none that has gone.
+    """
+
+    def origins(name: str) -> set[object]:
+        named, known = read_name(Path(name).name), made_for.get(name, {})
+        runs = [known.get("run", ""), *known.get("follows", ())]
+        return {(named.label, named.owner, run) for run in runs} if named and named.owner else set()
+
+    later = {name for name in unused if name != first_trial(name)}
+    in_use, gone = ({each for name in names for each in origins(name)} for names in (used, unused - later))
+    return {
+        name
+        for name in later
+        if first_trial(name) in used
+        or (first_trial(name) not in made_for and origins(name) & in_use and not origins(name) & gone)
+    }
 
 
 def _facts(name: str, stored: bytes) -> Mapping[str, Any]:

@@ -11,7 +11,7 @@ from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.kind import GateKind
 from pytest_cricket.core.records.run import Threshold
 from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.values import Amount, Count, Names, Positive, Size, Table, as_table
+from pytest_cricket.settings.values import Amount, Count, Names, Patterns, Positive, Size, Table, as_table
 
 DEFAULT_CONCURRENCY = 16
 
@@ -112,6 +112,7 @@ class Settings(_AllGates):
     column: Annotated[dict[str, str], BeforeValidator(as_table)] = Field(default_factory=dict)
     repeats: Size = 1
     ignore_fields: Names = ()
+    ignore_text: Patterns = ()
     secret_env: Names = ()
 
     _root: Path = PrivateAttr()

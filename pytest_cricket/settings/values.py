@@ -1,8 +1,9 @@
 """The kinds of value that settings take."""
 
+import re
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def _as_list(value: object) -> object:
@@ -25,7 +26,18 @@ def _not_a_bool(value: object) -> object:
     return value
 
 
+def _check_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    for pattern in patterns:
+        try:
+            if re.fullmatch(pattern, ""):
+                raise ValueError(f"must not match an empty text, as '{pattern}' does")
+        except re.error as error:
+            raise ValueError(f"must be regular expressions, and '{pattern}' is not one: {error}") from None
+    return patterns
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Patterns = Annotated[Names, AfterValidator(_check_patterns)]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_bool)]
 Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_bool)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_bool)]

@@ -59,7 +59,8 @@ class Provider(Source):
         self.missing_key = self._access.missing
         recorded_as = folder_name(self.name if table.model else self.model)
         self.folder = f"{JUDGES_FOLDER}/{recorded_as}" if self.role == "judge" else recorded_as
-        self._requests = RequestBuilder(service, self.model, table, self.folder, self._access.safe_url)
+        ignored_text = () if self.role == "judge" else self.cassettes.ignored_text
+        self._requests = RequestBuilder(service, self.model, table, self.folder, self._access.safe_url, ignored_text)
         self.hash = digest(service.api.path, self.model, canonical(table.params), *self._requests.header_details)
         self._connection = Connection(service.api, self._access, config.timeout)
         self._use_breakpoint = needs_breakpoint(self.model)

@@ -1,6 +1,7 @@
 """Building a provider's request, both as it is sent and as it is stored in a cassette."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from pytest_cricket.models.formats.api import Body, Message
 from pytest_cricket.models.providers.access import deployment_details, header_details
 from pytest_cricket.models.providers.services import Service, always_searches, legacy_model_fields, model_fields
 from pytest_cricket.replay.storage.cassettes import Request, canonical, placeholder, schema_order
+from pytest_cricket.replay.storage.ignoring import without_text
 from pytest_cricket.settings.models import NamedModel
 
 
@@ -22,6 +24,7 @@ class RequestBuilder:
     table: NamedModel
     folder: str
     uri: str
+    ignored_text: Sequence[str] = ()
 
     def stored(self, message: Message, label: str, trial: int) -> Request:
         """The request as a cassette's key. A cache breakpoint changes only the price, so it is left out."""
@@ -53,7 +56,7 @@ class RequestBuilder:
 
     def _request(self, body: Body, label: str, trial: int) -> Request:
         text = canonical(body)
-        key = digest("POST", self.service.api.path, text)
+        key = digest("POST", self.service.api.path, without_text(text, self.ignored_text))
         return Request(folder=self.folder, label=label, key=key, trial=trial, uri=self.uri, body=text)
 
     def _body(self, message: Message, fields: dict[str, Any]) -> Body:

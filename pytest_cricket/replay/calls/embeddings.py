@@ -74,10 +74,18 @@ class Batch:
         if isinstance(body, dict) and isinstance(body.get("data"), list):
             body["data"].sort(key=lambda entry: entry.get("index", 0) if isinstance(entry, dict) else 0)
         sizes = [0, *itertools.accumulate(len(str(self._texts[name])) + 1 for name in self.missing)]
+        # Only a case's time is reported. Without it, two branches that index the same text write the same bytes.
+        untimed = ("seconds", "share") if response.facts.get("setup") else ()
+        facts = {name: fact for name, fact in response.facts.items() if name not in untimed}
         for place, name in enumerate(self.missing):
             span = sizes[place] / sizes[-1], sizes[place + 1] / sizes[-1]
-            piece = {"facts": dict(response.facts), "response": body}
-            piece = _split(piece, "", place, len(self.missing), span)
+            piece = _split({"facts": facts, "response": body}, "", place, len(self.missing), span)
+            piece["response"] = _renumber(piece["response"])
+            old = read_piece(self._cassettes.read(name) or b"")
+            if old and _vectors(_renumber(old["response"])) == _vectors(piece["response"]):
+                self._cassettes.reuse(name)
+                self._pieces[name] = piece
+                continue
             text = self._cassettes.secrets.conceal(json.dumps(piece, separators=(",", ":")))
             written = self._cassettes.write(name, gzip.compress(text.encode(), 6, mtime=0))
             self._pieces[name] = piece if written else self._load(name) or piece
@@ -85,10 +93,7 @@ class Batch:
 
     def response(self, received: Response | None = None) -> Response:
         body = _join([self._pieces[name]["response"] for name in self.names])
-        if isinstance(body, dict) and isinstance(body.get("data"), list):
-            numbered = enumerate(body["data"])
-            body["data"] = [{**each, "index": n} if "index" in each else each for n, each in numbered]
-        content = json.dumps(body).encode()
+        content = json.dumps(_renumber(body)).encode()
         return replace(received, body=content) if received else Response(body=content)
 
     def _load(self, name: str) -> Mapping[str, Any] | None:
@@ -114,8 +119,19 @@ def _listed(texts: Any) -> list[Any]:
     return texts if isinstance(texts, list) and not isinstance(texts[0], int) else [texts]
 
 
+def _renumber(body: Any) -> Any:
+    """The response with its vectors numbered from 0, whichever place each had in the batch that recorded it."""
+    if not (isinstance(body, dict) and isinstance(body.get("data"), list)):
+        return body
+    return {**body, "data": [{**each, "index": n} if "index" in each else each for n, each in enumerate(body["data"])]}
+
+
+def _vectors(body: Any) -> Any:
+    return next((body[name] for name in _VECTORS if name in body), None) if isinstance(body, dict) else body
+
+
 def _has_vectors(body: Any, count: int) -> bool:
-    vectors = next((body[name] for name in _VECTORS if name in body), None) if isinstance(body, dict) else body
+    vectors = _vectors(body)
     lists: Iterable[Any] = vectors.values() if isinstance(vectors, dict) and vectors else [vectors]
     return all(
         isinstance(each, list) and len(each) == count and isinstance(each[0], list | dict | str) for each in lists

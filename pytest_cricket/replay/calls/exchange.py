@@ -11,23 +11,21 @@ from msgspec.structs import asdict, replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.records.result import Call
-from pytest_cricket.core.text import parse_shallow
 from pytest_cricket.replay.calls import matching
 from pytest_cricket.replay.calls.embeddings import Batch
 from pytest_cricket.replay.calls.failures import failure, is_unreachable
 from pytest_cricket.replay.calls.ledger import Ledger
 from pytest_cricket.replay.calls.legacy_matching import legacy_request
 from pytest_cricket.replay.calls.recorder import Recorder
-from pytest_cricket.replay.calls.request import AppRequest, plain_headers, without
+from pytest_cricket.replay.calls.request import AppRequest, plain_headers
 from pytest_cricket.replay.calls.scopes import CallScope, current_task_id, unrecorded
 from pytest_cricket.replay.calls.servers import may_write
 from pytest_cricket.replay.storage.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
 from pytest_cricket.replay.storage.credentials import header_credentials
+from pytest_cricket.replay.storage.names import readable
 from pytest_cricket.replay.storage.secrets import real_key
 
 APP_CALL_FAILED = "a call made by the app failed"
-#: Fields at the top of a service's response that differ on every call, and are no reason to rewrite its recording.
-_VOLATILE = ("time", "took", "took_ms", "processingTimeMs", "search_time_ms", "request_id", "requestId", "timestamp")
 #: Code that has timed out waits this long before each call is refused, since it may be retrying in a tight loop.
 _REFUSAL_SECONDS = 1
 _USAGE_FIELDS = ("input_tokens", "output_tokens", "cached_tokens", "cost", "version")
@@ -100,7 +98,9 @@ class Exchange:
         released = legacy_request(sent, secrets, ignored)
         for name in matching.model_names(sent) if self._server.model else ():
             secrets.make_public(name)
-        request = matching.stored_request(sent, secrets, ignored, strictly=not self._server.stateful)
+        # A judge's verdict on one date does not hold for another.
+        ignored_text = () if any(scope.grades for scope in self._scopes) else self._cassettes.ignored_text
+        request = matching.stored_request(sent, secrets, ignored, ignored_text, strictly=not self._server.stateful)
         self._base_request = request
         with recorder.lock:
             scope = self._scope = self._choose_scope(request.key)
@@ -108,7 +108,8 @@ class Exchange:
             released = replace(released, key=scope.legacy_keys.take(released), owner=scope.ledger.owner)
             trial, key = 1 if scope.grades else scope.ledger.trial, scope.keys.take(request)
             scope.clock.tasks.add(current_task_id())
-        self._request = replace(request, key=key, owner=released.owner, trial=trial, released=released)
+        case = released.owner and readable(scope.ledger.label)
+        self._request = replace(request, key=key, owner=released.owner, case=case, trial=trial, released=released)
         self._pace = scope.pace or recorder.pace
         self._ended = False
         try:
@@ -243,18 +244,8 @@ class Exchange:
             kept = cassettes.keep(request, response, overwrite=self._recorded_a_failure)
             # Another thread or run may have recorded the same request first.
             return received if kept.body == response.body else kept, kept.cassette
-        with contextlib.suppress(CaseError):  # A damaged cassette is replaced.
-            if (old := cassettes.play(request)) and self._answer_in(old) == self._answer_in(response):
-                return received, old.cassette
-        return received, cassettes.keep(request, response, overwrite=True).cassette
-
-    def _answer_in(self, response: Response) -> object:
-        """The part of a service's response that decides whether its recording must be rewritten."""
-        body = self._secrets.conceal(response.body.decode(errors="replace"), self._secrets.issued)
-        document = without(parse_shallow(body), self._recorder.ignored_fields)
-        if isinstance(document, dict):
-            document = {name: value for name, value in document.items() if name not in _VOLATILE}
-        return response.status, body if document is None else document
+        kept = cassettes.keep(request, response, overwrite=True, ignored_fields=self._recorder.ignored_fields)
+        return received, kept.cassette
 
     def _from_batch(self, batch: Batch, received: Response | None = None) -> Response:
         if facts := batch.recorded_facts:

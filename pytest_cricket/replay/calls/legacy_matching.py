@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from urllib.parse import parse_qsl, urlencode
 
 from pytest_cricket.core.text import digest
-from pytest_cricket.replay.calls.request import AppRequest, without
+from pytest_cricket.replay.calls.request import AppRequest
 from pytest_cricket.replay.storage.cassettes import APP_FOLDER, Request, canonical
 from pytest_cricket.replay.storage.credentials import HIDDEN, can_hide
+from pytest_cricket.replay.storage.ignoring import without
 from pytest_cricket.replay.storage.secrets import Secrets
 
 _VARIABLE = re.compile(r"(?:[A-Z0-9_]*_)?(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD)", re.IGNORECASE)

@@ -5,7 +5,7 @@ keys can be rotated. Anywhere else a secret may be part of what is asked, so its
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.replay.calls import aws
-from pytest_cricket.replay.calls.request import AppRequest, without
+from pytest_cricket.replay.calls.request import AppRequest
 from pytest_cricket.replay.storage import credentials
 from pytest_cricket.replay.storage.cassettes import APP_FOLDER, Request, Response, canonical, schema_order
 from pytest_cricket.replay.storage.credentials import (
@@ -25,6 +25,7 @@ from pytest_cricket.replay.storage.credentials import (
     can_hide,
     lasting_claims,
 )
+from pytest_cricket.replay.storage.ignoring import without, without_text
 from pytest_cricket.replay.storage.secrets import MARK, PLACEHOLDER_KEY, Secrets
 
 _KEPT_HEADERS = (
@@ -80,12 +81,14 @@ def carried_variables(sent: AppRequest, secrets: Secrets) -> list[str]:
     return sorted(carried.union(PLACEHOLDER_KEY.findall(sent.headers.get("authorization", ""))))
 
 
-def stored_request(sent: AppRequest, secrets: Secrets, ignored: Collection[str], *, strictly: bool) -> Request:
+def stored_request(
+    sent: AppRequest, secrets: Secrets, ignored: Collection[str], ignored_text: Sequence[str] = (), *, strictly: bool
+) -> Request:
     """The request as it is stored and matched.
 
     A call that replays even when it could be made is matched `strictly`: on its headers and schema order too.
     """
-    concealer = _Concealer(sent, secrets, ignored, to_service=not strictly)
+    concealer = _Concealer(sent, secrets, ignored, ignored_text, to_service=not strictly)
     path, query = concealer.in_address(sent.parts.path), concealer.fields(sent.parts.query)
     is_form = "urlencoded" in sent.content_type
     if not sent.body:
@@ -98,7 +101,7 @@ def stored_request(sent: AppRequest, secrets: Secrets, ignored: Collection[str],
     request = Request(
         folder=APP_FOLDER,
         label=f"{sent.method} {path}",
-        key=digest(sent.method, path, query, body),
+        key=digest(sent.method, path, query, body and without_text(body, ignored_text)),
         method=sent.method,
         uri=f"{address}?{_hide_fields(query)}" if query else address,
         body=_hide_fields(body) if body and is_form else body,
@@ -144,7 +147,16 @@ def stored_response(received: Response, secrets: Secrets, *, from_model: bool) -
 class _Concealer:
     """Hides the secrets of one request. It ignores what other cases sent, so that the key is the same in any order."""
 
-    def __init__(self, sent: AppRequest, secrets: Secrets, ignored: Collection[str], *, to_service: bool) -> None:
+    def __init__(
+        self,
+        sent: AppRequest,
+        secrets: Secrets,
+        ignored: Collection[str],
+        ignored_text: Sequence[str],
+        *,
+        to_service: bool,
+    ) -> None:
+        self._ignored_text = ignored_text
         self._secrets, self._ignored, self._to_service = secrets, ignored, to_service
         # Outside an OAuth grant, a field named `assertion` is more likely a sentence than a credential.
         self._is_grant = "grant_type" in sent.text
@@ -178,7 +190,8 @@ class _Concealer:
     def _field(self, name: str, value: str) -> str:
         if self._is_credential(name, value) or name.lower().endswith(("sig", "signature")):
             return HIDDEN
-        return self.in_address(value) if QUERY_FIELD.match(f"{name}=") else self.in_text(value)
+        value = self.in_address(value) if QUERY_FIELD.match(f"{name}=") else self.in_text(value)
+        return without_text(value, self._ignored_text)
 
     def _is_credential(self, name: str, value: object) -> bool:
         if not isinstance(value, str):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -55,12 +55,3 @@ def plain_headers(headers: Any) -> dict[str, str]:
         return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 
     return {text(name).lower(): text(value) for name, value in headers.items()}
-
-
-def without(value: Any, names: Collection[str]) -> Any:
-    """JSON with the fields of these names left out, at any depth."""
-    if names and isinstance(value, dict):
-        return {name: without(inner, names) for name, inner in value.items() if name not in names}
-    if names and isinstance(value, list):
-        return [without(inner, names) for inner in value]
-    return value

@@ -62,7 +62,7 @@ class ChildWrapper:
             "meter": recorder.meter,
         }
         case = scope.ledger.label, scope.ledger.bank, scope.ledger.model, scope.ledger.asked, scope.ledger.trial
-        folder = cassettes.root, cassettes.mode, cassettes.record_command, cassettes.run_id
+        folder = cassettes.root, cassettes.mode, cassettes.record_command, cassettes.run_id, cassettes.ignored_text
         return _InChild(work, self.intercept, folder, settings, case, scope.role, scope.setup, scope.children)
 
 

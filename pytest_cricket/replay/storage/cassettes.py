@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -15,15 +15,19 @@ from msgspec.structs import replace
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import check_writable, write_atomically
-from pytest_cricket.replay.storage.codec import FORMAT, decode, encode
+from pytest_cricket.replay.storage.answers import answer_in, possible_ids
+from pytest_cricket.replay.storage.codec import FORMAT, as_recorded, decode, encode
 from pytest_cricket.replay.storage.codec import Request as Request
 from pytest_cricket.replay.storage.codec import Response as Response
 from pytest_cricket.replay.storage.credentials import HIDDEN
 from pytest_cricket.replay.storage.difference import Explanations
-from pytest_cricket.replay.storage.names import CassetteName, read_name, slug
+from pytest_cricket.replay.storage.ignoring import without, without_text
+from pytest_cricket.replay.storage.names import CassetteName, first_trial, read_name, slug
 from pytest_cricket.replay.storage.secrets import MARK, Secrets
+from pytest_cricket.replay.storage.trials import Journal, unpack
 
 MISS = "cassette miss"
+DAMAGED = "damaged cassette"
 HIDDEN_VALUE = "a recording hides part of the reply"
 APP_FOLDER = "_app"
 SHARED_FOLDER = "_shared"
@@ -50,7 +54,15 @@ class Miss(Struct, frozen=True):
 
 
 class Cassettes:
-    def __init__(self, root: Path, mode: str, record_command: str = "the same command", run_id: str = "") -> None:
+    def __init__(
+        self,
+        root: Path,
+        mode: str,
+        record_command: str = "the same command",
+        run_id: str = "",
+        ignored_text: Sequence[str] = (),
+    ) -> None:
+        self.ignored_text = ignored_text
         self.root = root
         self.mode = mode
         self.secrets = Secrets(root)
@@ -60,8 +72,10 @@ class Cassettes:
         self._first_trial_runs: dict[tuple[str, int], set[str]] = {}
         self._prepared: set[str] = set()
         self._written: set[str] = set()
+        #: The responses that were not written because their files held the same answer, by their new ids.
+        self._unwritten: dict[str, tuple[Request, Response]] = {}
         self._listings: dict[str, dict[tuple[str, ...], list[CassetteName]]] = {}
-        self._explanations = Explanations()
+        self._explanations = Explanations(ignored_text)
 
     def decide(
         self,
@@ -86,6 +100,10 @@ class Cassettes:
                 return recorded
         return None if can_call else Miss(partial(self.miss, request, missing_key))
 
+    def matched(self, body: str | None) -> str | None:
+        """A request's body as it is matched, which is without the text of `ignore-text`."""
+        return body and without_text(body, self.ignored_text)
+
     def play(self, request: Request) -> Response | None:
         if request.trial > 1:
             recorded = self._play(request)
@@ -98,13 +116,19 @@ class Cassettes:
         return self.mode != "off" and (self.mode != "all" or name in self._written)
 
     def read(self, name: str) -> bytes | None:
+        """A file's content, or None if there is none. A packed trial is unpacked, or is None if it is out of date."""
         try:
             with open(f"{self.root}/{name}", "rb", buffering=0) as file:
-                return file.read()
+                stored = file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise UsageError(f"Cannot read {self.root / name}: {error.strerror}.") from error
+        if name != first_trial(name) and b'"of":' in stored[:32]:
+            first = self.read(first_trial(name))
+            with contextlib.suppress(ValueError):  # The caller reports it as damaged.
+                return unpack(stored, first)
+        return stored
 
     def prepare(self, folder: str, shared: str = "") -> None:
         """Check that the cassette can be written before the call is paid for, and store the shared text."""
@@ -117,22 +141,42 @@ class Cassettes:
             write_atomically(self.root / name, self.secrets.conceal(canonical(shared)[1:-1]))
             self._prepared.add(name)
 
-    def keep(self, request: Request, response: Response, *, overwrite: bool = False) -> Response:
+    def keep(
+        self, request: Request, response: Response, *, overwrite: bool = False, ignored_fields: Sequence[str] = ()
+    ) -> Response:
         """Store a reply. If another worker or run stored one first, that one is returned: it is what will replay."""
         if self.mode == "off":
             return response
+        request = self._as_filed(request)
         name, released = request.name, request.released
         response = replace(response, facts={**response.facts, "run": self.run_id})
         if request.trial > 1:
             response = replace(response, facts={**response.facts, "follows": sorted(self._runs_to_follow(request))})
-            overwrite = overwrite or self._is_stale(request, self._play(request))
-        if not self.write(name, encode(*self._for_storing(request, response)), overwrite=overwrite):
+            overwrite = overwrite or ((self.root / name).exists() and not self.play(request))
+        # An app may send back an id that it was just given. Its replay must then be given that id too.
+        for each in possible_ids(f"{request.uri} {request.body}") if self._unwritten else ():
+            if earlier := self._unwritten.pop(each, None):
+                self._store(*earlier, overwrite=True)
+        if (overwrite or not self.replays(name)) and (old := self._same_answer(request, response, ignored_fields)):
+            self.reuse(name)
+            Journal(self.run_id).note(name, encode(*self._for_storing(request, response)), written=False)
+            new_ids = possible_ids(_text(response)) - possible_ids(_text(old))
+            self._unwritten |= dict.fromkeys(() if old.facts.get("stateful") else new_ids, (request, response))
+        elif not self._store(request, response, overwrite=overwrite):
             return self._play(request) or response
         if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
             with contextlib.suppress(OSError, CaseError):  # The old cassette would match every variant of the call.
                 if self._load(released.name, released, released=True):
                     (self.root / released.name).unlink()
         return replace(response, cassette=name)
+
+    def settle(self) -> None:
+        """Finish the files of a run. Call it once, when all of its processes have ended."""
+        Journal(self.run_id).settle(self.root, drop_older_trials=self.mode == "all")
+
+    def reuse(self, name: str) -> None:
+        """Let a file stand as this run's recording, because the call gave the same answer again."""
+        self._written.add(name)
 
     def write(self, name: str, content: str | bytes, *, overwrite: bool = False) -> bool:
         """Write a file. Return False if one of that name was already there and is kept."""
@@ -156,7 +200,7 @@ class Cassettes:
         if request.trial > 1 and self.play(replace(request, trial=1)):
             why = "This request was recorded, but not for so many trials since its first trial was last recorded."
         else:
-            why = self._explanations.explain(request.body, request.details, dict(self._similar(request)))
+            why = self._explanations.explain(request, dict(self._similar(request)))
         return self.unrecorded(why, needs)
 
     def unrecorded(self, why: str, needs: str | None) -> CaseError:
@@ -166,7 +210,38 @@ class Cassettes:
     def damaged(self, request: Request | str, error: str) -> CaseError:
         name = request if isinstance(request, str) else request.name
         remedy = f"Restore it from version control, or delete it and run: {self.record_command}"
-        return CaseError("damaged cassette", f"{self.root / name} {error}. {remedy}")
+        return CaseError(DAMAGED, f"{self.root / name} {error}. {remedy}")
+
+    def _store(self, request: Request, response: Response, *, overwrite: bool) -> bool:
+        content = encode(*self._for_storing(request, response))
+        written = self.write(request.name, content, overwrite=overwrite)
+        if written and (request.trial > 1 or overwrite or self.mode == "all"):
+            Journal(self.run_id).note(request.name, content, written=True)
+        return written
+
+    def _same_answer(self, request: Request, response: Response, ignored_fields: Sequence[str]) -> Response | None:
+        """The recording on disk, if it can stand for this response."""
+
+        def essence(each: Response) -> object:
+            stateful, priced = bool(each.facts.get("stateful")), each.facts.get("cost") is not None
+            answer = answer_in(self.secrets.conceal(_text(each)), from_service=stateful)
+            return each.status, stateful, priced, without(answer, ignored_fields)
+
+        with contextlib.suppress(CaseError):  # A damaged cassette is replaced.
+            old = self._load(request.name, request)
+            is_current = old and "details" in old.facts and not (request.trial > 1 and self._is_stale(request, old))
+            return old if old and is_current and essence(old) == essence(response) else None
+        return None
+
+    def _as_filed(self, request: Request) -> Request:
+        """The request under the name that its recording has, since a question may have had another id, or none."""
+        if not request.owner:
+            return request
+        others = self._listing(request.folder).get(("call", slug(request.label), request.key, request.owner), ())
+        nearest = min(
+            others, key=lambda other: (other.trial != request.trial, other.case != request.case), default=None
+        )
+        return replace(request, case=nearest.case) if nearest else request
 
     def _is_stale(self, request: Request, recorded: Response | None) -> bool:
         """Whether a later trial predates the recording of its first trial, and so may come from an older model."""
@@ -179,14 +254,18 @@ class Cassettes:
         """The runs that recorded this call's first trial. Version 0.1.0 stored no run, which counts as ""."""
         # An app's later calls differ from trial to trial, so they go by the calls that came before them in the case.
         so_far = self._first_trial_runs.setdefault((request.owner, request.trial), set()) if request.owner else set()
-        first = self.play(replace(request, trial=1))
+        request = self._as_filed(replace(request, trial=1))
+        first = self.play(request)
+        if first is None and self.mode == "all":  # It may yet give the same answer, and so keep its file.
+            with contextlib.suppress(CaseError):
+                first = self._load(request.name, request)
         if first is None or first.facts.get("stateful"):
             return set(so_far)
         so_far.add(run := first.facts.get("run", ""))
         return {run}
 
     def _play(self, request: Request, *, released: bool = False) -> Response | None:
-        name = request.name
+        name = self._as_filed(request).name
         response = self._load(name, request, released=released) if self.replays(name) else None
         if not response or HIDDEN.encode() not in response.body:
             return response
@@ -216,14 +295,17 @@ class Cassettes:
         try:
             body, response = decode(stored, name)
         except ValueError as error:
-            conflicted = b"\n=======" in stored
-            raise self.damaged(name, "holds merge-conflict markers" if conflicted else "is damaged") from error
+            if any(b"\n=======" in each for each in (stored, self.read(first_trial(name)) or b"")):
+                remedy = "To keep one side of every conflict, run: pytest-cricket prune --conflicts"
+                raise CaseError(DAMAGED, f"{self.root / name} has a merge conflict. {remedy}") from error
+            raise self.damaged(name, "is damaged") from error
         facts = response.facts
         if facts.get("format", FORMAT) not in range(FORMAT + 1):
             raise UsageError(f"{name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
         if released and "details" in facts:
             return None
-        if (body != request.body and not facts.get("abridged")) or (response.status >= 400 and "details" not in facts):
+        differs = body != request.body and self.matched(body) != self.matched(request.body)
+        if (differs and not facts.get("abridged")) or (response.status >= 400 and "details" not in facts):
             raise self.damaged(name, "is damaged")
         return response
 
@@ -251,26 +333,30 @@ class Cassettes:
                     released = request.released and replace(request.released, owner=other.owner)
                     yield replace(request, owner=other.owner, trial=other.trial, released=released)
 
-    def _similar(self, request: Request) -> Iterator[tuple[str, tuple[str | None, Mapping[str, object]]]]:
+    def _similar(self, request: Request) -> Iterator[tuple[str, Request]]:
         listing, label = self._listing(request.folder), slug(request.label)
         for other in (listing.get(("case", label, request.owner)) or listing.get(("label", label), []))[:_MAX_COMPARED]:
-            name = replace(request, key=other.key, owner=other.owner, trial=other.trial).name
+            name = replace(request, key=other.key, owner=other.owner, trial=other.trial, case=other.case).name
             # Only a hint is lost. The damage is reported if the file is ever needed.
             with contextlib.suppress(UsageError, ValueError):
-                body, response = decode(self.read(name) or b"", name)
-                yield name, (body, response.facts)
+                yield name, as_recorded(self.read(name) or b"", request)
 
     def _listing(self, folder: str) -> dict[tuple[str, ...], list[CassetteName]]:
-        """An index of a folder's files by key, by label and by case, first trials first. It is built once."""
+        """An index of a folder's files by key, label, case and call, first trials first. It is built once."""
         if folder not in self._listings:
             listing: dict[tuple[str, ...], list[CassetteName]] = {}
             with contextlib.suppress(OSError):
                 names = filter(None, map(read_name, os.listdir(self.root / folder)))
                 for named in sorted(names, key=lambda named: (named.trial, named)):
-                    for by in (("key", named.key), ("label", named.label), ("case", named.label, named.owner)):
+                    label, key, owner = named.label, named.key, named.owner
+                    for by in (("key", key), ("label", label), ("case", label, owner), ("call", label, key, owner)):
                         listing.setdefault(by, []).append(named)
             self._listings[folder] = listing
         return self._listings[folder]
+
+
+def _text(response: Response) -> str:
+    return response.body.decode(errors="surrogateescape")
 
 
 def schema_order(body: object) -> tuple[str, ...]:

@@ -27,6 +27,8 @@ class Request(Struct, frozen=True, kw_only=True):
     key: str
     #: For an app's call, the case that made it.
     owner: str = ""
+    #: For an app's call, the question's id. It starts the file's name for the reader's sake, and is not matched.
+    case: str = ""
     trial: int = 1
     method: str = "POST"
     uri: str
@@ -40,7 +42,8 @@ class Request(Struct, frozen=True, kw_only=True):
     @property
     def name(self) -> str:
         trial = f"-t{self.trial}" if self.trial > 1 else ""
-        return f"{self.folder}/{slug(self.label)}-{self.key}{self.owner and '-'}{self.owner}{trial}.json"
+        case, owner = self.case and f"{self.case}--", self.owner and f"-{self.owner}"
+        return f"{self.folder}/{case}{slug(self.label)}-{self.key}{owner}{trial}.json"
 
     def stricter(self, *details: str) -> "Request":
         """A copy that is also matched on these details. They are stored, so they must hold no secret."""
@@ -62,6 +65,7 @@ class Response(Struct, frozen=True, kw_only=True):
 
 class _StoredRequest(Struct):
     body: str | None
+    uri: str = ""
 
 
 class _Status(Struct):
@@ -117,12 +121,23 @@ def encode(request: Request, response: Response) -> str:
     return msgspec.json.format(flat, indent=1) + "\n"
 
 
-def decode(stored: bytes, name: str) -> tuple[str | None, Response]:
-    """The request's body, and the response. Raises ValueError if the file is damaged."""
+def as_recorded(stored: bytes, request: Request) -> Request:
+    """The request with the address, body and details that a cassette holds. Raises ValueError if it is damaged."""
+    cassette = _parse(stored)
+    was, details = cassette.interactions[0].request, cassette.metadata.cricket.get("details", request.details)
+    return replace(request, uri=was.uri, body=was.body, details=tuple(details))
+
+
+def _parse(stored: bytes) -> _Cassette:
     try:
-        cassette = _decode(stored)
+        return _decode(stored)
     except msgspec.DecodeError as error:  # Not a ValueError in msgspec 0.19.
         raise ValueError(error) from None
+
+
+def decode(stored: bytes, name: str) -> tuple[str | None, Response]:
+    """The request's body, and the response. Raises ValueError if the file is damaged."""
+    cassette = _parse(stored)
     facts, (interaction,) = cassette.metadata.cricket, cassette.interactions
     received = interaction.response
     return interaction.request.body, Response(

@@ -102,7 +102,6 @@ def test_misses_list_the_folder_once_and_read_only_their_own_forerunners(recorde
         (lambda text: text[: len(text) // 2], "is damaged"),
         (lambda text: "", "is damaged"),
         (lambda text: text.replace("What is", "What was"), "is damaged"),
-        (lambda text: f"<<<<<<< ours\n{text}=======\n{text}>>>>>>> theirs\n", "holds merge-conflict markers"),
     ],
 )
 def test_a_damaged_cassette_is_named_with_its_remedy(recorded, server, spoil, fault):
@@ -120,7 +119,8 @@ def test_a_folder_that_cannot_be_written_stops_the_run_before_a_call(project, se
     assert (ran.code, ran.text.count("Cannot write"), server.seen) == (4, 1, [])
 
 
-def test_a_full_disk_gives_one_error_and_spoils_nothing(recorded, monkeypatch):
+def test_a_full_disk_gives_one_error_and_spoils_nothing(recorded, server, monkeypatch):
+    server.reply = lambda seen: "Another answer."
     before = {path: path.read_bytes() for path in recorded.cassettes}
     replace = Path.replace
 

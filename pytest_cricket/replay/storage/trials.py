@@ -13,6 +13,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import write_atomically
 from pytest_cricket.replay.storage.names import first_trial, read_name
@@ -56,8 +57,9 @@ class Journal:
 
     def note(self, name: str, whole: str, *, written: bool) -> None:
         """`written` is False if the file was left as it was, because it held the same answer."""
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        (self._folder / digest(name)).write_text(json.dumps([name, written, whole]))
+        with contextlib.suppress(OSError):  # The trial is then not packed.
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            (self._folder / digest(name)).write_text(json.dumps([name, written, whole]))
 
     def settle(self, root: Path, *, drop_older_trials: bool) -> None:
         """Pack the later trials. With `drop_older_trials`, remove those that were not asked again with their first."""
@@ -72,7 +74,8 @@ class Journal:
             if name != first_trial(name) and (written or _case(name) in changed):
                 with contextlib.suppress(OSError, ValueError, LookupError):  # With no first trial, it stays whole.
                     whole = pack(whole.encode(), (root / first_trial(name)).read_bytes())
-                write_atomically(root / name, whole)
+                with contextlib.suppress(UsageError):  # The file that is there is intact.
+                    write_atomically(root / name, whole)
         asked = {name for name, _, _ in entries}
         for folder in {os.path.dirname(name) for name in asked} if drop_older_trials else ():
             for name in (f"{folder}/{file}" for file in os.listdir(root / folder)):

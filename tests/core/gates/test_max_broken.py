@@ -5,7 +5,7 @@ import random
 import pytest
 from scipy import special
 
-from benchmarks.broken_questions import Setting, harmless, one_falls_to, simulate
+from benchmarks.broken_questions import Scenario, simulate
 from pytest_cricket.core.comparison.rechecks import BreakTest, ratio_to_confirm, recheckable
 from pytest_cricket.core.records.result import Call, attempts, fold
 from tests.support.runs import against, gate, planned, results, run, tried
@@ -199,7 +199,6 @@ def test_any_miss_of_a_critical_question_fails_the_run_and_is_named_first(histor
 
 
 def test_by_simulation_it_finds_one_break_and_lets_a_harmless_change_through():
-    setting = Setting(40, flaky=0.4)
-    quiet = simulate(setting, harmless, runs=100)
-    assert (quiet["max-broken"] <= 1, quiet["calls"] < 100 * 40 * 1.3) == (True, True)
-    assert simulate(setting, one_falls_to(0), runs=30)["max-broken"] == 30
+    quiet = simulate(Scenario(), runs=100)
+    assert (quiet["max-broken"], quiet["calls"] < 100 * 40 * 1.3) == (0, True)
+    assert simulate(Scenario(falls=(1, 0)), runs=30)["max-broken"] == 30

@@ -31,8 +31,9 @@ FAITHFULNESS = "faithfulness"
 
 
 def open_recorder(settings: Settings, record_command: str = "the same command") -> Recorder:
+    root = settings.path("cassettes", settings.cassettes)
     return Recorder(
-        Cassettes(settings.path("cassettes", settings.cassettes), settings.record, record_command),
+        Cassettes(root, settings.record, record_command, ignored_text=settings.ignore_text),
         live_hosts=settings.live_hosts,
         replay_hosts=settings.replay_hosts,
         ignored_fields=settings.ignore_fields,

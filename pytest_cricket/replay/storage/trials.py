@@ -76,11 +76,18 @@ class Journal:
                     whole = pack(whole.encode(), (root / first_trial(name)).read_bytes())
                 with contextlib.suppress(UsageError):  # The file that is there is intact.
                     write_atomically(root / name, whole)
-        asked = {name for name, _, _ in entries}
-        for folder in {os.path.dirname(name) for name in asked} if drop_older_trials else ():
-            for name in (f"{folder}/{file}" for file in os.listdir(root / folder)):
-                if name not in asked and first_trial(name) in asked:
-                    (root / name).unlink(missing_ok=True)
+        if drop_older_trials:
+            _drop_trials_not_in({name for name, _, _ in entries}, root)
+
+
+def _drop_trials_not_in(asked: set[str], root: Path) -> None:
+    """They may come from an older model, and a first trial that gave the same answer again would not show it."""
+    cases = {_case(name) for name in asked if name == first_trial(name)}
+    for folder in set(map(os.path.dirname, asked)):
+        names = {f"{folder}/{path.name}" for path in (root / folder).glob("*.json")}
+        for name in names - asked:
+            if first_trial(name) in asked or (first_trial(name) not in names and _case(name) in cases):
+                (root / name).unlink(missing_ok=True)
 
 
 def _case(name: str) -> str:

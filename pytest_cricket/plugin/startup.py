@@ -65,6 +65,7 @@ def activate(config: pytest.Config) -> None:
             critical = {(bank, name) for bank, name in json.loads(worker["cricket"]["critical"])}
             now = datetime.fromisoformat(worker["cricket"]["now"])
         else:
+            config.add_cleanup(recorder.cassettes.settle)
             now = _now()
             board = Scoreboard(settings, now, recorder.scrub)
             critical = board.critical_in_baseline

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.records.result import Outcome, attempts, repeats
+from pytest_cricket.core.records.result import Outcome, attempts, calls_of, repeats
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.replay.calls import embeddings
 from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER, Cassettes
@@ -34,7 +34,7 @@ def why_incomplete(run: Run) -> str | None:
 def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
     """The unused cassettes of these runs' models, banks and fixtures. Any other cassette may belong to another run."""
     results = [result for run in runs for result in run.results]
-    calls = [(each.bank, call.cassette) for result in results for each in attempts(result) for call in each.calls]
+    calls = [(result.bank, call.cassette) for result in results for call in calls_of(result)]
     used = {name for _, name in calls if name}.union(*(run.setup_cassettes for run in runs))
     if absent := next((name for name in sorted(used) if not (root / name).is_file()), None):
         raise UsageError(f"The run used {absent}, which is not in {root}. Check --cassettes, or run the banks again.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from pytest_cricket.core.causes.passages import answers_of, find_rewrite, passages_of
@@ -135,7 +135,9 @@ class Break:
         if not (old and new):
             return f"no call to a model was seen in {'the baseline' if new else 'this run'}"
         if not (old.repeatable and new.repeatable):
-            return "the model's server keeps state, runs tools, or is neither a known provider nor in replay-hosts"
+            return (
+                "the request uses a tool, a store or a shared context, or its host is not a provider or in replay-hosts"
+            )
         if old.address != new.address:
             return "the model's address, headers or settings are not the baseline's"
         if self.new.tool_calls != self.old.tool_calls and "tools" in self.new.checks:
@@ -149,7 +151,7 @@ class Break:
     def _from_experiments(self) -> Finding | str:
         """The cause, or why the experiments do not show it."""
         if not (tried := self._experiments):
-            return "experiments are made on only a few questions that broke alike"
+            return "only a few questions of each kind are"
         if "old response" in tried and not tried["old response"].right:
             return "the app rewrites the model's response, which cannot be graded alone"
         if "new response" in tried and tried["new response"].right:
@@ -185,6 +187,9 @@ class Break:
             return Finding("retrieval", "The answer was in the model's request, and is not in it now.")
         if self.new.failed:
             return Finding("unknown", "")
+        if old and new and old.address != new.address:
+            evidence = f"The model, its address or its settings changed.{self._versions()}"
+            return Finding("unknown" if same_passages is False else "prompt", evidence)
         if (versions := self._versions()) and not self._changes:
             return Finding("provider", versions.strip())
         if old and new and self._same_request:
@@ -251,7 +256,7 @@ def with_causes(run: Run, baseline: Run) -> Run:
         tested.setdefault(each.pattern, set()).add(findings[each.result.key].cause)
     for each in (each for each in breaks if not each.result.experiments and each.variants):
         if len(causes := tested.get(each.pattern, set())) == 1:
-            evidence = "Experiments showed this cause for other questions that changed in the same way."
+            evidence = "Experiments found this cause for others that changed in the same way."
             findings[each.result.key] = findings[each.result.key]._replace(cause=min(causes), evidence=evidence)
     return replace(run, results=tuple(_with_finding(result, findings.get(result.key)) for result in run.results))
 
@@ -260,7 +265,8 @@ def _with_finding(result: Result, finding: Finding | None) -> Result:
     if not (finding or result.cause):
         return result
     cause, evidence, tested, doubt = finding or (None, None, False, None)
-    return replace(result, cause=cause, cause_evidence=evidence, cause_tested=tested, cause_doubt=doubt)
+    marked = partial(replace, cause=cause, cause_evidence=evidence, cause_tested=tested, cause_doubt=doubt)
+    return marked(result, trials=tuple(map(marked, result.trials)))
 
 
 def _request_of(trial: Result) -> tuple[str, str] | None:

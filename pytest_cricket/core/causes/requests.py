@@ -46,7 +46,7 @@ def _difference(name: str, old: Any, new: Any) -> str:
     for _ in ("start", "end"):  # Drop the words that both begin with, and then those that both end with.
         shared = len(list(takewhile(bool, map(eq, *sides))))
         sides = [side[shared:][::-1] for side in sides]
-    gone, came = (f'"{one_line(" ".join(side), 120)}"' if side else "" for side in sides)
+    gone, came = (f'"{one_line(" ".join(side), 120).rstrip(".")}"' if side else "" for side in sides)
     if gone and came:
         return f"`{name}` has {came} in place of {gone}"
     return f"`{name}` gained {came}" if came else f"`{name}` lost {gone}" if gone else f"`{name}` changed"

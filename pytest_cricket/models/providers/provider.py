@@ -29,8 +29,8 @@ from pytest_cricket.models.providers.services import (
 )
 from pytest_cricket.models.retrying import UNREACHABLE, Attempt, TransientError, failed_seconds
 from pytest_cricket.models.source import Source, SourceConfig, Traits
-from pytest_cricket.replay.calls.ledger import current_ledger
-from pytest_cricket.replay.storage.cassettes import Miss, Request, Response, canonical
+from pytest_cricket.replay.calls.ledger import Completion, current_ledger
+from pytest_cricket.replay.storage.cassettes import Miss, Request, Response, canonical, placeholder
 from pytest_cricket.replay.storage.names import folder_name
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Provider(Source):
 
     def prepare(self, prompt: Prompt, question: Question) -> Step[Reply]:
         message = Message(encodable(prompt.system), *pieces(prompt), prompt.history, prompt.mode == SEARCH)
-        return self._prepare(message, current_ledger().label, lambda reply: reply)
+        return self._prepare(message, current_ledger().label, partial(self._note_completion, prompt))
 
     def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]:
         """A reply that `read` refuses with a CaseError is not recorded, so the next run asks again."""
@@ -125,9 +125,19 @@ class Provider(Source):
     def _is_recorded(self) -> bool:
         return self.cassettes.mode in ("missing", "none") and self.cassettes.holds_any(self.folder)
 
+    def _note_completion(self, prompt: Prompt, reply: Reply) -> Reply:
+        """The request is kept as the arguments of a Prompt that asks the same. A shared context is too long to keep."""
+        shared, text = pieces(prompt)
+        request = {"system": prompt.system, "history": list(prompt.history), "question": text}
+        stateless = not shared and not self.info([prompt.mode]).searched
+        completion = Completion(self.hash, digest(request, placeholder(shared)), request, reply.text, stateless)
+        current_ledger().completions.append(completion)
+        return reply
+
     def _prepare(self, message: Message, label: str, read: Callable[[Reply], T]) -> Step[T]:
         # A judge's call is always trial 1, so that the same reply gets the same verdict in every trial.
         request = self._requests.stored(message, label, 1 if self.role == "judge" else current_ledger().trial)
+        request = request if self.role == "judge" else current_ledger().set_apart(request)
         try:
             recorded = self.cassettes.decide(request, self.missing_key)
         except CaseError as damaged:

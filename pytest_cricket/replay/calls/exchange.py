@@ -11,10 +11,11 @@ from msgspec.structs import asdict, replace
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.records.result import Call
+from pytest_cricket.core.text import digest
 from pytest_cricket.replay.calls import matching
 from pytest_cricket.replay.calls.embeddings import Batch
 from pytest_cricket.replay.calls.failures import failure, is_unreachable
-from pytest_cricket.replay.calls.ledger import Ledger
+from pytest_cricket.replay.calls.ledger import Completion, Ledger
 from pytest_cricket.replay.calls.legacy_matching import legacy_request
 from pytest_cricket.replay.calls.recorder import Recorder
 from pytest_cricket.replay.calls.request import AppRequest, plain_headers
@@ -110,6 +111,7 @@ class Exchange:
             scope.clock.tasks.add(current_task_id())
         case = released.owner and readable(scope.ledger.label)
         self._request = replace(request, key=key, owner=released.owner, case=case, trial=trial, released=released)
+        self._request = scope.ledger.set_apart(self._request) if not scope.grades else self._request
         self._pace = scope.pace or recorder.pace
         self._ended = False
         try:
@@ -261,7 +263,15 @@ class Exchange:
             self._scope.legacy_keys.note(self._request.released or self._request, response)
             for scope in self._scopes:
                 scope.errors.pop(self._request.key, None)
+            if self._server.writes_text and not self._scope.grades:
+                self._note_completion(response)
         return response
+
+    def _note_completion(self, response: Response) -> None:
+        request, sent, stateless = self._base_request, self._sent, not self._server.warn_on_replay
+        address = digest(request.uri, [detail for detail in request.details if detail.startswith("header")])
+        self._recorder.routes[address] = sent.url, dict(sent.headers)
+        self._scope.ledger.completions.append(Completion(address, request.key, sent.fields, response.body, stateless))
 
     def _facts(self, response: Response, ended: float) -> dict[str, Any]:
         """What to store with a live call. `prune` removes only cassettes that name their bank or their fixture."""

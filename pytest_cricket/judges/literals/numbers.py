@@ -133,6 +133,8 @@ def _top_figures(question: Question, text: str, expected: Expected | None) -> li
         figures = [each for each in figures if converted(each, expected.quantity)] or figures
         if _counted(prose.question) and not (expected.quantity.has_measure or expected.quantity.currency or cricket):
             figures = [each for each in figures if not (each.has_measure or each.currency)] or figures
+        if expected.quantity.has_measure or expected.quantity.currency:  # The `one` of `a one-off fee` is no amount.
+            figures = [each for each in figures if each.value != 1 or each.unit or each.currency] or figures
         if abs(expected.quantity.value) < 1000:
             figures = [each for each in figures if each.scale == 1] or figures
     if not (expected and expected.is_limit):

@@ -1,5 +1,6 @@
 """The end of a run: judge the gates, report each as a test, and write the reports."""
 
+import os
 import traceback
 from collections.abc import Generator
 from contextlib import suppress
@@ -102,6 +103,10 @@ class Reporter:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, object, object]:
+        option, verbose = self._config.option, self._config.get_verbosity() > 0
+        if self._run and not (verbose or self._failed_tests or self._settings.strict) and option.reportchars == "fE":
+            # Only gates can have failed, so pytest's two lists of failures would repeat the report below.
+            option.tbstyle, terminalreporter.reportchars = "no", ""
         result = yield
         plan, write = self._board.plan, terminalreporter.write_line
         if plan and plan.forecast:
@@ -110,17 +115,14 @@ class Reporter:
                 write(printable(line))
         if plan and self._run:
             terminalreporter.section("cricket")
-            notices = [
-                *plan.notices,
-                *self._progress.advice(),
-                *(f"{kind} report: {path}" for kind, path in self._settings.reports.items()),
-            ]
+            notices = [*plan.notices, *self._progress.advice()]
             if self._settings.redact and self._settings.record != "off" and not terminalreporter.showheader:
                 notices.append(_CASSETTE_WARNING)
-            for line in [*notices, ""] if notices else ():
-                write(printable(line))
             width = self._config.get_terminal_writer().fullwidth
-            for line, colour in render_terminal(self._run, verbose=self._config.get_verbosity() > 0, width=width):
+            here = self._config.invocation_params.dir
+            files = [str(path).removeprefix(f"{here}{os.sep}") for path in self._settings.reports.values()]
+            report = render_terminal(self._run, verbose=verbose, width=width, files=files)
+            for line, colour in [*report, *((printable(notice), None) for notice in notices)]:
                 write(line, **({colour: True} if colour else {}))
         return result
 

@@ -1,13 +1,16 @@
-"""What the reports say of one case that they list."""
+"""What the reports say of each case or edit that they list."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from pytest_cricket.core.measuring.metrics import usage
 from pytest_cricket.core.records.result import Result
+from pytest_cricket.core.records.run import Edit, Run
 from pytest_cricket.reports import passages, wording
 from pytest_cricket.reports.cases import FOUND, LOST, Case, outcome_word, tool_calls, trials_by_reply
 from pytest_cricket.reports.causes import explain
+from pytest_cricket.reports.outline import Group
 from pytest_cricket.reports.word_diff import Marked, excerpt, mark_differences
 
 #: The labels of the two lines whose marked parts were taken out and put in.
@@ -16,8 +19,29 @@ _NOTES = _REPLIES = 3
 #: The label of the line that gives a break's cause, which is cut less than the others.
 WHY = "why"
 _WHY_WIDTH, _FULL_WIDTH = 400, 4000
-#: Gives the labelled lines of a case.
-LinesOf = Callable[[Case], list[tuple[str, Marked]]]
+
+
+class Item(NamedTuple):
+    id: str
+    finding: str
+    lines: list[tuple[str, Marked]]
+
+
+def items(run: Run, group: Group, most: int, width: int | None, reply_width: int | None = None) -> list[Item]:
+    """The first few of a group. Its texts are cut to about these widths or, with none, given in full."""
+    listed = [
+        Item(case.result.id, finding(case), lines(case, width, reply_width) if width else _in_full(case, run.texts))
+        for case in group.cases[:most]
+    ]
+    for edit in group.edits[:most]:
+        whose = f" for {edit.model} ({edit.context})" if len({each.key[2:] for each in run.edits}) > 1 else ""
+        said = _cut(_edit_lines(edit), width or _FULL_WIDTH, reply_width)
+        listed.append(Item(edit.id, edit.finding + whose, said))
+    return listed
+
+
+def ids(group: Group) -> list[str]:
+    return [case.result.id + " (unsure)" * case.unsure for case in group.cases] + [edit.id for edit in group.edits]
 
 
 def finding(case: Case) -> str:
@@ -26,26 +50,43 @@ def finding(case: Case) -> str:
     was = change.before if change and case.changes.keys() - {LOST, FOUND} else None
     lost = "source not retrieved" if trial.rank == 0 and trial.measure == "accuracy" else None
     unconfirmed = "asked too seldom to confirm" if case.standing == "unconfirmed" else None
-    words = ", ".join(filter(None, [outcome_word(trial), lost, case.unsure and "unsure", unconfirmed]))
+    words = ", ".join(
+        filter(None, [outcome_word(trial), not case.result.cause and lost, case.unsure and "unsure", unconfirmed])
+    )
     evidence = case.evidence or (was and f"{was} before")
     return f"{words} ({evidence})" if evidence else words
 
 
-def lines(case: Case, width: int) -> list[tuple[str, Marked]]:
+def lines(case: Case, width: int, reply_width: int | None = None) -> list[tuple[str, Marked]]:
     """What a reviewer needs of a case, as labelled texts of about `width` characters at most."""
-    said = ((label, [text] if isinstance(text, str) else text) for label, text in _lines(case) if text)
-    cut = [(label, excerpt(parts, width)) for label, parts in said if any(parts)]
-    cause = explain(case.result)
+    cut, cause = _cut(_lines(case), width, reply_width), explain(case.result)
     return [*cut, (WHY, excerpt([cause.evidence], max(width, _WHY_WIDTH)))] if cause and cause.evidence else cut
 
 
-def in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
-    """The lines of a case, uncut, with the reason for a correct reply too, and the passages that it was given."""
+def _in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
+    """The lines of a case, with the reason for a correct reply too, and the passages that it was given."""
     said, trial = lines(case, _FULL_WIDTH), case.trial
     more = {"reason": trial.reason, "retrieved": ", ".join(trial.retrieved or ())}
     more["context"] = texts.get(trial.context_text or "")
-    said += [(label, excerpt([text], _FULL_WIDTH)) for label, text in more.items() if text and label not in dict(said)]
-    return said
+    return said + _cut(((label, text) for label, text in more.items() if label not in dict(said)), _FULL_WIDTH)
+
+
+def _cut(
+    said: Iterable[tuple[str, Marked | str | None]], width: int, reply_width: int | None = None
+) -> list[tuple[str, Marked]]:
+    widths = dict.fromkeys((BEFORE, NOW, "reply"), reply_width or width)
+    marked = ((label, [text] if isinstance(text, str) else text) for label, text in said if text)
+    return [(label, excerpt(parts, widths.get(label, width))) for label, parts in marked if any(parts)]
+
+
+def _edit_lines(edit: Edit) -> Iterator[tuple[str, Marked | str | None]]:
+    old, new = " or ".join(edit.old_expected), " or ".join(edit.new_expected)
+    yield "question", edit.question
+    yield "expected", f"{new} (was {old})" if old and new and old != new else new or old
+    if edit.old_reply is not None and edit.new_reply is not None:
+        yield from zip((BEFORE, NOW), mark_differences(edit.old_reply, edit.new_reply), strict=True)
+    else:
+        yield from ((BEFORE, edit.old_reply), ("reply", edit.new_reply))
 
 
 def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
@@ -85,7 +126,7 @@ def _right_answer_details(trial: Result) -> Iterator[tuple[str, str]]:
     """A right answer can count against a gate too: by a score, its time or its cost."""
     if not trial.missed:
         short = (f"{name} {score:.2f}" for name, score in trial.scores.items() if score is not None and score < 1)
-        yield "short in", ", ".join(short)
+        yield "scores", ", ".join(short)
         used = usage([replace(trial, trials=())])
         time = None if used.latency_median is None else wording.seconds(used.latency_median)
         yield "took", "; ".join(filter(None, [time, wording.tokens(used)]))

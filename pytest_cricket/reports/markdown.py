@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 from pytest_cricket.core.records.run import Comparison, Run, Status, Summary
 from pytest_cricket.core.text import plural
@@ -64,9 +63,10 @@ def _opening(run: Run, told: Outline, rows: int) -> list[str]:
     verdict += _gates(told.gates[: rows * 3])
     errors = [f"**{plural(count, 'error')}:** {code(cause)}" for cause, count, _ in wording.error_groups(run)[:3]]
     causes = [f"**Why:** {' '.join(map(prose, told.causes[:rows]))}"] if told.causes else []
-    for most, length in ((3, 160), (2, 160), (1, 160), (1, 70), (0, 0)):
-        lines_of = partial(listings.in_full, texts=run.texts) if told.in_full else partial(listings.lines, width=length)
-        groups = (block for group in told.groups[:rows] for block in _group(group, most, lines_of))
+    for most, length in ((3, 160), (2, 160), (1, 160), (1, 80), (1, 40), (0, 40)):
+        groups = (
+            text for each in told.groups[:rows] for text in _group(run, each, most, None if told.in_full else length)
+        )
         blocks = [*verdict, *groups, *errors, *causes]
         if told.in_full:
             return blocks
@@ -85,11 +85,11 @@ def _sentence(text: str) -> str:
     return prose(text[:1].upper() + text[1:])
 
 
-def _group(group: Group, most: int, lines_of: listings.LinesOf) -> Iterator[str]:
+def _group(run: Run, group: Group, most: int, length: int | None) -> Iterator[str]:
     yield f"### {group.heading}" + (f" ({prose(group.whose)})" if group.whose else "")
-    for case in group.cases[:most]:
-        yield "\n- ".join([f"**{prose(case.result.id)}**: {prose(listings.finding(case))}", *_labelled(lines_of(case))])
-    if rest := [case.result.id for case in group.cases[most:]]:
+    for item in listings.items(run, group, most, length):
+        yield "\n- ".join([f"**{prose(item.id)}**: {prose(item.finding)}", *_labelled(item.lines)])
+    if rest := listings.ids(group)[most:]:
         yield f"{'Also' if most else 'See'} {prose(wording.first_names(rest))}, below."
     if group.advice:
         yield f"**To do:** {prose(group.advice)}"
@@ -103,7 +103,7 @@ def _folds(run: Run, told: Outline, rows: int) -> Iterator[str]:
     """Most important first, so that the last ones can be dropped to fit."""
     if not told.in_full:
         listed = [group for group in (*told.groups, *told.others) if group.title != MISSED_RAW]
-        yield from (_listing(group, rows) for group in listed[:rows])
+        yield from (_listing(run, group, rows) for group in listed[:rows])
     if groups := wording.error_groups(run):
         cells = [
             [f"{count:,}", code(cause), code(example.id), code(_error_summary(example.reason or ""), 300)]
@@ -151,14 +151,13 @@ def _error_summary(detail: str) -> str:
     return detail.strip().splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
 
 
-def _listing(group: Group, rows: int) -> str:
+def _listing(run: Run, group: Group, rows: int) -> str:
     cells = [
-        [code(case.result.id, 80), "<br>".join([f"**{prose(listings.finding(case))}**", *_labelled(lines)])]
-        for case in group.cases[:rows]
-        for lines in [listings.lines(case, 160)]
+        [code(item.id, 80), "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines)])]
+        for item in listings.items(run, group, rows, 160)
     ]
     whose = [f"For {prose(group.whose)}:"] if group.whose else []
-    return _fold(group.heading, [*whose, _table(["Question", "What happened"], cells, len(group.cases))])
+    return _fold(group.heading, [*whose, _table(["Question", "What happened"], cells, group.size)])
 
 
 def _tagged(parts: Marked, tag: str | None) -> str:

@@ -12,7 +12,7 @@ from pytest_cricket.core.gates import KINDS, title
 from pytest_cricket.core.gates.critical import critical_results, missed
 from pytest_cricket.core.measuring.groups import RETRIEVING, gated
 from pytest_cricket.core.records.result import RAW
-from pytest_cricket.core.records.run import Gate, Run, Status
+from pytest_cricket.core.records.run import Edit, Gate, Run, Status
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import wording
 from pytest_cricket.reports.cases import BROKE, FIXED, FOUND, INVENTED, LOST, Case, cases_of
@@ -21,7 +21,8 @@ from pytest_cricket.reports.remarks import Caveat, caveats
 
 #: A run with no more cases than this shows each in full, and no statistics.
 _FEW_CASES = 3
-MISSED_RAW = "Missed with no context"
+#: The titles of the groups that a short report does not even name.
+MISSED_RAW, CHECKED_EDITS = UNNAMED = "Missed with no context", "Edited in the bank, and breaking nothing"
 
 
 class GateLine(NamedTuple):
@@ -42,10 +43,16 @@ class Group(NamedTuple):
     cause: str = ""
     #: What to do about them.
     advice: str = ""
+    #: In a group of edits to the bank, these take the place of `cases`.
+    edits: Sequence[Edit] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.cases) + len(self.edits)
 
     @property
     def heading(self) -> str:
-        return f"{self.title}: {plural(len(self.cases), 'question')}" + (self.cause and f". Cause: {self.cause}")
+        return f"{self.title}: {plural(self.size, 'question')}" + (self.cause and f". Cause: {self.cause}")
 
 
 class Outline(NamedTuple):
@@ -88,12 +95,12 @@ def _verdict(run: Run, groups: Sequence[Group]) -> str:
     statuses = [gate.status for gate, _, _ in wording.gate_rows(run)]
     broke = {case.result.ref for group in groups for case in group.cases if _broke(case)}
     parts = other_failures(run)
-    if broke:
+    if broke := broke | {edit.key[:2] for edit in run.edits if edit.status == "broken"}:
         parts.append(f"{plural(len(broke), 'question')} broke")
     if "failed" in statuses:
         parts += [] if broke else [f"{statuses.count('failed')} of {plural(len(statuses), 'gate')} failed"]
     elif "inconclusive" in statuses and not run.cut_short:
-        parts.append(f"no gate failed, but {statuses.count('inconclusive')} could not be judged")
+        parts.append(f"{plural(statuses.count('inconclusive'), 'gate')} could not be judged")
     elif run.status == "passed":
         gates = {title(gate) for gate in run.gates if not KINDS[gate.name].whole_run}
         parts.append(("no gate failed" if broke else "every gate passed") if gates else "no gate is set on the answers")
@@ -103,11 +110,11 @@ def _verdict(run: Run, groups: Sequence[Group]) -> str:
 def _tally(run: Run) -> Iterator[str]:
     summaries = {(each.model, each.context): each for each in run.summaries}
     if len(passes := gated(summaries)) == 1 and (summary := summaries[passes[0]]).n:
-        counted = "trials" if run.provenance.repeats > 1 else "questions"
+        counted = "trials " if run.provenance.repeats > 1 else ""
         outcome = "retrieved their source" if summary.retrieval_only else "correct"
         raw = summaries.get((summary.model, RAW), summary)
         unaided = "" if raw is summary else f" ({raw.correct:,} with no context)"
-        yield f"{summary.correct:,} of {summary.n:,} {counted if summary.n > 1 else 'question'} {outcome}{unaided}"
+        yield f"{summary.correct:,} of {summary.n:,} {counted}{outcome}{unaided}"
 
 
 def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
@@ -144,6 +151,12 @@ _WORSE: dict[str, Callable[[Case], bool]] = {
     "Abstained before, and wrong now": lambda case: INVENTED in case.changes,
     "Source lost": _broke,
 }
+#: The edits that are always shown, by their status: a title, and what to do.
+_EDITS = {
+    "broken": ("Broke, and edited in the bank", ""),
+    "undecided": ("Edited in the bank, which could hide a break", "Check that each edit was meant, and accept it."),
+    "failing": ("Added, and failing", ""),
+}
 _HARMLESS: dict[str, Callable[[Case], bool]] = {
     "Flaky": lambda case: case.flaky_in_either_run,
     "Fixed": lambda case: FIXED in case.changes,
@@ -174,8 +187,17 @@ def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
     # A critical question counts even where it is outside the sample, or could only be asked raw.
     critical = [cases.get(result.key) or Case(result) for result in missed(critical_results(run))]
     left |= {case.result.key: case for case in critical}
-    groups = [*take("Critical, and missed", critical), *take_each(_WORSE)]
-    others: list[Group] = []
+    groups = take("Critical, and missed", critical)
+    edits = {status: [edit for edit in run.edits if edit.status == status] for status in _EDITS}
+    # The reply to an edited question may be correct by its new answer, so the edit is shown in place of its case.
+    for edit in (*edits["broken"], *edits["undecided"], *edits["failing"]):
+        left.pop(edit.key, None)
+    groups += take_each(_WORSE)
+    groups += [
+        Group(name, "", [], "", advice, edits[status]) for status, (name, advice) in _EDITS.items() if edits[status]
+    ]
+    checked = [edit for edit in run.edits if edit.status not in _EDITS]
+    others = [Group(CHECKED_EDITS, "", [], edits=checked)] if checked else []
     for gate in (gate for gate in run.gates if gate.status == "failed"):
         named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
         # Flaky questions have their own group, and errors are grouped by their message.

@@ -2,15 +2,13 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import accumulate
 from typing import Literal
 
 from pytest_cricket.core.records.run import Run, Status
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
-from pytest_cricket.reports.cases import Case
-from pytest_cricket.reports.outline import MISSED_RAW, Group, Outline, gate_lines, outline
+from pytest_cricket.reports.outline import UNNAMED, Group, Outline, gate_lines, outline
 from pytest_cricket.reports.word_diff import Marked
 from pytest_cricket.reports.wording import log_safe
 
@@ -20,8 +18,8 @@ Line = tuple[str, Colour | None]
 _COLOURS: dict[Status, Colour] = {"passed": "green", "failed": "red", "inconclusive": "yellow"}
 # Without -v, these limits keep the report to one screen.
 _ERROR_CAUSES, _CASES, _DETAIL_LINES = 3, 3, 12
-#: With pytest's own lines, a run that passes then takes 12 lines, and one that does not takes 30.
-_LINES_IF_PASSED, _LINES = 6, 21
+#: The lines to aim for, with pytest's own. Several broken questions may take twice as many as one.
+_LINES_IF_PASSED, _LINES = 12, 30
 _UNPAIRED = 20
 #: The columns kept for the names of tiers and types.
 _NAME_WIDTH = 20
@@ -36,8 +34,8 @@ def render_terminal(run: Run, *, verbose: bool = False, width: int = 80, files: 
     if not (verbose or told.in_full):
         figures = [_scores(run, width), _baseline(run, width)] if told.benchmark else []
         return _joined([*figures, _summary(run, told, files, width)])
-    lines_of = partial(listings.in_full, texts=run.texts) if told.in_full else partial(listings.lines, width=400)
-    listed = [_group(group, len(group.cases), lines_of, width) for group in (*told.others, *told.groups)]
+    length = None if told.in_full else 400
+    listed = [_group(run, group, group.size, width, length) for group in (*told.others, *told.groups)]
     body = [*listed, _errors(run, True, width), _causes(told, width), _footer(run, files, width)]
     verdict = _verdict(told._replace(gates=gate_lines(run, every=verbose)), width, verbose)
     return _joined([verdict, *body] if told.in_full else [*_details(run, width), *body, verdict])
@@ -55,18 +53,23 @@ def _summary(run: Run, told: Outline, files: Sequence[str], width: int) -> list[
     """The outline, with its texts cut and its harmless cases left out as far as is needed to keep it short."""
     verdict = _verdict(told, width, verbose=False)
     footer = _footer(run, files, width, "-v")
-    named = [group for group in told.others if not told.benchmark and group.title != MISSED_RAW]
-    others = _wrapped(" ".join(f"{group.title}: {_ids(group.cases, 3)}." for group in named), width)
+    named = [group for group in told.others if not told.benchmark and group.title not in UNNAMED]
+    others = _wrapped(" ".join(f"{each.title}: {wording.first_names(listings.ids(each), 3)}." for each in named), width)
     reasons = [list(_errors(run, False, width)), _causes(told, width)]
+    # pytest prints five lines of its own, and a character for each test.
+    room = (
+        (_LINES_IF_PASSED if run.status == "passed" else _LINES)
+        - 6
+        - run.planned * run.provenance.repeats // (width - 20)
+    )
     if not told.groups and not any(reasons):
-        room = _LINES_IF_PASSED if run.status == "passed" else _LINES
-        return [*verdict, *(others if len(verdict + others + footer) <= room else []), *footer]
-    one_row = width - len(_label(""))
-    for length, rest in ((2 * one_row - 10, others), (2 * one_row - 10, []), (one_row - 4, [])):
-        lines_of = partial(listings.lines, width=length)
-        groups = (_group(group, max(1, _CASES // len(told.groups)), lines_of, width) for group in told.groups)
+        return [*verdict, *(others if len(verdict + others + footer) <= room or room < 1 else []), *footer]
+    one_row = width - len(_label("")) - 4
+    two_rows, most = 2 * one_row - 4, max(1, _CASES // max(1, len(told.groups)))
+    for lengths, rest in (((two_rows,), others), ((two_rows,), []), ((one_row, two_rows), []), ((one_row,), [])):
+        groups = (_group(run, group, most, width, *lengths) for group in told.groups)
         lines = _joined([verdict, *groups, *reasons, rest + footer])
-        if len(lines) <= _LINES * min(2, sum(len(group.cases) for group in told.groups)):
+        if len(lines) <= room + _LINES * (sum(group.size for group in told.groups) > 1):
             break
     return lines
 
@@ -90,20 +93,15 @@ def _footer(run: Run, files: Sequence[str], width: int, *options: str) -> list[L
     return _wrapped(calls + (more and f"Details: {more}"), width)
 
 
-def _group(group: Group, most: int, lines_of: listings.LinesOf, width: int) -> Iterator[Line]:
+def _group(run: Run, group: Group, most: int, width: int, *lengths: int | None) -> Iterator[Line]:
     yield from _wrapped(f"{group.heading} ({group.whose})" if group.whose else group.heading, width, colour="bold")
-    for case in group.cases[:most]:
-        colour: Colour = "yellow" if case.missed else "green"
-        yield from _wrapped(f"{case.result.id}: {listings.finding(case)}", width, "  ", colour)
-        for label, parts in lines_of(case):
+    for item in listings.items(run, group, most, *lengths):
+        yield from _wrapped(f"{item.id}: {item.finding}", width, "  ", "yellow", indent="    ")
+        for label, parts in item.lines:
             yield from _wrapped(_bracketed(parts, _BRACKETS.get(label, "{}")), width, _label(label))
-    if rest := group.cases[most:]:
-        yield from _wrapped(f"Also {_ids(rest, 5)}", width, "  ")
+    if rest := listings.ids(group)[most:]:
+        yield from _wrapped(f"Also {wording.first_names(rest)}", width, "  ")
     yield from _wrapped(group.advice, width, "  To do: ", "bold")
-
-
-def _ids(cases: Sequence[Case], most: int) -> str:
-    return wording.first_names([case.result.id + " (unsure)" * case.unsure for case in cases], most)
 
 
 def _label(label: str) -> str:

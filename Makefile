@@ -62,6 +62,7 @@ test-beside: .venv/.run
 benchmark: .venv/.run
 	$(INSTALL) pydantic-evals
 	$(BIN)/python -m benchmarks.runners
+	$(BIN)/python -m benchmarks.runners.slow_app --rounds 3
 
 .venv/.run: pyproject.toml | $(BIN)/python
 	$(INSTALL) -e .

@@ -8,6 +8,7 @@ from pytest_cricket.core.causes.renames import follow_renames
 from pytest_cricket.core.comparison.baseline import bank_changes, caveats, check_baseline
 from pytest_cricket.core.comparison.comparer import Comparer
 from pytest_cricket.core.comparison.pairing import Pairing
+from pytest_cricket.core.edits import edits_of_older_report, find_edits
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.evaluation import judge_gates
 from pytest_cricket.core.measuring.groups import gated, grouped
@@ -23,18 +24,20 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
     results, skipped = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.results, run.skipped))
     # Every shard lists the cases of all the others, and needs only their hashes.
     unasked = sorted((replace(case, question=None, expected=()) for case in run.unasked), key=lambda case: case.key)
-    outside = tuple(sorted(run.outside_sample, key=lambda case: case.key))
-    run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked), outside_sample=outside)
+    outside, former = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.outside_sample, run.former))
+    run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked), outside_sample=outside, former=former)
     if baseline is not None:
         check_baseline(run, baseline)
         run, baseline = follow_renames(run, baseline)
-        comparer = Comparer(run, baseline)
+        comparer = Comparer(replace(run, edits=find_edits(run, baseline)), baseline)
         run = with_causes(comparer.compared(), baseline)
         run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
         if baseline.provenance.redacted or not run.provenance.redacted:  # A redacted run must not gain plain ids.
             run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
-    summaries = summarize(grouped(run.results))
-    run = replace(run, thresholds=_with_default_gates(run), usage=usage((*run.results, *outside)), summaries=summaries)
+    elif not run.edits:
+        run = replace(run, edits=edits_of_older_report(run))
+    summaries, spent = summarize(grouped(run.results)), usage((*run.results, *outside, *former))
+    run = replace(run, thresholds=_with_default_gates(run), usage=spent, summaries=summaries)
     run = replace(run, gates=judge_gates(run))
     return replace(run, status=_status(run))
 

@@ -17,8 +17,8 @@ from pytest_cricket.engine.subjects import Subject
 from pytest_cricket.judges.outcome import needs_judge
 from pytest_cricket.settings.schema import Settings
 
-#: A case's key, and its trial.
-CaseId = tuple[Key, int]
+#: A case's key, its trial, and whether it is `former`.
+CaseId = tuple[Key, int, bool]
 _MODES = (RAW, BANK, RETRIEVAL, SEARCH, APP)
 
 
@@ -35,7 +35,9 @@ class Case(Struct, eq=False):
     #: The shell command that runs it alone, once its test has been collected.
     rerun: str | None = None
     #: Why it is asked, if it is a further trial and not a planned one. A further trial counts in no rate.
-    reason: Literal["recheck"] | None = None
+    reason: Literal["recheck", "removed"] | None = None
+    #: The question is the baseline's, and the bank no longer has it. It has no test of its own.
+    former: bool = False
 
     @property
     def key(self) -> Key:
@@ -43,7 +45,7 @@ class Case(Struct, eq=False):
 
     @property
     def id(self) -> CaseId:
-        return self.key, self.trial
+        return self.key, self.trial, self.former
 
     @property
     def in_sample(self) -> bool:
@@ -77,7 +79,8 @@ class Case(Struct, eq=False):
             **self._planned_fields(),
             **self.selection.result_fields(self.question),
             trial=self.trial,
-            recheck=self.reason is not None,
+            recheck=self.reason == "recheck",
+            former=self.former,
             rerun=self.rerun,
             outcome=outcome,
             **found,

@@ -9,6 +9,7 @@ from functools import partial
 from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.core.steps import Step
 from pytest_cricket.engine.answering import Answered, Steps, answering, finish, take
+from pytest_cricket.engine.bank_edits import answer_former, grade_as_before, next_former_trials
 from pytest_cricket.engine.cases import Case, CaseId
 from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.follow_ups import FollowUp, next_trials, regrade_baseline
@@ -85,17 +86,26 @@ class Fetcher:
         return [future.result() for future in running if future.done() and not future.exception()]
 
     def next_trials(self, case: Case, results: Sequence[Result]) -> list[Case]:
-        follow_up = self._follow_up(case)
-        return next_trials(case, results, follow_up, self._resources.settings.repeats) if follow_up else []
+        if case.trial > 1 or case.reason or not (follow_up := self._follow_up(case)):
+            return []
+        planned, own = self._resources.settings.repeats, [each for each in results if not each.former]
+        return [*next_trials(case, own, follow_up, planned), *next_former_trials(case, results, follow_up, planned)]
 
     def _follow_up(self, case: Case) -> FollowUp | None:
         bank, name, model, mode = case.key
         key = bank, reported_id(name, self._resources.settings), model, mode
-        return self._board.follow_ups.get(key) if case.trial == 1 and not case.reason else None
+        return self._board.follow_ups.get(key) if not case.former else None
+
+    def _answering(self, case: Case, fixtures: Fixtures, follow_up: FollowUp | None) -> Steps[Answered]:
+        answer = answer_former if case.former else answering
+        answered = self._replayed.get(case.id) or (yield from answer(case, fixtures, self._resources))
+        if follow_up and follow_up.changed:
+            return (yield from grade_as_before(case, answered, follow_up.changed, fixtures, self._resources))
+        return answered
 
     def _steps(self, case: Case, fixtures: Fixtures, reuse_fixtures: bool) -> Steps[Answered]:
-        answered = self._replayed.get(case.id) or (yield from answering(case, fixtures, self._resources))
-        if not (follow_up := self._follow_up(case)):
+        answered = yield from self._answering(case, fixtures, follow_up := self._follow_up(case))
+        if not follow_up or case.trial > 1:
             return answered
         answered = yield from regrade_baseline(case, answered, follow_up, fixtures, self._resources)
         results, texts = [answered.result], dict(answered.texts)
@@ -110,7 +120,7 @@ class Fetcher:
         """Each gets its own thread, since the pool's threads may all be waiting here. The pacer limits calls."""
         futures: list[Future[Answered]] = [Future() for _ in cases]
         for case, future in zip(cases, futures, strict=True):
-            job = partial(finish, answering(case, fixtures, self._resources))
+            job = partial(finish, self._answering(case, fixtures, self._follow_up(case)))
             threading.Thread(target=settle, args=(future, job), name="cricket-fetch", daemon=True).start()
         return [future.result() for future in futures]
 

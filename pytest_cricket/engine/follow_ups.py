@@ -19,6 +19,16 @@ from pytest_cricket.engine.resources import Resources
 
 
 @dataclass(frozen=True, slots=True)
+class OldQuestion:
+    """A question of the baseline, in a form that can be sent to a worker: its result, and the text of its context."""
+
+    result: Result
+    texts: dict[str, str]
+    #: A miss of it may be asked again.
+    rechecks: bool
+
+
+@dataclass(frozen=True, slots=True)
 class FollowUp:
     key: Key
     #: The baseline's result, if a miss may be asked again, and the evidence that then confirms a break.
@@ -26,6 +36,10 @@ class FollowUp:
     ratio_to_confirm: int = 0
     #: The baseline's replies that another judge graded.
     replies: tuple[str, ...] = ()
+    #: The case's question as the baseline had it, if its answer or checks have changed.
+    changed: OldQuestion | None = None
+    #: Questions that were removed from the bank, and are asked with this case's fixtures.
+    removed: tuple[OldQuestion, ...] = ()
 
 
 def plan_follow_ups(run: Run, cases: Collection[Planned], baseline: Run) -> list[FollowUp]:

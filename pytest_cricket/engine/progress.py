@@ -29,7 +29,7 @@ class Progress:
             return None
         self._shown = now
         everything = list(self._board.results.values())
-        results = [result for result in everything if not result.recheck]
+        results = [result for result in everything if not (result.recheck or result.former)]
         done, total = len(results), plan.trials
         if not self._start[1] < done < total:
             return None

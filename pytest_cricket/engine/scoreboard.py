@@ -8,6 +8,7 @@ from datetime import datetime
 from importlib.metadata import version
 from typing import Protocol
 
+from pytest_cricket.banks.locating import banks_under
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.comparison.rechecks import MAX_TRIALS
 from pytest_cricket.core.errors import RunStopped, UsageError
@@ -17,6 +18,7 @@ from pytest_cricket.core.records.redaction import scrubbed, without_http_error_b
 from pytest_cricket.core.records.result import Key, Result, fold
 from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.core.text import plural, suggestion
+from pytest_cricket.engine.bank_edits import plan_edits
 from pytest_cricket.engine.cases import CaseId
 from pytest_cricket.engine.experiments import with_experiments
 from pytest_cricket.engine.follow_ups import FollowUp, plan_follow_ups
@@ -98,7 +100,12 @@ class Scoreboard:
         if self._baseline:
             follow_ups = plan_follow_ups(run, [each.case for each in plan.cases], self._baseline)
             self.follow_ups = {each.key: each for each in follow_ups}
-            plan.forecast += _forecast(follow_ups) if plan.forecast else []
+            other_banks = {path.stem for path in banks_under(self.settings.root / "banks")} - {
+                b.name for b in plan.banks
+            }
+            cases = [each.case for each in (*plan.cases, *plan.outside_sample)]
+            plan_edits(self.follow_ups, run, cases, self._baseline, other_banks)
+            plan.forecast += _forecast(list(self.follow_ups.values())) if plan.forecast else []
         self.plan = plan
 
     def refuse(self, problem: str) -> None:
@@ -106,12 +113,12 @@ class Scoreboard:
 
     def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None:
         for result in results:
-            self.results[result.key, result.trial] = result
+            self.results[result.key, result.trial, result.former] = result
             self.went_live = self.went_live or any(call.live for call in result.calls)
         self._texts |= texts
 
     def skip(self, result: Result) -> None:
-        self._skipped[result.key, result.trial] = result
+        self._skipped[result.key, result.trial, False] = result
 
     def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
         self.setup_cassettes.update(setup_cassettes)
@@ -119,15 +126,15 @@ class Scoreboard:
         self.pacer.stop(ENDED)
 
     def finish(self, plan: Plan, *, stopped: str | None, failed_tests: int) -> Run:
-        trials = defaultdict(list)
+        trials, former = defaultdict[Key, list[Result]](list), defaultdict[Key, list[Result]](list)
         for result in self.results.values():
-            trials[result.key].append(result)
+            (former if result.former else trials)[result.key].append(result)
         outside = {each.case.key for each in plan.outside_sample}
         skipped = {
-            key: result for (key, _), result in self._skipped.items() if key not in trials and key not in outside
+            key: result for (key, *_), result in self._skipped.items() if key not in trials and key not in outside
         }
         due = plan.trials - len(self._skipped.keys() - self.results.keys())
-        done = sum(not result.recheck for result in self.results.values())
+        done = sum(not (result.recheck or result.former) for result in self.results.values())
         run = self._run(plan)
         run = replace(
             run,
@@ -138,6 +145,7 @@ class Scoreboard:
             failed_tests=failed_tests,
             results=tuple(fold(each) for key, each in trials.items() if key not in outside),
             outside_sample=tuple(fold(each) for key, each in trials.items() if key in outside),
+            former=tuple(map(fold, former.values())),
             setup_cassettes=tuple(sorted(self.setup_cassettes)),
             texts=dict(self._texts),
         )
@@ -214,4 +222,6 @@ def _forecast(follow_ups: Sequence[FollowUp]) -> list[str]:
     replies = sum(len(each.replies) for each in follow_ups)
     extra = [f"a question that now misses is asked up to {MAX_TRIALS} times"] * any(each.before for each in follow_ups)
     extra += [f"the judge grades {plural(replies, 'answer')} of the baseline again"] if replies else []
+    if removed := sum(len(each.removed) for each in follow_ups):
+        extra.append(f"the run asks {plural(removed, 'removed question')} once more")
     return [f"Not counted: {', and '.join(extra)}."] if extra else []

@@ -60,6 +60,7 @@ def merge(shards: Shards) -> Run:
         critical=runs[0].critical,
         critical_in_baseline=tuple(sorted({ref for run in runs for ref in run.critical_in_baseline})),
         outside_sample=tuple(result for run in runs for result in run.outside_sample),
+        former=tuple(result for run in runs for result in run.former),
         stopped="; ".join(stops) or None,
         failed_tests=sum(run.failed_tests for run in runs),
         failed_elsewhere="; ".join(dict.fromkeys(filter(None, (run.failed_elsewhere for run in runs)))) or None,

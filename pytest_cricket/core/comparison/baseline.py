@@ -30,7 +30,9 @@ def check_overlap(run: Run, cases: Collection[Planned], baseline: Run) -> None:
     groups, pairings = grouped(cases), pair(cases, baseline)
     sides = [(groups[key], pairings[key]) for key in gated(groups) if key in pairings]
     shared = [
+        # A changed answer can still be compared, if the baseline holds the whole question to grade the reply by.
         same_grading(case, old, pairing.headline)
+        or bool(pairing.headline == "accuracy" and old.question and old.grading_hash and case.question == old.question)
         for group, pairing in sides
         for case in _cases_to_match(group, pairing)
         if (old := pairing.matches.get(case.key)) and _has_verdict(old, pairing)
@@ -86,20 +88,13 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
 
 def bank_changes(run: Run) -> str | None:
     """How the questions differ from the baseline's, in a few words."""
-
-    def count(reason: str, measure: str | None = None) -> int:
-        compared = run.comparisons or run.score_comparisons
-        return len({name for each in compared if measure in (None, each.measure) for name in getattr(each, reason)})
-
-    counts = {
-        "removed": count("removed"),
-        "re-answered": count("reworded", "accuracy"),
-        "given other sources": count("reworded", "recall"),
-        "reworded": count("rephrased"),
-        "added": count("added"),
-        "not asked in the baseline": count("not_in_baseline"),
-    }
-    return ", ".join(f"{number:,} {what}" for what, number in counts.items() if number) or None
+    kinds = {"removed": "removed", "changed": "re-answered", "sources": "given other sources", "added": "added"}
+    counts = {what: len({each.key[:2] for each in run.edits if each.kind == kind}) for kind, what in kinds.items()}
+    for what, field in (("reworded", "rephrased"), ("not asked in the baseline", "not_in_baseline")):
+        counts[what] = len({name for each in run.comparisons or run.score_comparisons for name in getattr(each, field)})
+    failing = len({each.key[:2] for each in run.edits if each.status == "failing"})
+    notes = {"added": f" of which {failing:,} failing"} if failing else {}
+    return ", ".join(f"{number:,} {what}{notes.get(what, '')}" for what, number in counts.items() if number) or None
 
 
 def _regrading_notes(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterator[str]:

@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
 from pytest_cricket.core.comparison.changes import PRIMARY_MEASURES, Paired, cost_change, invents, mean, new_text
-from pytest_cricket.core.comparison.pairing import Pairing, pair, regraded, same_grading
+from pytest_cricket.core.comparison.pairing import Pairing, graded_as_before, pair, regraded, same_grading, unchecked_by
 from pytest_cricket.core.comparison.rechecks import ratio_to_confirm
 from pytest_cricket.core.measuring.groups import Pass, gated, grouped, recall_trials, trials_of
 from pytest_cricket.core.measuring.measures import applicable, score_names, usable
@@ -31,7 +31,7 @@ class Comparer:
     def __init__(self, run: Run, baseline: Run) -> None:
         self.run, self.baseline = run, baseline
         self.pairings = pair((*run.results, *run.unasked), baseline)
-        self._not_in_baseline = _unchecked_by(baseline)
+        self._not_in_baseline = unchecked_by(baseline)
         self._unasked = grouped(run.unasked)
         several = any(len({c.bank for c in (*each.results, *each.unasked)}) > 1 for each in (run, baseline))
         self._name: Callable[[Planned], str] = (lambda c: f"{c.bank}:{c.id}") if several else (lambda c: c.id)
@@ -76,7 +76,7 @@ class Comparer:
         run = self.run
         if run.narrowed or run.cut_short or not self._may_quote_baseline:
             return {}
-        unchecked = _unchecked_by(run)
+        unchecked = unchecked_by(run)
         removed = {key: [old for old in each.unmatched if not unchecked(old)] for key, each in self.pairings.items()}
         in_baseline = grouped(self.baseline.results)
         paired = {(each.before[0].model, each.before[0].context) for each in self.pairings.values() if each.before}
@@ -135,8 +135,7 @@ class Comparer:
     ) -> tuple[list[Paired], dict[str, list[Result]]]:
         """The questions that pair, and the cases to list under each field of the comparison, such as `added`."""
         paired, listed = [], defaultdict(list)
-        for new in results:
-            old = pairing.matches.get(new.key)
+        for new, old in self._sides(measure, results, pairing):
             if not applicable([*repeats(new), *(repeats(old) if old else ())], measure):
                 continue
             if old is None:
@@ -156,6 +155,26 @@ class Comparer:
                     listed["rephrased"].append(new)
         return paired, listed
 
+    def _sides(
+        self, measure: str, results: Sequence[Result], pairing: Pairing
+    ) -> Iterator[tuple[Result, Result | None]]:
+        """Each case with the baseline's. An edited one is compared as it fares by the baseline's own question."""
+        olds, model_and_mode = {old.ref: old for old in pairing.before}, results[0].key[2:]
+        missed = {each.ref: each for each in self.run.missed_former if each.key[2:] == model_and_mode}
+        yield from ((former, olds[ref]) for ref, former in missed.items() if ref in olds)
+        settled = ("passed", "broken", "flaky")
+        changed = {
+            each.key: each.status for each in self.run.edits if each.kind == "changed" and each.status in settled
+        }
+        for new in results:
+            old = pairing.matches.get(new.key)
+            if old and old.ref in missed:
+                continue
+            if old and measure == "accuracy" and new.key in changed and (before := graded_as_before(new, old)):
+                # If it passed because its page changed, then its miss by the old answer is no break.
+                new = before if changed[new.key] != "passed" or all(t.correct for t in repeats(before)) else new
+            yield new, old
+
     def _possible_changes(
         self, measure: str, cases: Iterable[tuple[Planned, Result]], extreme: int
     ) -> dict[str, float]:
@@ -173,16 +192,3 @@ def _shared_measures(results: Sequence[Result], pairing: Pairing) -> list[str]:
     # A change in `always-right` would only repeat the change in accuracy.
     shared = [name for name in score_names(trials_of(results)) if name in in_baseline and name != ALWAYS_RIGHT]
     return ["accuracy", *shared] if pairing.headline == "accuracy" else [n for n in shared if n in RETRIEVAL_SCORES]
-
-
-def _unchecked_by(run: Run) -> Callable[[Planned], bool]:
-    """A test of whether a question may be in a run's bank even though the run has no result for it."""
-    origin = run.provenance
-    sampled = origin.sample and any(bank.questions > origin.sample.size for bank in origin.banks)
-    # An older report does not list what it left out.
-    if (sampled and not run.unsampled) or (run.narrowed and not run.unasked):
-        return lambda case: True
-    refs = {(bank, each) for bank, ids in run.unsampled.items() for each in ids}.union(c.ref for c in run.unasked)
-    banks, ids = {bank.name for bank in origin.banks}, {each for _, each in refs}
-    # The bank may have another name in the other run, and then only the id can be matched.
-    return lambda case: case.ref in refs if case.bank in banks else case.id in ids

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pytest_cricket.core.measuring.groups import RETRIEVING, Groups, Pass, grouped, recall_trials
-from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Key, Outcome, Planned, Result, repeats
+from pytest_cricket.core.records.result import RETRIEVAL_SCORES, Key, Outcome, Planned, Result, attempts, fold, repeats
 from pytest_cricket.core.records.run import OWN_JUDGE, Identity, Run
 from pytest_cricket.core.text import digest
 
@@ -86,6 +86,29 @@ def regraded(old: Result, new: Result) -> Sequence[Result]:
 def regraded_outcomes(new: Result) -> dict[str, Outcome]:
     """What this run's judge said of the baseline's replies to a case, by the hash of each reply."""
     return {reply: outcome for attempt in (new, *new.trials) for reply, outcome in attempt.regraded.items()}
+
+
+def graded_as_before(new: Result, old: Result) -> Result | None:
+    """The result with the outcomes that the baseline's answer and checks gave it, if every reply was so graded."""
+    trials = []
+    for trial in attempts(new):
+        if not (outcome := trial.outcome if trial.failed else trial.graded_as.get(old.grading_hash)):
+            return None
+        trials.append(replace(trial, outcome=outcome, graded=True, grading_hash=old.grading_hash))
+    return fold(trials)
+
+
+def unchecked_by(run: Run) -> Callable[[Planned], bool]:
+    """A test of whether a question may be in a run's bank even though the run has no result for it."""
+    origin = run.provenance
+    sampled = origin.sample and any(bank.questions > origin.sample.size for bank in origin.banks)
+    # An older report does not list what it left out.
+    if (sampled and not run.unsampled) or (run.narrowed and not run.unasked):
+        return lambda case: True
+    refs = {(bank, each) for bank, ids in run.unsampled.items() for each in ids}.union(c.ref for c in run.unasked)
+    banks, ids = {bank.name for bank in origin.banks}, {each for _, each in refs}
+    # The bank may have another name in the other run, and then only the id can be matched.
+    return lambda case: case.ref in refs if case.bank in banks else case.id in ids
 
 
 def _counterpart(after: Sequence[Planned], our_models: set[str], theirs: Groups) -> list[Result] | None:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from pytest_cricket.core.gates import KINDS, scope
-from pytest_cricket.core.gates.kind import Finding, GateInput, in_scope, list_ids, names_of, not_answered, not_measured
+from pytest_cricket.core.gates.kind import Finding, GateInput, in_scope, list_ids, not_answered, not_measured
 from pytest_cricket.core.measuring.groups import RETRIEVING, Pass, gated, graded, grouped
 from pytest_cricket.core.records.result import (
     RAW,
@@ -19,7 +19,7 @@ from pytest_cricket.core.records.result import (
     measure_of,
     repeats,
 )
-from pytest_cricket.core.records.run import Gate, Run, Threshold
+from pytest_cricket.core.records.run import Edit, Gate, Run, Threshold
 from pytest_cricket.core.text import plural
 
 
@@ -49,6 +49,10 @@ def _inconclusive(finding: Finding | None, detail: str, against: Sequence[Planne
     """An inconclusive finding that keeps the figures of the original one."""
     figures = (finding.observed, finding.interval) if finding else (None, None)
     return Finding("inconclusive", detail, *figures, against)
+
+
+def _allows_pass(finding: Finding | None) -> bool:
+    return finding is None or finding.status == "passed"
 
 
 class _GateEvaluator:
@@ -105,11 +109,13 @@ class _GateEvaluator:
             return finding
         if run.narrowed:
             return self._allow_for_unasked(threshold, key, finding)
-        return (
-            self._allow_for_bank_edits(threshold, key, finding)
-            if not finding or finding.status == "passed"
-            else finding
-        )
+        missed = [case for case in run.missed_former if case.key[2:] == key and in_scope(threshold, case)]
+        # A question that was removed and now misses counts as if it were still in the bank.
+        counted = self._find(threshold, key, beside=missed) if missed else None
+        if counted and counted.status != "passed" and (counted.status == "failed" or _allows_pass(finding)):
+            ids = list_ids(case.id for case in missed)
+            return counted._replace(detail=f"{counted.detail}; this counts {ids}, which the bank no longer has")
+        return self._allow_for_undecided(threshold, key, finding, missed) if _allows_pass(finding) else finding
 
     def _allow_for_unasked(self, threshold: Threshold, key: Pass, finding: Finding | None) -> Finding | None:
         """A narrowed run fails a gate only if it would still fail with every unasked case right."""
@@ -129,47 +135,43 @@ class _GateEvaluator:
         detail = f"not judged: the run was narrowed ({run.narrowed})"
         return _inconclusive(finding, detail) if finding or best else None
 
-    def _allow_for_bank_edits(self, threshold: Threshold, key: Pass, finding: Finding | None) -> Finding | None:
-        """A gate passes only if it would still pass with every removed or edited question broken."""
-        measure = "recall" if _measure(threshold) in RETRIEVAL_SCORES else "accuracy"
-        comparisons = [each for each in self._run.comparisons if (each.model, each.context) == key]
-        changed = {each.measure: set(each.reworded) for each in comparisons}
-        reanswered = []
-        for case in self._results[key]:
-            if changed.get(measure, set()).intersection(names_of(case)):
-                # A question whose answer was deleted is assumed to have kept it, and to have broken.
-                reanswered.append(replace(case, graded=case.graded or measure == "accuracy"))
-            elif case.measure != "accuracy" and changed.get("recall", set()).intersection(names_of(case)):
-                reanswered.append(case)
-        edited = [case for case in reanswered if in_scope(threshold, case)]
-        removed = [case for case in self._removed.get(key, ()) if in_scope(threshold, case)]
-        lost = [*edited, *removed]
+    def _allow_for_undecided(
+        self, threshold: Threshold, key: Pass, finding: Finding | None, missed: Sequence[Result]
+    ) -> Finding | None:
+        """A gate passes only if it would still pass with every question broken whose edit is undecided."""
+        run, on_retrieval = self._run, _measure(threshold) in RETRIEVAL_SCORES
+        undecided = {(each.kind, each.key): each for each in run.edits if each.status == "undecided"}
+        lost: list[tuple[Planned, Edit]] = []
+        for case in (*self._results[key], *run.outside_sample) if undecided else ():
+            kinds = ["removed", "changed"] * (not on_retrieval) + ["sources"] * (
+                on_retrieval or not case.graded or case.retrieval_only
+            )
+            edits = filter(None, (undecided.get((kind, case.key)) for kind in kinds))
+            # A question whose answer was deleted is assumed to have kept it, and to have broken.
+            lost += [(replace(case, graded=case.graded or edit.kind != "sources"), edit) for edit in edits]
+        removed = [(case, edit) for case in run.removed if (edit := undecided.get(("removed", case.key)))]
+        lost = [(case, edit) for case, edit in (*lost, *removed) if case.key[2:] == key and in_scope(threshold, case)]
         # Skip the worst-case check when a gate against the baseline found nothing to report.
         if not lost or (not finding and KINDS[threshold.name].needs_baseline):
             return finding
-        raw = [replace(case, context=RAW) for case in self._removed.get(key, ()) if key[1] != RAW]
-        worst = self._find(threshold, key, [_worst_case(case, self._run.provenance.repeats) for case in (*lost, *raw)])
-        if not worst or worst.status == "passed":
+        raw = [replace(case, context=RAW) for case, _ in removed if case.key[2:] == key and key[1] != RAW]
+        assumed = [_worst_case(case, run.provenance.repeats) for case in (*(case for case, _ in lost), *raw)]
+        if _allows_pass(self._find(threshold, key, assumed, missed)):
             return finding
-        reasons = []
-        if removed:
-            ids = list_ids(case.id for case in removed)
-            were, work = ("was", "it still works") if len(removed) == 1 else ("were", "they still work")
-            how = "removed or skipped" if self._run.skipped else "removed"
-            reasons.append(f"{ids} {were} {how}, and could not be asked to check that {work}")
-        if edited:
-            ids = list_ids(case.id for case in edited)
-            reasons.append(f"the bank changed what counts as right for {ids}, which could hide a break")
-        return _inconclusive(finding, f"not decided: {'; '.join(reasons)}", reanswered)
+        (_, first), others = lost[0], f" (and {plural(len(lost) - 1, 'more edit')})" if lost[1:] else ""
+        detail = f"not decided: {list_ids([first.id])} {first.finding}{others}"
+        return _inconclusive(finding, detail, [case for case, _ in lost])
 
-    def _find(self, threshold: Threshold, key: Pass, assumed: Sequence[Result] = ()) -> Finding | None:
-        """What the gate finds, with the `assumed` results in place of, or beside, the real ones."""
+    def _find(
+        self, threshold: Threshold, key: Pass, assumed: Sequence[Result] = (), beside: Sequence[Result] = ()
+    ) -> Finding | None:
+        """What the gate finds with more results, which replace any of the same question. Those `beside` are real."""
         run, kind = self._run, KINDS[threshold.name]
 
         def cases(mode: str) -> list[Result]:
             every = self._results.get((key[0], mode), [])
-            if assumed:
-                every = list({case.ref: case for case in (*every, *assumed) if case.context == mode}.values())
+            if assumed or beside:
+                every = list({case.ref: case for case in (*every, *beside, *assumed) if case.context == mode}.values())
             if kind.needs_grades:
                 every = graded(every)
             return [case for case in every if in_scope(threshold, case)] if scope(threshold) else every

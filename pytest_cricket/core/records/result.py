@@ -247,6 +247,10 @@ class Result(Planned):
     renamed: dict[str, str] = field(default_factory=dict, hash=False)
     model_call: ModelCall | None = None
     experiments: tuple[Experiment, ...] = ()
+    #: If the answer or checks have changed: this reply's outcome by the baseline's, under their `grading_hash`.
+    graded_as: Safe[dict[str, Outcome]] = field(default_factory=dict, hash=False)
+    #: The question is the baseline's, and the bank no longer has it.
+    former: bool = False
     #: Why the question broke. Null unless it was right in the baseline and misses now.
     cause: Safe[Cause | None] = None
     #: An experiment or identical requests showed the cause. Otherwise it is inferred.

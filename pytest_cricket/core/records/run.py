@@ -299,7 +299,7 @@ class Edit:
     kind: Literal["removed", "changed", "sources", "added"]
     #: `broken` and `flaky` count in the gates as any such miss does. `undecided` makes a gate inconclusive if a break
     #: of this question would fail it. `failing` is an added question that misses, which only the floors see.
-    status: Literal["passed", "broken", "flaky", "undecided", "failing", "accepted"]
+    status: Literal["passed", "broken", "flaky", "undecided", "failing"]
     #: What was found, in words that can follow the question's id.
     finding: str
     question: str | None = None
@@ -443,6 +443,12 @@ class Run:
     @property
     def measure(self) -> Measure:
         return measure_of(self.results)
+
+    @property
+    def missed_former(self) -> list[Result]:
+        """The removed questions that missed when asked again, which the gates therefore still count."""
+        missed = {each.key for each in self.edits if each.kind == "removed" and each.status in ("broken", "flaky")}
+        return [result for result in self.former if result.key in missed]
 
     @property
     def marked_critical(self) -> set[Ref]:

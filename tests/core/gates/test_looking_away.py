@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_cricket.core.assess import assess
-from pytest_cricket.core.records.result import Citations, Outcome
+from pytest_cricket.core.records.result import Citations, Outcome, repeats
 from pytest_cricket.core.records.run import BankInfo, Sample, Threshold
 from tests.support.runs import against, gate, planned, provenance, results, run, tried
 
@@ -21,9 +21,10 @@ def statuses(judged):
 def test_deleting_the_questions_that_broke_passes_nothing():
     judged = against(GOOD, GOOD[:100], **LIMITS)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 removed")
-    assert gate(judged, "regression").detail.endswith(
-        "q0102 and more were removed, and could not be asked to check that they still work"
-    )
+    assert gate(judged, "regression").detail.startswith("not decided: q0100 was removed, and could not be asked")
+    assert "the baseline is from an older release" in judged.edits[0].finding
+    # A report of an earlier release has no `edits`, and judging it again must not turn it green.
+    assert statuses(assess(replace(judged, edits=()))) == {"inconclusive"}
     assert assess(judged) == judged
 
 
@@ -33,7 +34,7 @@ def test_editing_their_answers_passes_nothing(edit):
     judged = against(before, before[:100] + results("c" * 100, start=100, **edit), **LIMITS)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 re-answered")
     assert len(gate(judged, "max-drop").questions) == 100
-    assert "the bank changed what counts as right for q0100, q0101" in gate(judged, "max-drop").detail
+    assert "could not be graded as before" in gate(judged, "max-drop").detail
 
 
 def test_editing_the_sources_passes_no_gate_on_retrieval():
@@ -189,6 +190,7 @@ def test_no_edit_of_the_bank_passes_and_no_selection_fails_a_gate_wrongly(seed):
         }
         failed = {each.name for each in against(before, after, **limits).gates if each.status == "failed"}
         hidden = {case.id for case in after[:-1] if rng.random() < (0.05 if case.correct else 0.7)}
+        hidden &= {case.id for case in before if case.critical or any(trial.correct for trial in repeats(case))}
         kept, left = [case for case in after if case.id not in hidden], [case for case in after if case.id in hidden]
         edited = [replace(case, outcome=Outcome.CORRECT, expected=("other",)) for case in left if rng.random() < 0.5]
         assert failed.isdisjoint(

@@ -2,7 +2,7 @@
 
 python -m benchmarks.runners.slow_app [--rounds N]
 
-The app is an endpoint on this machine, set up as in the README. It needs pydantic-evals.
+The app is an endpoint on this machine, set up as in the README. It needs pydantic-evals and httpx.
 """
 
 import argparse

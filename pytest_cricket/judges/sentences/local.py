@@ -11,8 +11,9 @@ from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.steps import Step
-from pytest_cricket.core.text import digest, one_line
+from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge, combined
+from pytest_cricket.judges.literals.finding import quote
 from pytest_cricket.judges.literals.verdicts import VERSION, code_verdict
 from pytest_cricket.judges.reading.markup import plain, readable
 from pytest_cricket.judges.reading.refusal import asserts
@@ -31,7 +32,6 @@ _MAX_ANSWERS, _MAX_CLAUSES, _MAX_WORDS = 3, 4, 100
 #: An answer of no more words than this, such as "Lima" or "You do", means nothing without its question.
 _FRAGMENT_WORDS = 4
 _CLAUSE_BREAK = re.compile(r"(?<=\w\w[.!?;])\s+|\n+|,\s+(?=(?:but|while|whereas|then|and|so|otherwise)\b)")
-_QUOTED_CHARACTERS = 120
 
 
 class _Finding(NamedTuple):
@@ -75,7 +75,7 @@ class LocalJudge(BuiltInJudge):
         answers = (form for answer in question.answers for form in (answer, re.sub(r"\([^()]*\)", " ", answer)))
         pairs = (_pairs(question, text, [answer])[0] for answer in answers)
         found = [finding for pair in pairs if (finding := self.entailment.old_finding(pair))]
-        expected = f"Expected {_quoted(question.answers[0])}. The reply says {_quoted(text)}"
+        expected = f"Expected {quote(question.answers[0])}. The reply says {quote(text)}"
         if not found:
             # That version recorded nothing for a reply that the rules rejected outright. A pass needs a recording.
             return unrecorded() if verdict.outcome is Outcome.CORRECT else verdict
@@ -121,7 +121,7 @@ def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
     if clauses and clauses[0].entailment >= THRESHOLD and clauses[0].contradiction < _DOUBT:
         reason = _reason(clauses[0].text, reply, "implies", clauses[0].entailment)
         missing = [each.text for each in clauses if each.entailment < THRESHOLD]
-        more = f" It does not imply {_quoted(missing[0])}." if missing else ""
+        more = f" It does not imply {quote(missing[0])}." if missing else ""
         return Verdict(Outcome.CORRECT, reason + more, partial=bool(missing))
     return None
 
@@ -138,10 +138,6 @@ def _by_shared_words(question: Question, reply: str, findings: Sequence[Sequence
 
 
 def _reason(expected: str, reply: str, relation: str, probability: float | None = None) -> str:
-    read = nearest_sentences(reply, expected, 20)
-    sureness = "" if probability is None else f", {probability:.0%}"
-    return f"Expected {_quoted(expected)}. The reply says {_quoted(read)}, which {relation} it (local model{sureness})."
-
-
-def _quoted(text: str) -> str:
-    return f'"{one_line(text.rstrip(".;"), _QUOTED_CHARACTERS)}"'
+    wanted, read = (quote(text.rstrip(".;")) for text in (expected, nearest_sentences(reply, expected, 20)))
+    confidence = "" if probability is None else f", {probability:.0%}"
+    return f"Expected {wanted}. The reply says {read}, which {relation} it (local model{confidence})."

@@ -78,7 +78,11 @@
   options: [Monday, Wednesday, Friday]
   answer: Friday
   tools: [{name: order_status, arguments: {order: FW-1042}}]
-- {id: order-unpaid, tier: delivery, question: "What is order FW-2077 waiting for?", must_include: payment, tools: [order_status]}
+- id: order-unpaid
+  tier: delivery
+  question: What is order FW-2077 waiting for?
+  answer: The order still has to be paid for.
+  tools: [order_status]
 - {id: ticket-brakes, tier: tickets, type: sorting, question: "My brakes failed and I nearly crashed.", inputs: {channel: ticket}, kind: json, answer: {team: repairs, priority: high}}
 - {id: ticket-invoice, tier: tickets, type: sorting, question: "My invoice has the wrong address.", inputs: {channel: ticket}, kind: json, answer: {team: billing}}
 

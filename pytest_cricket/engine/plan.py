@@ -108,7 +108,7 @@ def make_plan(
             *_bank_warnings(selections, modes),
         ],
         notices=[
-            f"{subject.name} was read once, because a copy of a stored reply is no further trial."
+            f"{subject.name} was read once, because its stored replies would be the same in every trial."
             for subject in modes
             if settings.repeats > 1 and not subject.traits.gives_new_replies
         ],
@@ -196,4 +196,4 @@ def _skipped_question_warnings(selections: Iterable[Selection], cases: Sequence[
         if grounded and each in asked and (left := len(each.questions) - grounded[each]):
             lacking = "context" if any(case.subject.source for case in cases) else "source"
             share = f"{left:,} of the {len(each.questions):,} questions in {each.bank.name}"
-            yield f"{share} have no {lacking}, so the floors and the baseline pass them over."
+            yield f"{share} have no {lacking}, so the gates do not cover them."

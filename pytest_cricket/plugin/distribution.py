@@ -127,7 +127,7 @@ class Distribution:
         self._config.option.numprocesses += len(wanted)
         if idle := len(reserve) - len(wanted):
             self._config.pluginmanager.getplugin("dsession").report_line(
-                f"cricket: {self._workers - idle} of {self._workers} workers are enough to keep every call in flight"
+                f"cricket: {self._workers - idle} of {self._workers} workers are enough to reach the concurrency"
             )
 
     def _stop_workers(self) -> None:

@@ -13,7 +13,7 @@ from pytest_cricket.core.records.result import Result
 if TYPE_CHECKING:
     from pytest_cricket.plugin.running import Runner
 
-DISABLED_MESSAGE = "pytest-cricket is asleep: add --cricket or --cricket-model=SPEC"
+DISABLED_MESSAGE = "pytest-cricket is not enabled: add --cricket or --cricket-model=SPEC"
 RUNNER = "cricket-runner"
 
 

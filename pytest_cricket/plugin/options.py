@@ -17,32 +17,35 @@ def _gate_option(kind: GateKind) -> tuple[str, str]:
 
 #: The metavar and the help of each option, by its setting's name.
 OPTIONS = {
-    "model": ("SPEC", "a model to ask (repeatable); wakes the plugin. `none` tests the retriever alone"),
-    "bank": ("PATH|NAME", "a bank's file, or quickstart, t20i, ipl or ipl-hard (repeatable)"),
-    "column": ("FIELD=NAME", "which column of a bank holds a field (repeatable)"),
-    "context": ("MODE", "raw, bank, file:PATH, retrieval, search or app (repeatable)"),
-    "judge": ("SPEC|rules|local", "what grades free text; repeat it for a panel. Default: Claude Haiku"),
+    "model": ("SPEC", "a model or app to ask (repeatable), which enables the plugin. `none` tests only retrieval"),
+    "bank": ("PATH|NAME", "a bank (a file of questions), or quickstart, t20i, ipl or ipl-hard (repeatable)"),
+    "column": ("FIELD=NAME", "which column of a bank holds a field, as in answer=truth (repeatable)"),
+    "context": (
+        "MODE",
+        "what the model is given: raw (nothing), bank, file:PATH, retrieval, search or app (repeatable)",
+    ),
+    "judge": ("SPEC|rules|local", "what grades free text; several judges vote. Default: Claude Haiku"),
     "rubric": ("PATH", "your own criteria for the model judge"),
-    "prompt": ("NAME|PATH", "default, cautious, bold, or your own template"),
+    "prompt": ("NAME|PATH", "the prompt for a provider's model: default, cautious, bold, or your own template"),
     "replies": ("json|prose", "the form of replies. Default: json for models and answer files, prose for apps"),
-    "cite": (_FLAG, "ask for sources and score them"),
-    "record": ("MODE", "missing (default), none, all or off"),
+    "cite": (_FLAG, "ask the model to cite its sources, and score the citations"),
+    "record": ("MODE", "which calls to make live and record: missing (default), none, all, or off for no cassettes"),
     "cassettes": ("DIR", "where calls are recorded. Default: cassettes"),
-    "sample": ("N", "ask a stratified sample of N questions from each bank"),
-    "rotation": ("K|week", "which sample, counted from 0"),
-    "seed": ("S", "the seed of the samples"),
-    "shard": ("K/N", "run the Kth of N parts"),
-    "concurrency": ("N", "calls in flight for the whole run. Default: 16, and 1 for your own code"),
-    "rpm": ("N", "requests a minute for the whole run"),
-    "budget": ("USD", "stop before the run's live calls cost more"),
-    "timeout": ("SECONDS", "for each call. Default: 120"),
-    "retries": ("N", "further attempts after a passing fault. Default: 5"),
+    "sample": ("N", "ask only N questions of each bank, spread over its tiers and types"),
+    "rotation": ("K|week", "which of the successive samples to ask, counted from 0"),
+    "seed": ("S", "the random seed that chooses the samples"),
+    "shard": ("K/N", "split the questions into N parts, and run the Kth"),
+    "concurrency": ("N", "how many questions are asked at once. Default: 16, and 1 for your own code"),
+    "rpm": ("N", "the most requests a minute, over the whole run"),
+    "budget": ("USD", "stop before the run's live calls cost more than this"),
+    "timeout": ("SECONDS", "how long to wait for each call. Default: 120"),
+    "retries": ("N", "how often to retry after a temporary failure, such as HTTP 429. Default: 5"),
     "dry-run": (_FLAG, "print what would be replayed and called, and the estimated cost"),
-    "repeats": ("K", "ask each case K times"),
+    "repeats": ("K", "ask each question K times, so that a flaky one can be told from a broken one"),
     "score": ("NAME", "measure a score that costs calls, such as faithfulness (repeatable)"),
-    "baseline": ("RUN.json", "the report to compare with, question by question. Empty turns a configured one off"),
+    "baseline": ("RUN.json", "an earlier JSON report to compare with. An empty value ignores a configured one"),
     **{kind.option: _gate_option(kind) for kind in KINDS.values() if kind.option},
-    "inconclusive": ("pass|fail", "what a gate that cannot be decided does to the exit code. Default: pass"),
+    "inconclusive": ("pass|fail", "whether a gate that cannot be judged fails the run. Default: pass"),
     "snapshot": (_FLAG, "pin each outcome with syrupy; accept changes with --snapshot-update"),
     "strict": (_FLAG, "fail each case that is not correct, and each inconclusive gate"),
     "redact": (_FLAG, "keep the bank's text out of all output"),
@@ -65,8 +68,8 @@ CHECKS = {"bank", "baseline", "snapshot", "strict", *(kind.option for kind in KI
 
 
 def add_options(parser: pytest.Parser) -> None:
-    group = parser.getgroup("cricket", "question banks as tests of LLM apps (asleep without --cricket or a model)")
-    group.addoption("--cricket", action="store_true", help="wake with the configured models or your own fixtures")
+    group = parser.getgroup("cricket", "regression tests for LLM apps (enabled by --cricket or --cricket-model)")
+    group.addoption("--cricket", action="store_true", help="ask the configured model or app the bank's questions")
     for name, (value, purpose) in OPTIONS.items():
         if value == _FLAG:
             group.addoption(PREFIX + name, action="store_true", default=None, help=purpose)

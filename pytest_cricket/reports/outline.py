@@ -3,6 +3,7 @@
 The texts are plain, and may quote a bank or a model. Each report escapes them and lays them out.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from pytest_cricket.reports.remarks import Caveat, caveats
 
 #: A run with no more cases than this shows each in full, and no statistics.
 _FEW_CASES = 3
+_INTERVAL = re.compile(r"; 95% interval [^)]*| \(95% interval [^)]*\)")
 #: The titles of the groups that a short report does not even name.
 MISSED_RAW, CHECKED_EDITS = UNNAMED = "Missed with no context", "Edited in the bank, and breaking nothing"
 
@@ -80,8 +82,11 @@ def outline(run: Run) -> Outline:
     verdict, benchmark = _verdict(run, groups), not in_full and _is_benchmark(run)
     if in_full:
         groups, others = [*groups, *others], []
-    gates = gate_lines(run, every=benchmark)
-    return Outline(run.status, verdict, caveats(run), gates, groups, causes(run), others, benchmark, in_full)
+    gates, said = gate_lines(run, every=benchmark), caveats(run)
+    too_few = next(filter(_has_too_few_questions, run.gates), None)
+    if too_few and run.status != "failed" and not benchmark:
+        said.insert(0, Caveat(f"{re.split('[:;(]', too_few.detail)[0].strip().capitalize()}."))
+    return Outline(run.status, verdict, said, gates, groups, causes(run), others, benchmark, in_full)
 
 
 def _is_benchmark(run: Run) -> bool:
@@ -119,17 +124,13 @@ def _tally(run: Run) -> Iterator[str]:
 
 def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
     """The gates, worst first. Those with the same finding share a line."""
-    failed = any(gate.status == "failed" for gate in run.gates)
-    too_small = [gate for gate in run.gates if _has_too_few_questions(gate)]
     several = len({subject for _, subject, _ in wording.gate_rows(run)} - {wording.WHOLE_RUN}) > 1
     lines = defaultdict[tuple[Status, str, str], list[str]](list)
     for gate, subject, finding in wording.gate_rows(run):
-        if gate in too_small:
-            if failed or gate != too_small[0]:
-                continue
-            finding = finding.partition(";")[0]
-        elif gate.status == "inconclusive":
-            finding = finding.removeprefix("not judged: ")
+        if _has_too_few_questions(gate) and (run.status == "failed" or not every):
+            continue
+        finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
+        finding = finding if every else _INTERVAL.sub("", finding)
         # A pass is news where it says how many questions are guarded, or that errors were allowed.
         is_news = gate.name == "max-broken" or (gate.name == "max-errors" and gate.observed)
         if every or gate.status != "passed" or is_news:

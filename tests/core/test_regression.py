@@ -21,7 +21,7 @@ def breaking(count, of, **fields):
         (0, 73, "passed", "a 5-point drop is ruled out"),
         (0, 40, "passed", "no question broke; 100.0% to 100.0%"),
         (1, 40, "inconclusive", "40 questions are too few to detect a small overall drop"),
-        (3, 6, "inconclusive", "too few clusters"),
+        (3, 6, "inconclusive", "too few sources"),
     ],
 )
 def test_the_three_verdicts(broke, of, status, words):
@@ -180,7 +180,7 @@ def test_a_narrowed_run_has_removed_nothing():
 @pytest.mark.parametrize(
     ("baseline", "words"),
     [
-        (run(results("cc"), narrowed="-m T3"), "narrowed (-m T3)"),
+        (run(results("cc"), narrowed="-m T3"), "only some questions (-m T3)"),
         (run(results("cc"), provenance=provenance(prompt=Identity(name="bold", hash="p2"))), "then bold, now default"),
     ],
 )

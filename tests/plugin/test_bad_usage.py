@@ -18,7 +18,7 @@ def refusal(project, server, *words):
     ("words", "message"),
     [
         ("--cricket-modle=gpt-5", "Did you mean '--cricket-model'?"),
-        ("--cricket-min-accuracy=0.8", "would check nothing, because pytest-cricket is asleep"),
+        ("--cricket-min-accuracy=0.8", "would check nothing, because pytest-cricket is not enabled"),
         ("--cricket-strict", "would check nothing"),
         ("--cricket", "There is nothing to test"),
         ("--cricket-model=gtp-5", "Did you mean 'gpt-5'?"),

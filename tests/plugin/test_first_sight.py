@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-THINGS = [f"{size} {thing}" for size in ("small", "large", "folding", "electric", "used") for thing in ("bike", "lock", "pump", "lamp", "rack", "trailer", "helmet", "basket")]  # fmt: skip
+GOODS = ("bike", "lock", "pump", "lamp", "rack", "trailer", "helmet", "basket")
+THINGS = [f"{kind} {thing}" for kind in ("small", "large", "folding", "electric", "used") for thing in GOODS]
 BANK = [
     {"id": name, "question": f"How long is the guarantee on a {thing}?", "answer": f"{n + 10} months", "source": name}
     for n, thing in enumerate(THINGS)

@@ -61,13 +61,13 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
     """Notes for the reader on what differs between the two runs, and on what was not compared."""
     ours, theirs = run.provenance, baseline.provenance
     if baseline.narrowed:
-        yield f"The baseline was narrowed ({baseline.narrowed}), so only its questions are compared."
+        yield f"The baseline ran only some questions ({baseline.narrowed}), so only those are compared."
     elif theirs.sample and (short := max(run.comparisons, key=lambda each: len(each.not_in_baseline), default=None)):
-        why = "A change to a bank deals its sample anew" if ours.sample == theirs.sample else "The samples differ"
+        why = "Editing a bank changes its sample" if ours.sample == theirs.sample else "The samples differ"
         if outside := len(short.not_in_baseline):
             yield (
                 f"Only {short.pairs:,} of {short.pairs + outside:,} questions are compared: the other {outside:,} are "
-                f"outside the baseline's sample. {why}. Make the baseline with no sample, and every question will pair."
+                f"outside the baseline's sample. {why}. Make the baseline with no sample, to compare them all."
             )
     if run.measure == "recall":
         yield "Only retrieval is compared: no model answered in this run."
@@ -88,7 +88,12 @@ def caveats(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) -> Iterat
 
 def bank_changes(run: Run) -> str | None:
     """How the questions differ from the baseline's, in a few words."""
-    kinds = {"removed": "removed", "changed": "re-answered", "sources": "given other sources", "added": "added"}
+    kinds = {
+        "removed": "removed",
+        "changed": "with a changed answer",
+        "sources": "with changed sources",
+        "added": "added",
+    }
     counts = {what: len({each.key[:2] for each in run.edits if each.kind == kind}) for kind, what in kinds.items()}
     for what, field in (("reworded", "rephrased"), ("not asked in the baseline", "not_in_baseline")):
         counts[what] = len({name for each in run.comparisons or run.score_comparisons for name in getattr(each, field)})

@@ -130,9 +130,9 @@ class _GateEvaluator:
         best = self._find(threshold, key, assumed) if run.unasked else None
         if finding and best and best.status == "failed" and finding.observed is not None:
             count = sum(case.context == key[1] and in_scope(threshold, case) for case in unasked)
-            note = f"; no outcome of the {plural(count, 'case')} left out ({run.narrowed}) could save it"
+            note = f"; it would fail even if the {plural(count, 'case')} left out ({run.narrowed}) passed"
             return finding._replace(status="failed", detail=finding.detail + (note if count else ""))
-        detail = f"not judged: the run was narrowed ({run.narrowed})"
+        detail = f"not judged: only some of the questions were run ({run.narrowed})"
         return _inconclusive(finding, detail) if finding or best else None
 
     def _allow_for_undecided(

@@ -248,8 +248,8 @@ def not_answered(run: Run) -> Finding:
 
 def not_compared(run: Run) -> Finding:
     if not run.comparisons:
-        return not_measured("nothing could be paired with a baseline")
-    return Finding("inconclusive", "not judged: the baseline has no answers to pair with this model and mode")
+        return not_measured("no question is in both this run and the baseline")
+    return Finding("inconclusive", "not judged: the baseline has no answers from this model and mode")
 
 
 def failed_by_errors(finding: Finding, how: str, errors: Iterable[Result]) -> Finding:

@@ -73,7 +73,7 @@ def _latency(data: GateInput, threshold: Threshold) -> Finding:
 
 MAX_LATENCY = GateKind(
     "max-latency",
-    "the 95th percentile of a case's time, without the judge's",
+    "the time within which 95% of the answers must come",
     "95% of answers within {limit}",
     _latency,
     unit=SECONDS,
@@ -104,7 +104,7 @@ def _cost_increase(data: GateInput, threshold: Threshold) -> Finding:
 
 MAX_COST_INCREASE = GateKind(
     "max-cost-increase",
-    "how much dearer a case may be than in the baseline; in tokens where there is no price",
+    "how much more a question may cost than in the baseline; in tokens if there is no price",
     "Cost up by at most {limit}",
     _cost_increase,
     unit=INCREASE,

@@ -100,7 +100,7 @@ MIN_VERIFIABLE = GateKind(
 def _delta(data: GateInput, threshold: Threshold) -> Finding:
     pairs, limit = paired_with_raw(data.trials, raw_trials_by_key(data.raw)), exactly(threshold.limit)
     if not pairs:
-        return not_measured("no question was asked both raw and grounded")
+        return not_measured("no question was asked both with and without context")
     changes = [(after.cluster, after.correct - before.correct) for after, before in pairs]
     gain = Fraction(sum(change for _, change in changes), len(pairs))
     interval = change_interval(changes, count_questions(after for after, _ in pairs))
@@ -113,7 +113,7 @@ def _delta(data: GateInput, threshold: Threshold) -> Finding:
     failed = errors(before for _, before in pairs)
     worst = gain - Fraction(len(failed), len(pairs))
     if finding.status == "passed" and worst < limit:
-        how = f"{plural(len(failed), 'error')} in the raw pass could make it {points(float(worst))}"
+        how = f"{plural(len(failed), 'error')} in the raw mode could make it {points(float(worst))}"
         return failed_by_errors(finding, how, failed)
     return finding
 
@@ -124,13 +124,13 @@ def _why_no_delta(plan: PlannedCases, threshold: Threshold) -> str | None:
         return None
     modes = ", ".join(dict.fromkeys(case.context for case in plan.of_model))
     model = plan.cases[0].model
-    return f"needs a raw and a grounded pass, and {model} has only {modes}. Add one with --cricket-context."
+    return f"needs the raw mode and one with context, and {model} has only {modes}. Add one with --cricket-context."
 
 
 MIN_DELTA = GateKind(
     "min-delta",
-    "the least that grounding must add to raw accuracy",
-    "Grounding adds at least {limit}",
+    "the least that context must add to the accuracy without it",
+    "Context adds at least {limit}",
     _delta,
     unit=SIGNED_POINTS,
     problem=_why_no_delta,
@@ -168,7 +168,7 @@ def _why_no_score(plan: PlannedCases, threshold: Threshold) -> str | None:
 
 MIN_SCORE = GateKind(
     "min-score",
-    "the lowest mean of a score, which it also turns on",
+    "the lowest mean of a score, such as faithfulness=0.9",
     "Mean {score} at least {limit}",
     _score,
     measure="score",

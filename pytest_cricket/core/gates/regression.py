@@ -92,11 +92,11 @@ def _paired_test(data: GateInput, comparison: Comparison, tolerance: float) -> F
         status, verdict = "passed", f"{margin} is ruled out"
     elif comparison.clusters < MIN_CLUSTERS:
         verdict = (
-            f"too few clusters to detect any drop short of a collapse: the questions come from "
+            f"too few sources to detect an overall drop: the questions come from "
             f"{plural(comparison.clusters, 'source')} and the test needs {MIN_CLUSTERS}"
         )
     elif comparison.detectable is None:
-        verdict = f"too few clusters to detect any drop: the baseline got fewer than {MIN_CLUSTERS} sources right"
+        verdict = f"too few sources to detect an overall drop: the baseline got under {MIN_CLUSTERS} of them right"
     else:
         smallest = plural(max(1, round(comparison.detectable * 100)), "point")
         verdict = f"{comparison.pairs:,} questions are too few to detect a small overall drop (under about {smallest})"
@@ -163,7 +163,7 @@ def _thresholds_at_tolerance(run: Run, scores: Sequence[str | None]) -> list[Imp
 
 REGRESSION = GateKind(
     "regression",
-    "the drop that a pass of the regression gate must rule out",
+    "the overall drop in accuracy that the regression gate must rule out to pass. Default: 5%",
     "No real drop in accuracy",
     _accuracy_regression,
     option_name="tolerance",
@@ -207,7 +207,7 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
     confirmed, flaky = sum(move.standing == "confirmed" for move in fell), len(fell) - len(broken)
     detail = f"{plural(len(broken), 'question')} broke" if broken else "no question broke"
     if broken and baseline.repeats == 1:
-        detail += ", by a plain count: record the baseline with --cricket-repeats=5 to tell a break from a flaky answer"
+        detail += ", unconfirmed: make the baseline with --cricket-repeats=5 to tell a break from a flaky answer"
     elif broken:
         counts = {"confirmed": confirmed, "could not be asked again": len(broken) - confirmed}
         detail += f" ({', '.join(f'{count:,} {what}' for what, count in counts.items() if count)})"
@@ -219,7 +219,7 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
         detail += f"; it guards {guarded:,} of {plural(len(data.results), 'question')}"
     unknown = data.possible_breaks(comparison)
     if len(broken) <= threshold.limit < len(broken) + len(unknown):
-        detail += f"; {len(unknown):,} more missed on which the baseline has no verdict"
+        detail += f"; {len(unknown):,} more missed that the baseline did not ask, or got an error on"
         return Finding("inconclusive", detail, float(len(broken)), against=[*broken, *unknown])
     return Finding(status_of(len(broken) <= threshold.limit), detail, float(len(broken)), against=broken)
 
@@ -231,7 +231,7 @@ def _guarded(moves: Sequence[CaseChange], comparison: Comparison) -> int:
 
 MAX_BROKEN = GateKind(
     "max-broken",
-    "the most questions that were right in the baseline and may be confirmed broken",
+    "how many questions that were correct in the baseline may break",
     "At most {limit} broken",
     _broken,
     unit=COUNT,
@@ -256,7 +256,7 @@ def _drop(data: GateInput, threshold: Threshold) -> Finding:
 
 MAX_DROP = GateKind(
     "max-drop",
-    "the largest observed drop from the baseline",
+    "how far accuracy may fall below the baseline's, chance or not",
     "A drop of at most {limit}",
     _drop,
     unit=POINTS,

@@ -72,7 +72,7 @@ def test_errors_in_the_raw_pass_cannot_earn_the_delta():
     cases = results("cccc") + results("eecc", context="raw")
     found = gate(run(cases, min_delta=0.5, max_errors=9), "min-delta")
     assert (found.status, found.observed) == ("failed", 0.5)
-    assert "2 errors in the raw pass" in found.detail
+    assert "2 errors in the raw mode" in found.detail
     assert run(results("cccc") + results("ewww", context="raw"), min_delta=0.5, max_errors=9).status == "passed"
 
 
@@ -150,7 +150,7 @@ def test_answer_gates_that_were_set_aside_are_inconclusive():
     ("cases", "threshold", "message"),
     [
         ([], {"name": "min-accuracy"}, "no cases"),
-        (results("e"), {"name": "min-delta"}, "raw and a grounded pass, and m has only bank"),
+        (results("e"), {"name": "min-delta"}, "the raw mode and one with context, and m has only bank"),
         (results("e", context="raw"), {"name": "min-delta"}, "m has only raw"),
         (results("e"), {"name": "max-drop"}, "no baseline"),
         (results("e"), {"name": "regression"}, "no baseline"),

@@ -32,7 +32,7 @@ def test_deleting_the_questions_that_broke_passes_nothing():
 def test_editing_their_answers_passes_nothing(edit):
     before = results("c" * 200, answer_hash="" if "expected" in edit else "checks")
     judged = against(before, before[:100] + results("c" * 100, start=100, **edit), **LIMITS)
-    assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 re-answered")
+    assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 with a changed answer")
     assert len(gate(judged, "max-drop").questions) == 100
     assert "could not be graded as before" in gate(judged, "max-drop").detail
 
@@ -46,7 +46,7 @@ def test_editing_the_sources_passes_no_gate_on_retrieval():
         ("regression", "passed"),
         ("recall-regression", "inconclusive"),
     ]
-    assert judged.bank_changes == "100 given other sources"
+    assert judged.bank_changes == "100 with changed sources"
 
 
 def test_skipping_them_passes_nothing():
@@ -121,7 +121,7 @@ def test_a_sample_that_was_dealt_anew_says_so_and_its_unpaired_misses_are_not_wa
     judged = sampled(results("c" * 16 + "w" * 84, start=84), baseline=sampled(GOOD[:100], listed=listed), max_broken=0)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "84 not asked in the baseline")
     assert judged.notes[0].startswith("Only 16 of 100 questions are compared")
-    assert "deals its sample anew" in judged.notes[0]
+    assert "changes its sample" in judged.notes[0]
 
 
 def narrowed(cases, unasked, *thresholds, **fields):
@@ -131,7 +131,7 @@ def narrowed(cases, unasked, *thresholds, **fields):
 def test_a_narrowed_run_fails_the_gates_that_nothing_could_save():
     judged = narrowed(results("w" * 99), GOOD[99:100], baseline=run(GOOD[:100]), **LIMITS)
     assert statuses(judged) == {"failed"}
-    assert gate(judged, "min-accuracy").detail.endswith("no outcome of the 1 case left out (-k) could save it")
+    assert gate(judged, "min-accuracy").detail.endswith("it would fail even if the 1 case left out (-k) passed")
     assert assess(judged) == judged
 
 

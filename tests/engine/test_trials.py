@@ -74,7 +74,8 @@ def test_only_a_steady_question_that_misses_is_asked_again(project, server, stea
     ran = project.run(*steady, extra)
     asked = {result["id"]: outcomes(result) for result in ran.results if result["trials"]}
     assert (ran.code, ran.gates["max-broken", "bank"], asked.pop("q5"), set(asked)) == (1, "failed", "wccc", {"q3"})
-    assert (set(asked["q3"]), len(server.seen)) == ({"w"}, 8 + 3 + len(asked["q3"]) - 1)
+    experiments = 5  # The baseline's request is sent again, to find the cause.
+    assert (set(asked["q3"]), len(server.seen)) == ({"w"}, 8 + 3 + len(asked["q3"]) - 1 + experiments)
     assert ran.summary("bank")["accuracy"] == 6 / 8
 
 

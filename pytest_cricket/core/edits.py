@@ -11,7 +11,7 @@ from pytest_cricket.core.comparison.pairing import Pairing, graded_as_before, pa
 from pytest_cricket.core.comparison.rechecks import ratio_to_confirm, rechecked_measure
 from pytest_cricket.core.gates.kind import names_of
 from pytest_cricket.core.measuring.groups import Pass, gated, grouped
-from pytest_cricket.core.measuring.measures import usable, value_of
+from pytest_cricket.core.measuring.measures import score_names, usable
 from pytest_cricket.core.records.messages import BANK
 from pytest_cricket.core.records.result import Outcome, Planned, Result, attempts, repeats
 from pytest_cricket.core.records.run import Edit, Run
@@ -23,6 +23,12 @@ NOT_ASKED = "it is not recorded, and this run has no key or may not record"
 #: An edit's status and finding.
 _Found = tuple[Any, str]
 _MEETS_NEW = (Outcome.CORRECT, Outcome.UNGRADED)
+_WHEN_ASKED_AGAIN = {
+    "passed": "still works",
+    "broken": "is broken",
+    "flaky": "did worse, but is not shown to be broken",
+    "undecided": "missed, and the baseline has no verdict on it",
+}
 
 
 def pair_for_edits(cases: Iterable[Planned], baseline: Run) -> dict[Pass, Pairing]:
@@ -32,14 +38,9 @@ def pair_for_edits(cases: Iterable[Planned], baseline: Run) -> dict[Pass, Pairin
     return {key: pairings[key] for key in gated(grouped(cases)) if key in pairings}
 
 
-def could_break(old: Result, pairing: Pairing) -> bool:
-    """A question that the baseline never got right has no break to hide. One that only errored there may have.
-
-    A critical question always counts, since its gate demands a right answer whatever the baseline did.
-    """
-    measure = rechecked_measure(old) if pairing.headline == "accuracy" else "recall"
-    trials = usable(repeats(old), measure)
-    return old.critical or not trials or any(value_of(trial, measure) for trial in trials)
+def could_break(old: Result) -> bool:
+    """A question that the baseline always missed has no break to hide, unless it has scores or must be right."""
+    return old.critical or not old.graded or not all(each.missed and not each.failed for each in repeats(old))
 
 
 def answer_changed(new: Planned, old: Result, pairing: Pairing) -> bool:
@@ -84,44 +85,42 @@ class _EditFinder:
                 elif not not_in_baseline(new):
                     yield _added(new)
             if not (run.narrowed or run.cut_short):
-                yield from (self._removed(old, key, pairing) for old in pairing.unmatched if not left_out(old))
+                yield from (self._removed(old, key) for old in pairing.unmatched if not left_out(old))
 
     def _kept(self, new: Result, old: Result, pairing: Pairing) -> Iterator[Edit]:
         if answer_changed(new, old, pairing):
             if not asks_the_same(new, old):  # Its reply says nothing of the old question, which is asked itself.
-                yield from (self._removed(old, new.key[2:], pairing, "was replaced by another question"), _added(new))
+                yield from (self._removed(old, new.key[2:], "was replaced by another question"), _added(new))
                 return
-            yield _edit("changed", new, self._changed(new, old, pairing), old, new)
+            yield _edit("changed", new, self._changed(new, old), old, new)
         elif new.measure == "accuracy" and not old.graded:
             yield _added(new)
         if any(trial.rank for trial in repeats(old)) and not same_grading(new, old, "recall"):
             edit = _edit("sources", new, _sources_changed(new, old), old, new)
             yield replace(edit, old_expected=old.sources, new_expected=new.sources)
 
-    def _removed(self, old: Result, key: Pass, pairing: Pairing, how: str = "was removed") -> Edit:
+    def _removed(self, old: Result, key: Pass, how: str = "was removed") -> Edit:
         case = replace(old, model=key[0], context=key[1])
         new = self._former.get(case.key)
         if new and (new.fingerprint, new.grading_hash) != (old.fingerprint, old.grading_hash):
             new = None  # It was asked for another baseline.
-        if not could_break(old, pairing):
+        if not could_break(old):
             status, found = "passed", "the baseline never got it right"
         elif not new or new.error == NOT_ASKED:
-            why = NOT_ASKED if new else self._why_not_asked(case)
+            why = NOT_ASKED if new else self._why_not_asked(case, "skipped the test whose fixtures it needs")
             status, found = "undecided", f"could not be asked again, because {why}"
-        elif not (status := self._standing(new, old)):
-            status, found = "undecided", "it has no result that can be compared with the baseline's"
         else:
-            now = f"ends in an error ({new.error})" if new.error else "misses"
-            broken = f"is broken: it was right in the baseline, and now {now}"
-            found = {"passed": "is still answered correctly", "flaky": "missed, but is not shown to be worse"}.get(status, broken)
+            status = self._status(new, old)
+            found = _WHEN_ASKED_AGAIN[status] + (f" (it ends in an error: {new.error})" if new.error else "")
         return replace(_edit("removed", case, (status, f"{how}, and {found}"), old, new), new_expected=())
 
-    def _changed(self, new: Result, old: Result, pairing: Pairing) -> _Found:
+    def _changed(self, new: Result, old: Result) -> _Found:
         how = "has a new answer" if new.expected != old.expected else "has new checks"
-        if not could_break(old, pairing):
+        if not could_break(old):
             return "passed", f"{how}, and the baseline never got it right"
         if not (before := graded_as_before(new, old)):
-            return "undecided", f"{how}, and could not be graded as before, because {self._why_not_asked(old)}"
+            why = self._why_not_asked(old, "its judge could not be asked")
+            return "undecided", f"{how}, and could not be graded as before, because {why}"
         meets = [
             (then.correct, now.outcome in _MEETS_NEW) for then, now in zip(attempts(before), attempts(new), strict=True)
         ]
@@ -131,11 +130,9 @@ class _EditFinder:
             return "undecided", f"{how}, and the reply is right only because of that edit"
         if (True, False) in meets and (True, True) not in meets:
             return "undecided", f"{how}, and the reply was right before that edit but now misses"
-        status = self._standing(before, old) or "undecided"
-        return (
-            status,
-            f"{how}, and the reply {'is right' if status == 'passed' else 'misses'} with or without that edit",
-        )
+        status = self._status(before, old)
+        verdict = "is right" if status == "passed" else "misses"
+        return status, f"{how}, and the reply {verdict} with or without that edit"
 
     def _page_has_new_answer(self, new: Result, old: Result) -> bool:
         """Whether the text that gave the old answer now gives the new one, and the edit went no further than that."""
@@ -162,16 +159,19 @@ class _EditFinder:
             and set(_expected(other_checks)) <= set(_expected(new))
         )
 
-    def _standing(self, new: Result, old: Result) -> str | None:
+    def _status(self, new: Result, old: Result) -> str:
+        """How a result compares with the baseline's result of the same question."""
         measure = rechecked_measure(new)
-        paired = Paired(usable(repeats(old), measure), new, measure, self._ratio)
-        if not paired.trials:
-            return "passed" if all(trial.succeeded for trial in repeats(new)) else None
-        if paired.fell and paired.change(quote=False).standing != "flaky":
+        olds = usable(repeats(old), measure)
+        paired = Paired(olds, new, measure, self._ratio)
+        if paired.trials and paired.fell and paired.change(quote=False).standing != "flaky":
             return "broken"
-        return "passed" if all(trial.succeeded for trial in repeats(new)) else "flaky"
+        if any(trial.missed for trial in repeats(new)):
+            return "flaky" if olds else "undecided"
+        scores = score_names(olds) if new.measure == "scores" else ()
+        return "flaky" if any(Paired(olds, new, name, self._ratio).fell for name in scores) else "passed"
 
-    def _why_not_asked(self, old: Result) -> str:
+    def _why_not_asked(self, old: Result, failure: str) -> str:
         try:
             question_of(old, self._baseline.texts)
         except QuestionLost as reason:
@@ -180,7 +180,7 @@ class _EditFinder:
             return "its test was skipped"
         if old.bank not in {bank.name for bank in self._run.provenance.banks}:
             return f"its bank, {old.bank}, was left out of this run"
-        return "this run was not made against this baseline, or its judge gave no verdict"
+        return f"the run was not made against this baseline, or {failure}"
 
 
 def _added(new: Result) -> Edit:
@@ -223,4 +223,4 @@ def _expected(result: Result | None) -> tuple[str, ...]:
     if result is None:
         return ()
     checks = (f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}" for name, value in result.checks.items())
-    return (*result.expected, *checks)
+    return tuple(filter(None, [" or ".join(result.expected), *checks]))

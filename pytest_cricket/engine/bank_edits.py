@@ -54,11 +54,11 @@ def plan_edits(
     for key, pairing in pair_for_edits(cases, baseline).items():
         for case in groups[key]:
             old = pairing.matches.get(case.key)
-            if old and answer_changed(case, old, pairing) and could_break(old, pairing) and (found := rebuilt(old)):
+            if old and answer_changed(case, old, pairing) and could_break(old) and (found := rebuilt(old)):
                 follow_ups[case.key] = replace(follow_up(case), changed=found, before=old if rechecks else None)
         gone = (old for old in pairing.unmatched if not left_out(old) and old.bank not in other_banks)
         for host, old in _with_hosts(gone if run.provenance.shard or not run.narrowed else (), groups[key]):
-            if could_break(old, pairing) and (found := rebuilt(old)):
+            if could_break(old) and (found := rebuilt(old)):
                 follow_ups[host.key] = replace(follow_up(host), removed=(*follow_up(host).removed, found))
 
 

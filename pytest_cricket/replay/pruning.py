@@ -33,7 +33,7 @@ def why_incomplete(run: Run) -> str | None:
 
 def unused_files(root: Path, runs: Sequence[Run]) -> list[Path]:
     """The unused cassettes of these runs' models, banks and fixtures. Any other cassette may belong to another run."""
-    results = [result for run in runs for result in run.results]
+    results = [result for run in runs for result in (*run.results, *run.former)]
     calls = [(result.bank, call.cassette) for result in results for call in calls_of(result)]
     used = {name for _, name in calls if name}.union(*(run.setup_cassettes for run in runs))
     if absent := next((name for name in sorted(used) if not (root / name).is_file()), None):

@@ -80,7 +80,7 @@ def _cut(
 
 
 def _edit_lines(edit: Edit) -> Iterator[tuple[str, Marked | str | None]]:
-    old, new = " or ".join(edit.old_expected), " or ".join(edit.new_expected)
+    old, new = "; ".join(edit.old_expected), "; ".join(edit.new_expected)
     yield "question", edit.question
     yield "expected", f"{new} (was {old})" if old and new and old != new else new or old
     if edit.old_reply is not None and edit.new_reply is not None:

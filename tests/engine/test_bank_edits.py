@@ -78,7 +78,7 @@ def test_honest_edits_pass_with_no_ceremony_and_a_new_question_that_fails_is_nam
     assert sorted(each["id"] for each in ran.report["former"]) == ["desk", "rug", "vase"]
     assert ran.summary("app")["n"] == len(ran.results) == 9
     assert "page was changed" in finding(ran, "lamp")["finding"]
-    assert finding(ran, "new")["status"] == "failing"
+    assert ("is new, and fails" in ran.text, "reworded" in ran.text) == (True, False)
 
 
 @pytest.mark.parametrize("scope", ["session", "function"])
@@ -100,6 +100,8 @@ def test_a_break_is_found_however_its_question_was_taken_away(project, scope):
     assert broken == sorted(name for _, name in gates["max-broken"]["questions"]) == sorted(rows)
     assert "4 confirmed" in gates["max-broken"]["detail"]
     assert "ends in an error" in finding(ran, "rug")["finding"]
+    for text in (ran.text, (project.path / "comment.md").read_text()):
+        assert "was removed, and is broken" in text
     assert cli(["report", "run.json"]) == 1
 
 

@@ -25,7 +25,7 @@ def cricket_scorers():
     return {{"mine": lambda question, reply, passages: {score}}}
 """
 FOUND = '[Passage("A page.", f"pages/{n}")]'
-LOSES_Q1 = '[Passage("A page.", "other" if n == 1 else f"pages/{n}")]'
+LOSES_Q1 = '[Passage("Another page.", "other") if n == 1 else Passage("A page.", f"pages/{n}")]'
 BASELINE = "--cricket-baseline=main.json"
 
 
@@ -66,6 +66,8 @@ def test_a_bank_of_questions_is_gated_on_its_scores(project):
     assert run(project, rows, BASELINE, score="1").gates["score-regression", "app"] == "passed"
     ran = run(project, rows, BASELINE, "--cricket-html=a.html", "--cricket-markdown=a.md", score="0.2")
     assert (ran.code, ran.gates["score-regression", "app"]) == (1, "failed")
+    ran = run(project, rows[:1], BASELINE, score='1 if question.id == "q0" else 0.2')
+    assert (ran.code, ran.gates["score-regression", "app"]) == (1, "failed"), "deleting questions hid their scores"
 
 
 def test_a_bank_of_questions_is_gated_on_faithfulness(project, server):
@@ -109,10 +111,10 @@ def test_a_run_fails_if_it_turns_out_to_have_measured_nothing(project):
     assert (ran.code, "nothing was measured for app (app)" in ran.text) == (1, True)
 
 
-def test_deleting_an_answer_or_a_fact_does_not_hide_a_break(project):
+def test_after_deleting_an_answer_or_a_fact_the_reply_is_still_graded_by_it(project):
     rows = sums(3)
     rows[2] |= {"kind": "text", "facts": [{"label": "sum", "value": 4}]}
     keep(project, run(project, rows))
     edited = [rows[0], *only(rows[1:2], "source"), rows[2] | {"facts": []}]
     ran = run(project, edited, BASELINE, "--cricket-max-broken=0")
-    assert (ran.report["comparisons"][0]["reworded"], ran.gates["max-broken", "app"]) == (["q1", "q2"], "inconclusive")
+    assert [(each["id"], each["status"]) for each in ran.report["edits"]] == [("q1", "passed"), ("q2", "passed")]

@@ -92,7 +92,6 @@ def applies(app, name, run):
         # With old cassettes and no key, every new prompt is the same miss, so one of them stands for all.
         "keyless": name in ("nothing", "wrong"),
         "row edited": bool(change.cover_up) or not change.gate,
-        "row deleted": bool(change.gate),
     }
     return app in change.apps and special.get(run, True)
 
@@ -105,6 +104,7 @@ ALWAYS = [
     ("session fixture", "outage", "replayed"),
     ("provider", "critical", "sampled"),
     ("retriever", "critical", "row edited"),
+    ("test fixture", "first turn", "row deleted"),
     ("endpoint", "first turn", "live"),
     ("endpoint", "slow", "live"),
     ("test fixture", "first turn", "workers"),
@@ -171,6 +171,7 @@ def edited_bank(change, run):
         rows[broken] |= change.cover_up
     else:
         rows[0]["question"] += " Thank you."
+        rows[1]["must_not_include"] = "OTHER"
         rows.append(sums(5)[4] | {"context": "The total is 8."})
     return rows
 
@@ -189,12 +190,20 @@ def gate_options(app, name):
 
 def check(ran, change, run):
     assert ran.report, ran.output
-    status = ran.report["status"]
+    status, edits = ran.report["status"], [each["status"] for each in ran.report["edits"]]
+    gates = {gate["name"]: gate["status"] for gate in ran.report["gates"]}
     if not change.gate:
         assert (ran.code, status) == (0, "passed"), ran.output
-    # A bank edit may leave a gate undecided, but removing the critical flag must not even do that.
-    elif run == "row deleted" or (run == "row edited" and change.gate != "critical"):
-        assert (ran.code, status) in ((0, "inconclusive"), (1, "failed")), ran.output
+    elif run == "row deleted" and change.gate in ("max-cost-increase", "max-latency"):
+        # The question still works, and nobody pays or waits for it any more.
+        assert (ran.code, status, edits) == (0, "passed", ["passed"]), ran.output
+    elif run == "row deleted":
+        gate = "critical" if change.gate == "critical" else "max-broken"
+        assert (ran.code, edits, gates[gate]) == (1, ["broken"], "failed"), ran.output
+    elif run == "row edited" and change.gate == "max-broken":
+        assert (ran.code, status, edits) == (0, "inconclusive", ["undecided"]), ran.output
+    elif run == "row edited" and change.gate == "min-recall":
+        assert (ran.code, gates["max-broken"], gates["min-recall"]) == (1, "failed", "inconclusive"), ran.output
     else:
         assert (ran.code, status) == (1, "failed"), ran.output
         assert [gate["status"] for gate in ran.report["gates"] if gate["name"] == change.gate] == ["failed"], ran.output

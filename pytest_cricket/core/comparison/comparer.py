@@ -151,7 +151,7 @@ class Comparer:
                 listed["inapplicable"].append(new)
             else:
                 paired.append(question)
-                if measure in PRIMARY_MEASURES and old.fingerprint != new.fingerprint:
+                if measure in PRIMARY_MEASURES and old.fingerprint != new.fingerprint and same_grading(new, old):
                     listed["rephrased"].append(new)
         return paired, listed
 

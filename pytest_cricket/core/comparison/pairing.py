@@ -94,7 +94,9 @@ def graded_as_before(new: Result, old: Result) -> Result | None:
     for trial in attempts(new):
         if not (outcome := trial.outcome if trial.failed else trial.graded_as.get(old.grading_hash)):
             return None
-        trials.append(replace(trial, outcome=outcome, graded=True, grading_hash=old.grading_hash))
+        trials.append(
+            replace(trial, outcome=outcome, graded=True, grading_hash=old.grading_hash, fingerprint=old.fingerprint)
+        )
     return fold(trials)
 
 

@@ -113,8 +113,8 @@ class _GateEvaluator:
         # A question that was removed and now misses counts as if it were still in the bank.
         counted = self._find(threshold, key, beside=missed) if missed else None
         if counted and counted.status != "passed" and (counted.status == "failed" or _allows_pass(finding)):
-            ids = list_ids(case.id for case in missed)
-            return counted._replace(detail=f"{counted.detail}; this counts {ids}, which the bank no longer has")
+            note = f", counting the removed {list_ids(case.id for case in missed)}"
+            return counted if KINDS[threshold.name].needs_baseline else counted._replace(detail=counted.detail + note)
         return self._allow_for_undecided(threshold, key, finding, missed) if _allows_pass(finding) else finding
 
     def _allow_for_unasked(self, threshold: Threshold, key: Pass, finding: Finding | None) -> Finding | None:

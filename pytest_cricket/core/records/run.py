@@ -303,7 +303,7 @@ class Edit:
     #: What was found, in words that can follow the question's id.
     finding: str
     question: str | None = None
-    #: The accepted answers and the checks or, for `sources`, the sources.
+    #: The answer and each check or, for `sources`, the sources.
     old_expected: tuple[str, ...] = ()
     new_expected: tuple[str, ...] = ()
     old_reply: str | None = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_cricket.core.records.run import Comparison, Run, Status, Summary
+from pytest_cricket.core.records.run import Run, Status
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.outline import MISSED_RAW, GateLine, Group, Outline, gate_lines, outline
@@ -113,9 +113,7 @@ def _folds(run: Run, told: Outline, rows: int) -> Iterator[str]:
     if advised := [f"- **Note:** {prose(str(caveat))}" for caveat in told.caveats if caveat.advice]:
         yield _fold("What this run does not show", ["\n".join(advised)])
     if not told.in_full:
-        scores = () if told.benchmark else _figures(tables.scores(run), rows, labels=2)
-        gates = () if told.benchmark else _gates(gate_lines(run, every=True)[: rows * 3])
-        yield _fold("Gates and scores", [*gates, *_baseline(run, rows), *scores, *_measurements(run, rows)])
+        yield _fold("Gates and scores", _details(run, told, rows))
 
 
 def _gates(lines: Sequence[GateLine]) -> Iterator[str]:
@@ -123,27 +121,17 @@ def _gates(lines: Sequence[GateLine]) -> Iterator[str]:
         yield "\n".join(f"- {_MARKS[status]} {prose(names)}: {prose(finding)}" for status, names, finding in lines)
 
 
-def _baseline(run: Run, rows: int) -> Iterator[str]:
+def _details(run: Run, told: Outline, rows: int) -> Iterator[str]:
+    if not told.benchmark:
+        yield from _gates(gate_lines(run, every=True)[: rows * 3])
+        yield from _figures(tables.scores(run), rows, labels=2)
     if run.baseline:
         yield f"**Against the baseline:** {prose(wording.baseline_name(run, run.baseline))}."
-        yield from _per_model_table(run, tables.against_baseline(run), rows)
-        for comparison in wording.headline_comparisons(run)[:rows]:
-            yield from _cost_and_unpaired(run, comparison, rows)
-
-
-def _measurements(run: Run, rows: int) -> Iterator[str]:
-    yield from _per_model_table(run, tables.means(run), rows)
-    found = [f"- **Guessing**: {prose(floor)}" for floor in filter(None, [wording.guessing(run)])]
-    found += [f"- **Models**: {prose(sentence)}" for _, _, sentence in wording.disagreements(run)]
-    found += [
-        f"- **{label}**{_subject_suffix(run, summary)}: {prose(text)}"
-        for summary in run.summaries
-        for label, text in wording.observations(summary)
-    ]
-    notes = {"Calls": wording.calls(run.usage), "Latency": wording.latency(run.usage)}
-    notes["Run of"] = wording.date_and_commit(run.provenance)
-    yield "\n".join([*found[:rows], *(f"- **{label}**: {prose(note)}" for label, note in notes.items() if note)])
+        yield from _figures(tables.against_baseline(run), rows, labels=3)
+    yield from _figures(tables.means(run), rows, labels=3)
     yield from _figures(tables.breakdown(run, run.summaries), rows, labels=1)
+    notes = [*(("Guessing", floor) for floor in filter(None, [wording.guessing(run)])), *tables.notes(run)]
+    yield "\n".join(f"- **{label}**: {prose(text)}" for label, text in notes[:rows])
 
 
 def _error_summary(detail: str) -> str:
@@ -163,25 +151,6 @@ def _listing(run: Run, group: Group, rows: int) -> str:
 def _tagged(parts: Marked, tag: str | None) -> str:
     spans = ((position % 2, code(part, 4000)) for position, part in enumerate(parts))
     return " ".join(f"<{tag}>{span}</{tag}>" if marked else span for marked, span in spans if span)
-
-
-def _cost_and_unpaired(run: Run, comparison: Comparison, rows: int) -> Iterator[str]:
-    whose = _subject_suffix(run, comparison)
-    if cost := comparison.cost and wording.cost_change(comparison.cost):
-        yield f"- **Cost**{whose}: {prose(cost)}"
-    for reason, names in wording.unpaired(comparison).items():
-        ids = ", ".join(map(code, names[:rows])) + ", ..." * (len(names) > rows)
-        yield f"- **Not paired**{whose}: {len(names):,} {reason}: {ids}"
-
-
-def _subject_suffix(run: Run, of: Summary | Comparison) -> str:
-    return f", {prose(wording.subject(of))}" if len(run.summaries) > 1 else ""
-
-
-def _per_model_table(run: Run, table: tables.Table, rows: int) -> Iterator[str]:
-    """A table that starts with model, mode and a name. The first two are left out where every row has the same."""
-    skipped = 2 if len(run.summaries) == 1 else 0
-    return _figures([row[skipped:] for row in table], rows, labels=3 - skipped)
 
 
 def _figures(table: tables.Table, rows: int, labels: int) -> Iterator[str]:

@@ -107,8 +107,8 @@ def _verdict(run: Run, groups: Sequence[Group]) -> str:
     elif "inconclusive" in statuses and not run.cut_short:
         parts.append(f"{plural(statuses.count('inconclusive'), 'gate')} could not be judged")
     elif run.status == "passed":
-        gates = {title(gate) for gate in run.gates if not KINDS[gate.name].whole_run}
-        parts.append(("no gate failed" if broke else "every gate passed") if gates else "no gate is set on the answers")
+        ungated = all(KINDS[gate.name].whole_run for gate in run.gates)
+        parts.append("no gate is set on the answers" if ungated else "every gate passed")
     return "; ".join([*parts, *_tally(run)]) or "no case was run"
 
 
@@ -205,6 +205,8 @@ def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
         against = [case for case in named if case and not case.flaky_in_either_run and not case.trial.failed]
         (others if groups else groups).extend(take("Against a failed gate", against, title(gate)))
     others += take_each(_HARMLESS)
-    left |= {key: case for key, case in cases.items() if key[2:] not in judged and case not in critical}
-    raw = [case for key, case in left.items() if key[2:] not in judged and case.missed and not case.trial.failed]
-    return groups, [*others, *take(MISSED_RAW, raw), *take("Asked", list(left.values()) if every_case else [])]
+    taken = {case.result.key for case in critical}
+    raw = {key: case for key, case in cases.items() if key[2:] not in judged and key not in taken}
+    left |= raw
+    others += take(MISSED_RAW, list(filter(_HARMLESS["Missed"], raw.values())))
+    return groups, [*others, *take("Asked", list(left.values()) if every_case else [])]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pytest_cricket.core.percentages import percent, points, span
 from pytest_cricket.core.records.run import Comparison, Run, Score, Summary
-from pytest_cricket.reports.wording import subject
+from pytest_cricket.reports import wording
 
 Table = list[list[str]]
 
@@ -88,7 +88,26 @@ def breakdown(run: Run, summaries: Sequence[Summary]) -> Table:
     by = " and ".join(label for label, names in (("tier", tiers), ("type", types)) if names)
     corner = f"{run.measure.capitalize()} by {by}"
     one_model = len({summary.model for summary in run.summaries}) == 1
-    return [[corner, *(summary.context if one_model else subject(summary) for summary in summaries)], *rows]
+    return [[corner, *(summary.context if one_model else wording.subject(summary) for summary in summaries)], *rows]
+
+
+def notes(run: Run) -> list[tuple[str, str]]:
+    """A label and a sentence for each measurement that is in no table."""
+    found = [(summary, *each) for summary in run.summaries for each in wording.observations(summary)]
+    compared = wording.headline_comparisons(run)
+    costs = [(each, "Cost", wording.cost_change(each.cost)) for each in compared if each.cost]
+    unpaired = [
+        (each, "Left out", f"{len(ids):,} {reason}: {wording.first_names(ids, 20)}")
+        for each in compared
+        for reason, ids in wording.unpaired(each).items()
+    ]
+    said = [
+        (label, text and f"{wording.subject(of)}: " * (len(run.summaries) > 1) + text)
+        for of, label, text in (*found, *costs, *unpaired)
+    ]
+    said += [("Models", sentence) for _, _, sentence in wording.disagreements(run)]
+    said += [("Calls", wording.calls(run.usage)), ("Latency", wording.latency(run.usage))]
+    return [(label, text) for label, text in [*said, ("Run of", wording.date_and_commit(run.provenance))] if text]
 
 
 def _cell(score: Score | None) -> str:

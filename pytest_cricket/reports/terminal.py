@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 from typing import Literal
 
 from pytest_cricket.core.records.run import Run, Status
@@ -19,10 +18,8 @@ _COLOURS: dict[Status, Colour] = {"passed": "green", "failed": "red", "inconclus
 # Without -v, these limits keep the report to one screen.
 _ERROR_CAUSES, _CASES, _DETAIL_LINES = 3, 3, 12
 #: The lines to aim for, with pytest's own. Several broken questions may take twice as many as one.
-_LINES_IF_PASSED, _LINES = 12, 30
-_UNPAIRED = 20
-#: The columns kept for the names of tiers and types.
-_NAME_WIDTH = 20
+_LINES_IF_PASSED, _LINES, _PYTEST_LINES = 12, 30, 6
+_COLUMN_WIDTH = 25
 _MIN_LABEL_WIDTH = len("retrieval")
 #: As `git diff --word-diff` marks words.
 _BRACKETS = {listings.BEFORE: "[-{}-]", listings.NOW: "{{+{}+}}"}
@@ -51,27 +48,26 @@ def _joined(sections: Iterable[Iterable[Line]]) -> list[Line]:
 
 def _summary(run: Run, told: Outline, files: Sequence[str], width: int) -> list[Line]:
     """The outline, with its texts cut and its harmless cases left out as far as is needed to keep it short."""
-    verdict = _verdict(told, width, verbose=False)
-    footer = _footer(run, files, width, "-v")
-    named = [group for group in told.others if not told.benchmark and group.title not in UNNAMED]
-    others = _wrapped(" ".join(f"{each.title}: {wording.first_names(listings.ids(each), 3)}." for each in named), width)
-    reasons = [list(_errors(run, False, width)), _causes(told, width)]
-    # pytest prints five lines of its own, and a character for each test.
-    room = (
-        (_LINES_IF_PASSED if run.status == "passed" else _LINES)
-        - 6
-        - run.planned * run.provenance.repeats // (width - 20)
-    )
-    if not told.groups and not any(reasons):
-        return [*verdict, *(others if len(verdict + others + footer) <= room or room < 1 else []), *footer]
+    verdict, footer = _verdict(told, width, verbose=False), _footer(run, files, width, "-v")
+    others = _named([] if told.benchmark else [each for each in told.others if each.title not in UNNAMED], width)
+    pytest_lines = _PYTEST_LINES + run.planned * run.provenance.repeats // (width - 20)  # A character for each test.
+    if run.status == "passed":
+        verdict += _named(told.groups, width)
+        fits = len(verdict + others + footer) + pytest_lines <= _LINES_IF_PASSED or pytest_lines >= _LINES_IF_PASSED
+        return [*verdict, *(others if fits else []), *footer]
     one_row = width - len(_label("")) - 4
     two_rows, most = 2 * one_row - 4, max(1, _CASES // max(1, len(told.groups)))
     for lengths, rest in (((two_rows,), others), ((two_rows,), []), ((one_row, two_rows), []), ((one_row,), [])):
         groups = (_group(run, group, most, width, *lengths) for group in told.groups)
-        lines = _joined([verdict, *groups, *reasons, rest + footer])
-        if len(lines) <= room + _LINES * (sum(group.size for group in told.groups) > 1):
+        body = _joined([*groups, _errors(run, False, width), _causes(told, width)])
+        lines = _joined([verdict, body, rest + footer]) if body else verdict + rest + footer
+        if len(lines) + pytest_lines <= _LINES * min(2, sum(group.size for group in told.groups) or 1):
             break
     return lines
+
+
+def _named(groups: Iterable[Group], width: int) -> list[Line]:
+    return _wrapped(" ".join(f"{each.title}: {wording.first_names(listings.ids(each), 3)}." for each in groups), width)
 
 
 def _verdict(told: Outline, width: int, verbose: bool) -> list[Line]:
@@ -108,9 +104,14 @@ def _label(label: str) -> str:
     return f"    {label:<9} "
 
 
-def _details(run: Run, width: int) -> list[Iterable[Line]]:
-    figures = [_scores(run, width), _by_model(tables.means(run), width, labels=2), _breakdown(run, width)]
-    return [*figures, _observations(run, width), _baseline(run, width)]
+def _details(run: Run, width: int) -> Iterator[Iterable[Line]]:
+    yield from (_scores(run, width), _by_model(tables.means(run), width, labels=2))
+    # As many tables as it takes to give each model and mode a column.
+    columns = width // _COLUMN_WIDTH - 1 or 1
+    for first in range(0, len(run.summaries), columns):
+        yield _table(tables.breakdown(run, run.summaries[first : first + columns]), width)
+    yield _baseline(run, width)
+    yield [line for label, text in tables.notes(run) for line in _wrapped(text, width, f"{label:<11}")]
 
 
 def _wrapped(text: str, width: int, lead: str = "", colour: Colour | None = None, indent: str = "") -> list[Line]:
@@ -132,7 +133,7 @@ def _table(table: tables.Table, width: int, labels: int = 1) -> list[Line]:
     lines: list[Line] = []
     for row in table:
         cells = [
-            log_safe(cell, size).ljust(size) if column < labels else cell.rjust(size)
+            log_safe(cell, size).ljust(size) if column < labels else log_safe(cell, size).rjust(size)
             for column, (cell, size) in enumerate(zip(row, sizes, strict=True))
         ]
         lines.append((gap.join(cells).rstrip(), None if lines else "bold"))
@@ -162,50 +163,10 @@ def _scores(run: Run, width: int) -> list[Line]:
     return lines + _wrapped(wording.guessing(run) or "", width, f"{'Guessing':<11}")
 
 
-def _breakdown(run: Run, width: int) -> Iterator[Line]:
-    """As many tables as it takes to give each model and mode a column."""
-    one_model = len({summary.model for summary in run.summaries}) == 1
-    summaries = list(run.summaries)
-    names = [summary.context if one_model else wording.subject(summary) for summary in summaries]
-    room = width - _NAME_WIDTH
-    sizes = [min(room, max(len(name), len("1,000/1,000 99%")) + 2) for name in names]
-    while summaries:
-        fit = sum(total <= room for total in accumulate(sizes))
-        if not (table := tables.breakdown(run, summaries[:fit])):
-            return
-        heading, *rows = table
-        yield from _table([[heading[0], *(log_safe(name, room - 2) for name in heading[1:])], *rows], width)
-        summaries, sizes = summaries[fit:], sizes[fit:]
-
-
-def _observations(run: Run, width: int) -> Iterator[Line]:
-    summaries = run.summaries
-    for summary in summaries:
-        found = wording.observations(summary)
-        if found and len(summaries) > 1:
-            yield from _wrapped(wording.subject(summary), width, colour="bold")
-        for label, sentence in found:
-            yield from _wrapped(sentence, width, f"{'  ' if len(summaries) > 1 else ''}{label:<11}")
-    for _, _, sentence in wording.disagreements(run):
-        yield from _wrapped(sentence, width, f"{'Models':<11}")
-    if run.usage.live + run.usage.replayed:
-        yield from _wrapped(wording.calls(run.usage), width, f"{'Calls':<11}")
-    yield from _wrapped(wording.latency(run.usage) or "", width, f"{'Latency':<11}")
-
-
 def _baseline(run: Run, width: int) -> Iterator[Line]:
-    if not run.baseline:
-        return
-    yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
-    yield from _by_model(tables.against_baseline(run), width, labels=2)
-    comparisons = wording.headline_comparisons(run)
-    for comparison in comparisons:
-        whose = f"{wording.subject(comparison)}: " if len(comparisons) > 1 else ""
-        if cost := comparison.cost and wording.cost_change(comparison.cost):
-            yield from _wrapped(whose + cost, width, f"{'Cost':<11}")
-        for reason, left in wording.unpaired(comparison).items():
-            names = wording.first_names(left, _UNPAIRED)
-            yield from _wrapped(f"{whose}{len(left):,} {reason}: {names}", width, f"{'Not paired':<11}")
+    if run.baseline:
+        yield from _wrapped(f"Against the baseline: {wording.baseline_name(run, run.baseline)}", width, colour="bold")
+        yield from _by_model(tables.against_baseline(run), width, labels=2)
 
 
 def _bracketed(parts: Marked, brackets: str) -> str:

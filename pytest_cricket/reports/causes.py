@@ -22,7 +22,7 @@ _OUTPUT_WEIGHT = 4
 _CAUSES = {
     "retrieval": (
         "retrieval",
-        "Look at the search, the chunking and the index, and check that the page is still there.",
+        "Look at the search, the chunking and the index, and at the page itself.",
     ),
     "document": ("a changed document", "If the new text is right, update the `answer` and `quote` in the bank."),
     "prompt": ("the prompt", "Undo or reword that change to the request."),
@@ -47,8 +47,9 @@ def explain(result: Result) -> Explanation | None:
         return None
     name, advice = _CAUSES[result.cause]
     heading = f"probably {name}" if result.cause_doubt and result.cause != "unknown" else name
-    doubt = f" This was not tested, because {result.cause_doubt}." if result.cause_doubt else ""
-    return Explanation(heading.capitalize(), f"{result.cause_evidence or ''}{doubt}".strip(), advice)
+    return Explanation(
+        heading.capitalize(), " ".join(filter(None, [result.cause_evidence, result.cause_doubt])), advice
+    )
 
 
 def page_notes(run: Run) -> list[str]:
@@ -61,8 +62,8 @@ def page_notes(run: Run) -> list[str]:
         if result.rank == 0 and same_page(_without_folder(source), _without_folder(page))
     ]
     notes = {
-        "A page has a new id and the same text, so it counts as retrieved: {}. Update `source` in the bank.": renamed,
-        "These ids differ only by a folder, and count as different pages: {}. If they are one, update `source`.": moved,
+        "Update `source` for renamed pages, which count as retrieved: {}.": renamed,
+        "These ids differ only by a folder, so they count as different pages: {}.": moved,
     }
     return [note.format(first_names(list(dict.fromkeys(names)))) for note, names in notes.items() if names]
 

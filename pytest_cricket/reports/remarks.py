@@ -7,6 +7,7 @@ from pytest_cricket.core.measuring.groups import trials_of
 from pytest_cricket.core.records.result import attempts
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import plural
+from pytest_cricket.reports.causes import page_notes
 from pytest_cricket.reports.wording import first_names
 
 
@@ -21,7 +22,7 @@ class Caveat(NamedTuple):
 
 def caveats(run: Run) -> list[Caveat]:
     """What a reader should know before trusting the verdict, whatever it is."""
-    return [*_untested(run), *_unsure(run), *map(Caveat, (*run.omissions, *run.notes))]
+    return [*_untested(run), *_unsure(run), *map(Caveat, (*page_notes(run), *run.omissions, *run.notes))]
 
 
 def _untested(run: Run) -> Iterator[Caveat]:

@@ -36,7 +36,7 @@ def asked(passages, reply, *, source="delivery", request=None, trials=1, baselin
     [
         (["In Germany, delivery takes 45 days."], "45 days.", "A changed document"),
         (["In Germany, delivery now usually takes 45 days or so."], "45 days.", "A changed document"),
-        (["In Germany, delivery is within 45 days."], "45 days.", "A changed document"),
+        (["In Germany, delivery is within 45 days."], "45 days.", "Probably a changed document"),
         (["In Norway, delivery takes 45 days."], "45 days.", "Probably retrieval"),
         (["Allow six weeks."], "Six weeks.", "Probably retrieval"),
         (["In Germany, delivery takes 45 days."], "I don't know.", "Retrieval"),
@@ -62,6 +62,12 @@ def test_an_experiment_with_mixed_replies_settles_nothing(right, trials, heading
     found = explain(run.results[0])
     assert found.heading == heading
     assert ("`temperature` went from 0 to 2" in found.evidence) == ("prompt" in heading)
+
+
+def test_a_changed_document_comes_with_both_texts_and_the_edit_to_make():
+    new = OLD.replace("30", "45")
+    (result,) = asked([new], "It takes 45 days.", baseline=asked([OLD], "30 days.")).results
+    assert all(text in explain(result).evidence for text in (OLD, new, "`answer: 45 days`"))
 
 
 def test_a_renamed_page_counts_as_retrieved_in_this_run_and_the_next():

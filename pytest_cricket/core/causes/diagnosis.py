@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product, starmap
 from typing import NamedTuple
 
 from pytest_cricket.core.causes.passages import answers_of, find_rewrite, passages_of
 from pytest_cricket.core.causes.requests import differences, split_request
 from pytest_cricket.core.comparison.pairing import counterparts, regraded
 from pytest_cricket.core.measuring.measures import answering_calls
+from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.redaction import HIDDEN
 from pytest_cricket.core.records.result import Cause, Experiment, Outcome, Result, Variant, attempts
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.scores.evidence import holds
 from pytest_cricket.core.scores.retrieval import same_page
 from pytest_cricket.core.text import one_line
-
-_UNCONFIRMED = "the break is not confirmed (that takes a baseline with repeats, and max-broken)"
 
 
 class Finding(NamedTuple):
@@ -42,6 +42,8 @@ class Break:
         self._old_request, self._new_request = _body(self.old, baseline), _body(self.new, run)
         self._old_parts = split_request(self._old_request, self._before or ())
         self._new_parts = split_request(self._new_request, self._after or ())
+        self._evidence = (result.quote, *answers_of(result))
+        self._passages_hold_evidence = holds((each.text for each in self._after or ()), self._evidence)
         self._experiments = {each.variant: each for each in result.experiments}
 
     @property
@@ -69,7 +71,7 @@ class Break:
             return self._settled
         failure = next((each.failure for each in self.result.experiments if each.failure), None)
         found = self._obstacle or failure or self._from_experiments()
-        return found if isinstance(found, Finding) else self._inferred()._replace(doubt=found)
+        return found if isinstance(found, Finding) else self._inferred()._replace(doubt=f"Not tested: {found}.")
 
     @cached_property
     def _settled(self) -> Finding | None:
@@ -77,7 +79,7 @@ class Break:
         old, new = self.old.model_call, self.new.model_call
         if self.result.measure != "accuracy":
             return None if self.new.failed else Finding("retrieval", "The source is no longer retrieved.")
-        if self._only_the_reply_changed():
+        if any(starmap(self._only_the_reply_changed, product(self._rights, self._misses))):
             return Finding("app", "The model responded as before, and the app's reply is different.", tested=True)
         if not self._same_request:
             return self._rewritten() or self._evidence_lost()
@@ -85,46 +87,43 @@ class Break:
             return Finding("provider", f"The baseline's own request now misses.{self._versions()}", tested=True)
         return None
 
-    def _only_the_reply_changed(self) -> bool:
-        return any(
-            (old := then.model_call) and (new := now.model_call) and old.responses == new.responses
-            # With another request, the model may rightly repeat itself, as when it only chooses a tool.
-            and (_request_of(then) == _request_of(now) or old.verbatim)
-            and (then.reply, then.tool_calls) != (now.reply, now.tool_calls)
-            and not now.failed
-            for then in self._rights
-            for now in self._misses
-        )  # fmt: skip
+    def _only_the_reply_changed(self, then: Result, now: Result) -> bool:
+        old, new = then.model_call, now.model_call
+        if not (old and new) or now.failed or (old.responses, then.tool_calls) != (new.responses, now.tool_calls):
+            return False
+        # With another request, the model may rightly repeat itself, as when it only chooses among the passages.
+        return then.reply != now.reply and (old.verbatim or _request_of(then) == _request_of(now))
 
     def _rewritten(self) -> Finding | None:
         found = find_rewrite(self.old, self.new, self._before or (), self._after or ())
         # If either run retrieved both sentences, they are two parts of the page.
         if not found or _has_text(self._baseline, found.new) or _has_text(self._run, found.old):
             return None
-        evidence = (
-            f'The page said "{one_line(found.old)}" It now says "{one_line(found.new)}" The reply follows the new '
-            f"text, and the bank still has `answer: {one_line(' | '.join(answers_of(self.new)))}`."
-        )
-        return Finding("document", evidence, doubt=None if found.exact else "this may be another part of the page")
+        edit = f" In the bank, set `answer: {one_line(found.answer)}`." if found.answer else ""
+        evidence = f'The page said "{one_line(found.old)}" and now says "{one_line(found.new)}", as the reply does.'
+        doubt = None if found.exact else "It may be another part of the page, which cannot be tested."
+        return Finding("document", evidence + edit, doubt=doubt)
 
     def _evidence_lost(self) -> Finding | None:
-        if self._before is None or self._after is None:
+        before, after = self._on_source(self._before), self._on_source(self._after)
+        if self._after is None or not holds(before, self._evidence) or self._passages_hold_evidence:
             return None
-        new, phrases = self.new, (self.new.quote, *answers_of(self.new))
-        # A short answer may be in another page's passage by chance.
-        before, after = (
-            [each.text for each in side if not (each.id and new.sources) or _is_source(each.id, new)]
-            for side in (self._before, self._after)
+        if after and not holds(before, answers_of(self.new)):  # Only the quote is gone, so it may be split or reworded.
+            return None
+        how = "The right page is retrieved, but not that part of it. " if after and self.new.rank else ""
+        # A rewritten page may have been renamed too, so without the source any passage could be its new text.
+        suspects = (after or [each.text for each in self._after]) if self.new.outcome is Outcome.WRONG else ()
+        is_new = any(not _has_text(self._baseline, text) for text in suspects)
+        doubt = "The page may have been rewritten, which cannot be tested." if is_new else None
+        return Finding("retrieval", f"{how}The answer was in the passages, and is in none of them now.", doubt=doubt)
+
+    def _on_source(self, passages: list[Passage] | None) -> list[str]:
+        """A short answer may be in another page's passage by chance."""
+        sources = self.new.sources
+        own = (
+            each for each in passages or () if not (each.id and sources) or any(same_page(each.id, s) for s in sources)
         )
-        if not holds(before, phrases) or holds((each.text for each in self._after), phrases):
-            return None
-        is_new = any(not _has_text(self._baseline, text) for text in after)
-        if is_new and not holds(before, answers_of(new)):  # Only the quote is gone, and it may be reworded or split.
-            return None
-        how = "Nothing is retrieved" if not self._after else "Other pages are retrieved"
-        how = "The right page is retrieved, but not that part of it" if after and new.rank else how
-        doubt = "the page may have been rewritten" if is_new and new.outcome is Outcome.WRONG else None
-        return Finding("retrieval", f"The answer was in the passages, and is in none of them now. {how}.", doubt=doubt)
+        return [each.text for each in own]
 
     @cached_property
     def _obstacle(self) -> str | None:
@@ -135,15 +134,13 @@ class Break:
         if not (old and new):
             return f"no call to a model was seen in {'the baseline' if new else 'this run'}"
         if not (old.repeatable and new.repeatable):
-            return (
-                "the request uses a tool, a store or a shared context, or its host is not a provider or in replay-hosts"
-            )
+            return "the request has a hosted tool, a store or a shared context, or its host is not in replay-hosts"
         if old.address != new.address:
             return "the model's address, headers or settings are not the baseline's"
         if self.new.tool_calls != self.old.tool_calls and "tools" in self.new.checks:
             return "its tool calls changed, and an experiment runs no tool"
         if not self._confirmed:
-            return _UNCONFIRMED
+            return "the break is not confirmed, which takes max-broken and a baseline with repeats"
         if self._run.provenance.redacted or not (self._same_request or (self._old_request and self._new_request)):
             return "the report does not hold the request, which is redacted, very long or has a secret in it"
         return None
@@ -151,11 +148,11 @@ class Break:
     def _from_experiments(self) -> Finding | str:
         """The cause, or why the experiments do not show it."""
         if not (tried := self._experiments):
-            return "only a few questions of each kind are"
+            return "experiments are made on a few questions of each kind"
         if "old response" in tried and not tried["old response"].right:
             return "the app rewrites the model's response, which cannot be graded alone"
         if "new response" in tried and tried["new response"].right:
-            doubt = None if self._same_request else "the request changed too"
+            doubt = None if self._same_request else "The request changed too, which was not tested."
             return Finding("app", "The model's response is right, and the app's reply is not.", not doubt, doubt)
         if self._same_request:
             return Finding("provider", f"The baseline's own request now misses.{self._versions()}", tested=True)
@@ -174,17 +171,17 @@ class Break:
         also = f", and the new one with the old passages is {_tally(swapped)}" if swapped else ""
         evidence = f"{self._describe_changes()} The old request is still {_tally(old_request)}{also}."
         several = self.new.model_call and self.new.model_call.calls > 1
-        doubt = "an earlier call to a model may have written that part of the request" if several else None
+        doubt = "An earlier call to a model may have written that part, and was not tested." if several else None
         return Finding("prompt", evidence, not doubt, doubt)
 
     def _inferred(self) -> Finding:
         old, new, same_passages = self.old.model_call, self.new.model_call, self._same_passages
-        phrases = (self.new.quote, *answers_of(self.new))
         if self.old.rank and self.new.rank == 0:
             return Finding("retrieval", "The source is no longer retrieved.")
-        had, has = (holds([request], phrases) for request in (self._old_request, self._new_request))
-        if had and not has and self._new_request and not same_passages:
-            return Finding("retrieval", "The answer was in the model's request, and is not in it now.")
+        had, has = (holds([request], self._evidence) for request in (self._old_request, self._new_request))
+        if had and not has and self._new_request:
+            cause: Cause = "prompt" if self._passages_hold_evidence else "retrieval"
+            return Finding(cause, "The answer was in the model's request, and is not in it now.")
         if self.new.failed:
             return Finding("unknown", "")
         if old and new and old.address != new.address:
@@ -193,13 +190,13 @@ class Break:
         if (versions := self._versions()) and not self._changes:
             return Finding("provider", versions.strip())
         if old and new and self._same_request:
-            is_verbatim = old.verbatim and new.verbatim
-            return Finding("provider" if is_verbatim and new.repeatable else "unknown", "The request is as before.")
+            is_direct = old.verbatim and new.verbatim and new.repeatable and self.old.tool_calls == self.new.tool_calls
+            return Finding("provider" if is_direct else "unknown", "The request is as before.")
         if same_passages is False and self._changes == []:
             return Finding("retrieval", "The passages changed, and the rest of the request did not.")
         if old and new and (same_passages or (same_passages is None and self.old.retrieved == self.new.retrieved)):
             return Finding("prompt", self._describe_changes() + versions)
-        if same_passages and (old or new) and self.old.grading_hash and bool(self.old.calls) != bool(self.new.calls):
+        if same_passages and (old or new) and not all(answering_calls([each]) for each in (self.old, self.new)):
             return Finding("app", f"The app {'now calls' if new else 'no longer calls'} a model for this question.")
         passages = {True: "The passages are as before.", False: "The passages changed.", None: ""}[same_passages]
         return Finding("unknown", f"{passages} {self._describe_changes() if self._changes else ''}".strip())
@@ -226,11 +223,8 @@ class Break:
         resent = self._experiments.get("old request")
         now = (call for call in resent.calls if call.role != "judge") if resent else answering_calls([self.new])
         old, new = ({call.version for call in calls if call.version} for calls in (answering_calls([self.old]), now))
-        if not old or not new - old:
-            return ""
-        return (
-            f" The model's version went from {', '.join(sorted(old - new or old))} to {', '.join(sorted(new - old))}."
-        )
+        changed = " to ".join(", ".join(sorted(side)) for side in (old, new))
+        return f" The model's version went from {changed}." if old and new - old else ""
 
 
 def breaks_of(run: Run, baseline: Run) -> Iterator[Break]:
@@ -284,10 +278,6 @@ def _output(trial: Result) -> str:
 
 def _has_text(run: Run, text: str) -> bool:
     return any(text in each for each in run.texts.values())
-
-
-def _is_source(page: str, trial: Result) -> bool:
-    return any(same_page(source, trial.renamed.get(page, page)) for source in trial.sources)
 
 
 def _tally(experiment: Experiment) -> str:

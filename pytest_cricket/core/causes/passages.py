@@ -17,6 +17,8 @@ class Rewrite(NamedTuple):
     new: str
     #: Nothing in the sentence changed but the answer.
     exact: bool
+    #: The bank's answer as the new sentence has it, where one word took the place of another.
+    answer: str | None
 
 
 def passages_of(trial: Result, texts: Mapping[str, str]) -> list[Passage] | None:
@@ -27,7 +29,7 @@ def passages_of(trial: Result, texts: Mapping[str, str]) -> list[Passage] | None
     if not keys or not all(key in texts for key in keys):
         return None
     ids = trial.retrieved if trial.retrieved and len(trial.retrieved) == len(keys) else [None] * len(keys)
-    return [Passage(texts[key], page) for key, page in zip(keys, ids, strict=True)]
+    return [Passage(texts[key], trial.renamed.get(page or "", page)) for key, page in zip(keys, ids, strict=True)]
 
 
 def answers_of(result: Result) -> tuple[str, ...]:
@@ -48,8 +50,18 @@ def find_rewrite(old: Result, new: Result, before: Sequence[Passage], after: Seq
             # Another chunk of the page may say the same of something else, such as another plan or country.
             subject = {word for word in asked.intersection(words_of(old_passage.text)) if len(word) > 3}
             if subject <= set(words_of(passage.text)):
-                return Rewrite(old_sentence, sentence, exact=removed <= answer)
+                edited = _edited(old, removed & answer, (words - old_words) & newly_said)
+                return Rewrite(old_sentence, sentence, removed <= answer, edited)
     return None
+
+
+def _edited(result: Result, removed: set[str], added: set[str]) -> str | None:
+    if any(word[0].isdigit() for word in removed):  # A reply may repeat other new words, and only a figure is wanted.
+        added = {word for word in added if word[0].isdigit()}
+    if not len(result.expected) == len(removed) == len(added) == 1:
+        return None
+    edited, count = re.subn(rf"(?i)\b{re.escape(*removed)}\b", min(added), result.expected[0])
+    return edited if count == 1 else None
 
 
 def _sentences_only_in(passages: Sequence[Passage], others: Sequence[Passage]) -> list[tuple[Passage, str, set[str]]]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pytest_cricket.core.comparison.pairing import pair
 from pytest_cricket.core.records.messages import Passage
-from pytest_cricket.core.records.result import Outcome, Result, attempts, fold
+from pytest_cricket.core.records.result import Outcome, Result, attempts
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.scores.retrieval import passage_hash, rank_scores, same_page
 
@@ -25,7 +25,7 @@ def follow_renames(run: Run, baseline: Run) -> tuple[Run, Run]:
         }
         named = {was: source for page, was in now_at.items() for source in new.sources if same_page(source, page)}
         if stale := {page: was for page, was in now_at.items() if was in new.sources and was not in named}:
-            news[new.key] = fold(_rescored(replace(each, trials=()), stale) for each in attempts(new))
+            news[new.key] = replace(_rescored(new, stale), trials=tuple(_rescored(each, stale) for each in new.trials))
         if (sources := tuple(named.get(each, each) for each in old.sources)) != old.sources != new.sources:
             olds[old.key] = replace(old, source=sources[0], sources=sources)
     run = replace(run, results=tuple(news.get(each.key, each) for each in run.results))

@@ -257,7 +257,7 @@ class Result(Planned):
     cause_tested: bool = False
     #: What the cause rests on, in a sentence or two.
     cause_evidence: str | None = None
-    #: Why the cause is not certain, in words that can follow "because". Null if the evidence settles it.
+    #: A sentence on why the cause is not certain. Null if the evidence settles it.
     cause_doubt: Public[str | None] = None
     #: Counted from 1.
     trial: int = 1

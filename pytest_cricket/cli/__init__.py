@@ -18,6 +18,7 @@ COMMANDS = {
     "draft": "draft a bank from documents or from a table",
     "generate": "make a question bank from Cricsheet scorecards",
     "validate": "check banks and describe them",
+    "accept": "overrule the judge on a reply, or say that a break or a bank edit is intended",
     "compare": "compare two runs, or two models, question by question",
     "merge": "join the reports of shards and judge the gates on the whole",
     "report": "render a saved run in any format, or judge it by new thresholds",

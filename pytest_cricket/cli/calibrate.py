@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,7 +14,9 @@ from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options, positive
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.gates.kind import list_ids
 from pytest_cricket.core.percentages import percent, span
+from pytest_cricket.core.records.accepted import ACCEPTED_FILE
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import plural, printable
 from pytest_cricket.engine.resources import open_resources
@@ -23,7 +26,10 @@ from pytest_cricket.judges.agreement.labels import DRAWN_COLUMNS, Labelled, draw
 from pytest_cricket.judges.agreement.probes import probes
 from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 from pytest_cricket.reports.json_report import read_run
+from pytest_cricket.reports.last_run import project_folder
 from pytest_cricket.reports.wording import log_safe
+from pytest_cricket.settings.accepted_file import read_entries
+from pytest_cricket.settings.loading import load_settings
 
 _SETTINGS = ("judge", "rubric", *CALL_SETTINGS)
 _DEFAULT_DRAWN = 100
@@ -33,7 +39,8 @@ _THREADS = 32
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("labels", type=Path, nargs="?", metavar="LABELS", help="rows with a question, expected answer, reply and label")
+    labels = f"rows with a question, expected answer, reply and label (default: {ACCEPTED_FILE})"
+    add("labels", type=Path, nargs="?", metavar="LABELS", help=labels)
     add("--bank", action="append", metavar="PATH|NAME", help="has the labels' questions; alone, builds test replies")
     add("--draw", type=Path, metavar="RUN.json", help="write judged replies from this run for you to label")
     add("-o", "--output", type=Path, metavar="LABELS.csv", help="where --draw writes")
@@ -53,14 +60,17 @@ def run(arguments: argparse.Namespace) -> int:
         return _draw(arguments)
     banks = [read_bank(find_bank(name, Path())) for name in arguments.bank or ()]
     questions = [question for bank in banks for question in bank.questions]
-    if arguments.labels:
+    if arguments.labels and arguments.labels.name == ACCEPTED_FILE:
+        if not (rows := _accepted(arguments.labels.parent, questions)):
+            raise UsageError(f"{arguments.labels} has no reply that is accepted as right or wrong and still holds.")
+    elif arguments.labels:
         rows = _labelled(arguments.labels, questions)
     elif questions:
         if not (rows := [probe for question in questions for probe in probes(question)]):
             raise UsageError(
                 "No question of this bank has an answer for a judge to grade, so there is nothing to test."
             )
-    else:
+    elif not (rows := _accepted(project_folder(), questions)):
         raise UsageError("Give a file of labels, or --bank to test without labels, or --draw to make a file to label.")
     rows = sampled(rows, arguments.sample, arguments.seed, lambda row: (row.question.question, row.reply))
     try:
@@ -81,6 +91,24 @@ def _labelled(path: Path, questions: list[Question]) -> list[Labelled]:
     if lines := labels.unlabelled:
         _note(f"left out {plural(len(lines), 'row')} with no label, the first at {path}:{lines[0]}.")
     return labels.rows
+
+
+def _accepted(folder: Path, questions: Sequence[Question]) -> list[Labelled]:
+    """The accepted replies. The judge is not shown them as examples here, or it would be told the answers."""
+    entries = [entry for entry in read_entries(folder) if entry.reply]
+    if entries and not questions:
+        settings = load_settings({}, cwd=folder.resolve())
+        banks = [read_bank(find_bank(name, folder), columns=settings.column) for name in settings.bank]
+        others = {entry.bank for entry in entries} - {bank.name for bank in banks}
+        questions = [*chain(*(bank.questions for bank in banks), *(_bank_named(name, folder) for name in others))]
+    by_hash = {each.grading_hash: each for each in questions if each.answers or each.unanswerable}
+    if lapsed := [entry.id for entry in entries if entry.hash not in by_hash]:
+        _note(f"left out {list_ids(lapsed)}: the bank has no such question with the answer that it had when accepted.")
+    return [
+        Labelled(by_hash[entry.hash], entry.reply or "", entry.kind == "right", f"{ACCEPTED_FILE} ({entry.id})")
+        for entry in entries
+        if entry.hash in by_hash
+    ]
 
 
 def _bank_named(name: str | None, beside: Path) -> tuple[Question, ...]:

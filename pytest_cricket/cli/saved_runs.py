@@ -13,10 +13,13 @@ from pytest_cricket.core.assess import assess
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.kind import GateKind
 from pytest_cricket.core.gates.validation import check_saved
+from pytest_cricket.core.records.redaction import redact
 from pytest_cricket.core.records.run import Run, Threshold
+from pytest_cricket.reports.last_run import keep_last_run, project_folder
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe
 from pytest_cricket.reports.writing import FORMATS, write_reports
+from pytest_cricket.settings.accepted_file import read_entries
 
 _ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
 
@@ -47,6 +50,10 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
 
 def judge(run: Run, baseline: Run | None, arguments: argparse.Namespace) -> Run:
     """Assess a saved run by its own thresholds and those on the command line."""
+    # What was accepted since the run was made counts too. A redacted run has no replies for a new verdict to match.
+    if baseline:
+        entries = (redact(each) if run.provenance.redacted else each for each in read_entries(project_folder()))
+        run = replace(run, entries=(*run.entries, *entries))
     given = {replace(each, limit=0): each for each in arguments.gates or ()}
     new, kept = tuple(given.values()), tuple(each for each in run.thresholds if replace(each, limit=0) not in given)
     # A saved gate that cannot be measured fails the run. One that lacks a baseline is a usage error of this command.
@@ -61,6 +68,7 @@ def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None
     """Write the reports, print the summary, and give the exit code."""
     paths = {kind: path for kind in FORMATS if (path := getattr(arguments, kind))}
     check_outputs({f"--{kind}": path for kind, path in paths.items()}, inputs)
+    keep_last_run(run, project_folder())
     write_reports(run, paths)
     if paths:
         show("".join(f"Wrote {log_safe(str(path), 1000)}\n" for path in paths.values()))

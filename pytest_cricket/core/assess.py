@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pytest_cricket.core.causes.diagnosis import with_causes
 from pytest_cricket.core.causes.renames import follow_renames
+from pytest_cricket.core.comparison.accepting import with_accepted
 from pytest_cricket.core.comparison.baseline import bank_changes, caveats, check_baseline
 from pytest_cricket.core.comparison.comparer import Comparer
 from pytest_cricket.core.comparison.pairing import Pairing
@@ -26,6 +27,7 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
     unasked = sorted((replace(case, question=None, expected=()) for case in run.unasked), key=lambda case: case.key)
     outside, former = (tuple(sorted(cases, key=lambda case: case.key)) for cases in (run.outside_sample, run.former))
     run = replace(run, results=results, skipped=skipped, unasked=tuple(unasked), outside_sample=outside, former=former)
+    run, baseline = with_accepted(run, baseline)
     if baseline is not None:
         check_baseline(run, baseline)
         run, baseline = follow_renames(run, baseline)

@@ -25,6 +25,7 @@ from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures, OwnScorer, own_verdict, retrieve
 from pytest_cricket.engine.model_calls import describe_calls
 from pytest_cricket.engine.resources import Resources
+from pytest_cricket.judges.criteria import with_examples
 from pytest_cricket.judges.outcome import prepare_grade
 from pytest_cricket.judges.sentences.must_satisfy import prepare_criteria
 from pytest_cricket.models.function import Function
@@ -132,9 +133,15 @@ def _prompt(case: Case, passages: Sequence[Passage], resources: Resources) -> Pr
 
 
 def grading(case: Case, reply: Reply, fixtures: Fixtures, resources: Resources) -> Steps[dict[str, Any]]:
+    question = case.question
+    if resources.accepted and (entries := resources.accepted.holding(case.planned())):
+        text = resources.recorder.scrub(reply.text)  # An entry has the reply as a report gave it.
+        if verdict := next((entry.verdict for entry in entries if entry.reply == text), None):
+            return verdict
+        question = question if fixtures.judge else with_examples(question, entries)
     judge = partial(own_verdict, fixtures.judge, resources) if fixtures.judge else resources.judge.prepare
     in_prose = case.in_prose(resources.settings)
-    graded = yield from take(prepare_grade(case.question, reply, in_prose=in_prose, judge=judge))
+    graded = yield from take(prepare_grade(question, reply, in_prose=in_prose, judge=judge))
     # A cricket_judge fixture may ignore `must_satisfy`, so the configured judge always checks it.
     return (yield from take(prepare_criteria(resources.judge, case.question, reply.text, graded)))
 

@@ -10,11 +10,13 @@ from typing import Protocol
 
 from pytest_cricket.banks.locating import banks_under
 from pytest_cricket.core.assess import assess
+from pytest_cricket.core.comparison.accepting import overruled
 from pytest_cricket.core.comparison.rechecks import MAX_TRIALS
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.validation import check_judgeable
-from pytest_cricket.core.records.redaction import scrubbed, without_http_error_body
+from pytest_cricket.core.records.accepted import Entries
+from pytest_cricket.core.records.redaction import redact, scrubbed, without_http_error_body
 from pytest_cricket.core.records.result import Key, Result, fold
 from pytest_cricket.core.records.run import Provenance, Run
 from pytest_cricket.core.text import plural, suggestion
@@ -30,6 +32,7 @@ from pytest_cricket.files import check_writable
 from pytest_cricket.replay.calls.ledger import Route
 from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing, Release, Stop
 from pytest_cricket.reports.json_report import read_run
+from pytest_cricket.settings.accepted_file import read_entries
 from pytest_cricket.settings.schema import Settings
 
 ENDED = RunStopped("the run has ended")
@@ -77,6 +80,8 @@ class Scoreboard:
         self._scrub = scrub
         self._texts: dict[str, str] = {}
         self._skipped: dict[CaseId, Result] = {}
+        entries = (scrubbed(entry, scrub) for entry in read_entries(settings.root))
+        self._entries = tuple(map(redact, entries) if settings.redact else entries)
         self._baseline = self._read_baseline()
         self.critical_in_baseline = self._baseline.marked_critical if self._baseline else set()
         for path in () if settings.dry_run else settings.reports.values():
@@ -188,6 +193,7 @@ class Scoreboard:
             strict=settings.strict,
             inconclusive=settings.inconclusive,
             omissions=tuple(plan.omissions),
+            entries=self._entries,
             answers_set_aside=settings.given_on_cli("model") and NO_MODEL in settings.model and not gates_on_cli,
             thresholds=settings.thresholds,
         )
@@ -205,7 +211,8 @@ class Scoreboard:
             raise UsageError(
                 f"The report would overwrite its own baseline, {path}. To move the baseline, run: {remake}"
             )
-        baseline = read_run(path)  # Reports quote it, and the first release did not scrub replies.
+        baseline = overruled(read_run(path), Entries(self._entries))
+        # Reports quote it, and the first release did not scrub replies.
         texts = {key: self._scrub(text) for key, text in baseline.texts.items()}
         return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts=texts)
 

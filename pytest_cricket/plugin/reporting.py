@@ -18,6 +18,7 @@ from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.plugin import naming, outcomes, snapshots
+from pytest_cricket.reports.last_run import forget_last_run, keep_last_run
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe, subject
 from pytest_cricket.reports.writing import write_reports
@@ -72,6 +73,7 @@ class Reporter:
             session.items.clear()
         if option.collectonly or option.setuponly or self._settings.dry_run:
             return (yield)
+        forget_last_run(self._settings.root)
         try:
             result = yield
         except BaseException as error:
@@ -136,6 +138,7 @@ class Reporter:
             with suppress(KeyboardInterrupt):  # The verdict is known, so an interrupt only skips the experiments.
                 run = self._board.explain(run, self._resources)
             try:  # The files come first, since after SIGHUP there may be no terminal to write to.
+                keep_last_run(run, self._settings.root)
                 write_reports(run, self._settings.reports)
             finally:
                 self._report_gates(session, run)

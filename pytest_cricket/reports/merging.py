@@ -10,6 +10,7 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates import scope
 from pytest_cricket.core.records.result import Planned
 from pytest_cricket.core.records.run import Run, Threshold
+from pytest_cricket.core.text import digest
 
 Shards = Sequence[tuple[Path, Run]]
 
@@ -28,6 +29,7 @@ _SETTINGS: dict[str, Callable[[Run], str | None]] = {
         else "none"
     ),
     "thresholds": lambda run: _listed([_threshold(each) for each in run.thresholds]),
+    "cricket-accepted.yaml": lambda run: f"version {digest([(e.hash, e.kind, e.reply, e.key) for e in run.entries])}",
     "repeats": lambda run: str(run.provenance.repeats),
     "what an inconclusive gate does": lambda run: run.inconclusive,
     "redaction": lambda run: "on" if run.provenance.redacted else "off",
@@ -67,6 +69,7 @@ def merge(shards: Shards) -> Run:
         strict=runs[0].strict,
         inconclusive=runs[0].inconclusive,
         omissions=runs[0].omissions,
+        entries=runs[0].entries,
         answers_set_aside=runs[0].answers_set_aside,
         thresholds=runs[0].thresholds,
         results=tuple(result for run in runs for result in run.results),

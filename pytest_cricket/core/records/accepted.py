@@ -60,6 +60,9 @@ class Entries:
             for name in (entry.id, alias(entry.id)):  # Either the entry or the case may come from a redacted run.
                 self._by_id[name].append(entry)
 
+    def __bool__(self) -> bool:
+        return bool(self._by_id)
+
     def naming(self, case: Planned) -> list[Entry]:
         """The entries for this question, whatever its answer was then. Its bank may have been renamed."""
         found = self._by_id and (self._by_id.get(case.id) or self._by_id.get(alias(case.id)))

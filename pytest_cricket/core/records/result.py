@@ -201,6 +201,8 @@ class Result(Planned):
     partial: bool | None = None
     #: The verdict is a guess: it rests only on the words that the reply shares with the expected answer.
     unsure: bool = False
+    #: The verdict is the user's, from cricket-accepted.yaml.
+    overruled: bool = False
     votes: Public[dict[str, Outcome] | None] = None
     closeness: Closeness | None = None
     #: The key, in the run's `texts`, of the context that the model was given.

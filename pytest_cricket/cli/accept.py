@@ -113,13 +113,11 @@ def _reply(typed: str, tag: str, kind: AcceptedAs, results: Sequence[Result]) ->
     if not replies:
         raise UsageError(f"{typed} cannot be accepted as {kind}, because {why_not_overrulable(trials[0])}.")
     if len(replies) > 1:
-        lines = [
-            f"  {shlex.quote(f'{typed}@{reply_tag(each)}')}  {each.model} ({each.context}): {one_line(reply or '', 400)}"
-            for reply, each in replies.items()
-        ]
-        raise UsageError(
-            "\n".join([f"{typed} has {len(lines)} different replies. Name each one that is {kind}:", *lines])
-        )
+        lines = [f"{typed} has {len(replies)} different replies. Name each one that is {kind}:"]
+        for reply, trial in replies.items():
+            name = shlex.quote(f"{typed}@{reply_tag(trial)}")
+            lines.append(f"  {name}  {trial.model} ({trial.context}): {one_line(reply or '', 400)}")
+        raise UsageError("\n".join(lines))
     return replies.popitem()[0]
 
 

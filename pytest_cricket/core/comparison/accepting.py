@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
+from pytest_cricket.core.comparison.changes import invents
 from pytest_cricket.core.comparison.pairing import pair, same_grading
 from pytest_cricket.core.records.accepted import ACCEPTED_FILE, Accepted, Entries, Entry, IntendedChange
 from pytest_cricket.core.records.result import Key, Outcome, Planned, Result, attempts, fold, repeats
@@ -122,11 +124,11 @@ def _excused_change(entry: Entry, new: Result, old: Result) -> IntendedChange | 
     edited = not (same_grading(new, old) and same_grading(new, old, "recall"))
     if edited and not all(trial.missed for trial in now):
         return "new answer"
-    missed = any(trial.missed for trial in now) and (
-        edited or any(each.outcome is not Outcome.WRONG for each in before)
+    broke = edited or any(
+        (later.missed and not then.missed) or (later.rank == 0 and then.rank) or invents((then, later))
+        for then, later in product(before, now)
     )
-    lost_source = any(trial.rank == 0 for trial in now) and any(trial.rank for trial in before)
-    return "break" if entry.change == "break" and (missed or lost_source) else None
+    return "break" if broke and entry.change == "break" else None
 
 
 def _effect(entry: Entry, case: Planned) -> Accepted:

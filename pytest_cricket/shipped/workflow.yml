@@ -35,7 +35,7 @@ jobs:
           python-version: "3.12"
 
       # EDIT THIS STEP to install your project as you usually do. pytest-cricket is not on PyPI, so list it among your
-      # dependencies by the git URL or the path that you installed it from.
+      # dependencies by the git URL or the path that you installed it from. The judge "local" needs its [local] extra.
       - name: Install the project and pytest-cricket
         run: |
           if [ -f requirements.txt ]; then

@@ -2,7 +2,11 @@
 
 import tomllib
 
+import pytest
+
 from pytest_cricket.cli import main
+from tests.support.project import sums
+from tests.support.provider import Raw
 
 
 def contents(folder):
@@ -34,3 +38,25 @@ def test_broken_settings_are_left_as_they_are(tmp_path, capsys):
     assert main(["init", str(tmp_path)]) == 4
     assert "line 1" in capsys.readouterr().err
     assert contents(tmp_path) == {tmp_path / "pyproject.toml": b"[project\n"}
+
+
+@pytest.mark.parametrize("app", ["bot:ask", "app:bot:ask", "{url}/ask?to=all"])
+def test_an_app_is_set_up_with_no_starter(project, server, app):
+    (project.path / "pyproject.toml").unlink()
+    project.write("bot.py", "def ask(prompt): return 'It is 0.'")
+    project.write(".gitattributes", "*.png binary")
+    server.reply = lambda seen: Raw(body={"answer": "It is 0."})
+    assert main(["init", "--app", app.format(url=server.url)]) == 0
+    assert not [*project.cassettes, *project.path.glob("banks/*")]
+    assert (project.path / ".gitattributes").read_text().split("\n\n") == [
+        "*.png binary",
+        "cassettes/** linguist-generated\n",
+    ]
+    project.bank(sums(2))
+    assert project.run("--cricket").outcomes == ["correct", "wrong"]
+
+
+@pytest.mark.parametrize("app", ["", "localhost:8000", "bot.py:ask", "bot", "app:bot:ask\nrecord = 'off'"])
+def test_an_app_that_cannot_be_one_changes_nothing(tmp_path, capsys, app):
+    assert (main(["init", str(tmp_path), "--app", app]), contents(tmp_path)) == (4, {})
+    assert "package.module:function" in capsys.readouterr().err

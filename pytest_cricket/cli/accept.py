@@ -14,13 +14,13 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates.kind import names_of
 from pytest_cricket.core.records.accepted import ACCEPTED_FILE, AcceptedAs, Entry, expected_of, hash_of
 from pytest_cricket.core.records.redaction import alias
-from pytest_cricket.core.records.result import Planned, Result, attempts, repeats
+from pytest_cricket.core.records.result import Planned, Result, as_planned, attempts, repeats
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import one_line, printable, suggestion
 from pytest_cricket.files import read_text, write_atomically
 from pytest_cricket.reports.accepting import differs_from_baseline, reply_tag
 from pytest_cricket.reports.json_report import read_run
-from pytest_cricket.reports.last_run import LAST_RUN, project_folder
+from pytest_cricket.reports.last_run import LAST_RUN, current_commit, project_folder
 from pytest_cricket.settings.accepted_file import update_entries
 
 _USE_CI_REPORT = "To accept what another run showed, as in CI, give its JSON report with --run."
@@ -40,8 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.run and not (folder / LAST_RUN).exists():
         raise UsageError(f"There is no last run in {folder}. Run `pytest --cricket` to its end first. {_USE_CI_REPORT}")
     saved = read_run(arguments.run or folder / LAST_RUN)
-    commit = f", at commit {saved.provenance.commit[:7]}" if saved.provenance.commit else ""
-    show(one_line(f"Reading {arguments.run or 'the last run'}, which started at {saved.provenance.date}{commit}."))
+    show(one_line(f"Reading {arguments.run or 'the last run'}, which started at {saved.provenance.date}."))
+    if not arguments.run and saved.provenance.commit != current_commit(folder):
+        show("It was made at another commit than the one that is checked out, so it may be out of date.")
     entries = (replace(_entry(typed, arguments.kind, saved), note=arguments.note or None) for typed in arguments.ids)
     added = {_subject(entry): entry for entry in entries}
     spent = {entry.key for entry in saved.entries if entry.spent}
@@ -80,13 +81,13 @@ def _entry(typed: str, kind: AcceptedAs, saved: Run) -> Entry:
         raise UsageError(f"{typed} cannot be accepted, because {why_not_overrulable(misses[0])}.")
     if any(trial.critical and trial.missed for trial in misses):
         raise UsageError(f"{typed} is critical, so it must be right. To let it break, first unmark it in its bank.")
-    return replace(entry, change="break" if misses else "new answer")
+    return replace(entry, change="break" if misses else "edit")
 
 
 def _find(typed: str, saved: Run) -> tuple[list[Planned], str]:
     """The cases of the question that `[BANK:]ID[@TAG]` names, and the tag."""
-    asked = {case.ref for case in saved.results}
-    known = [*saved.results, *saved.outside_sample, *(case for case in saved.removed if case.ref not in asked)]
+    asked, removed = {case.ref for case in saved.results}, map(as_planned, (*saved.removed, *saved.former))
+    known = [*saved.results, *saved.outside_sample, *(case for case in removed if case.ref not in asked)]
     for name, tag in ((typed, ""), typed.rpartition("@")[::2]):
         cases = [each for each in known if each.id == alias(name) or name in map(printable, names_of(each))]
         if len(banks := sorted({names_of(case)[0] for case in cases})) > 1:

@@ -4,6 +4,7 @@ The work is a generator that yields before each step that would make a call. Its
 at once, hand a live one to a thread or, in a dry run, note the call's cost and stop.
 """
 
+import dataclasses
 from collections.abc import Generator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache, partial
@@ -134,7 +135,9 @@ def _prompt(case: Case, passages: Sequence[Passage], resources: Resources) -> Pr
 
 def grading(case: Case, reply: Reply, fixtures: Fixtures, resources: Resources) -> Steps[dict[str, Any]]:
     question = case.question
-    if resources.accepted and (entries := resources.accepted.holding(case.planned())):
+    if resources.accepted:
+        # The question may be the baseline's version of the one that was planned.
+        entries = resources.accepted.holding(dataclasses.replace(case.planned(), grading_hash=question.grading_hash))
         text = resources.recorder.scrub(reply.text)  # An entry has the reply as a report gave it.
         if verdict := next((entry.verdict for entry in entries if entry.reply == text), None):
             return verdict

@@ -1,6 +1,5 @@
 """Holds a run's plan, pacer and results. Under xdist it lives on the controller."""
 
-import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -32,6 +31,7 @@ from pytest_cricket.files import check_writable
 from pytest_cricket.replay.calls.ledger import Route
 from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing, Release, Stop
 from pytest_cricket.reports.json_report import read_run
+from pytest_cricket.reports.last_run import current_commit
 from pytest_cricket.settings.accepted_file import read_entries
 from pytest_cricket.settings.schema import Settings
 
@@ -143,7 +143,9 @@ class Scoreboard:
         run = self._run(plan)
         run = replace(
             run,
-            provenance=replace(run.provenance, version=version("pytest-cricket"), commit=self._commit()),
+            provenance=replace(
+                run.provenance, version=version("pytest-cricket"), commit=current_commit(self.settings.root)
+            ),
             planned=run.planned - len(skipped),
             skipped=tuple(skipped.values()),
             stopped=stopped or (f"only {done:,} of {due:,} cases have a result" if done < due else None),
@@ -215,14 +217,6 @@ class Scoreboard:
         # Reports quote it, and the first release did not scrub replies.
         texts = {key: self._scrub(text) for key, text in baseline.texts.items()}
         return replace(baseline, results=tuple(scrubbed(each, self._scrub) for each in baseline.results), texts=texts)
-
-    def _commit(self) -> str | None:
-        command = ["git", "rev-parse", "HEAD"]
-        try:
-            found = subprocess.run(command, cwd=self.settings.root, capture_output=True, text=True, check=True)
-        except (OSError, subprocess.SubprocessError):
-            return None
-        return found.stdout.strip()
 
 
 def _forecast(follow_ups: Sequence[FollowUp]) -> list[str]:

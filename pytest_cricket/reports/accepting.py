@@ -4,7 +4,7 @@ import shlex
 
 from pytest_cricket.core.comparison.accepting import why_not_overrulable
 from pytest_cricket.core.gates.kind import names_of
-from pytest_cricket.core.records.accepted import Accepted, AcceptedAs
+from pytest_cricket.core.records.accepted import AcceptedAs, Entry
 from pytest_cricket.core.records.result import Planned, Result, repeats
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import digest, printable
@@ -31,7 +31,7 @@ def accept_commands(run: Run, case: Planned, *, trial: int | None = None, pin: b
     return {kind: f"pytest-cricket accept {shlex.quote(printable(each))} --as {kind}" for kind, each in names.items()}
 
 
-def describe_accepted(accepted: Accepted) -> str:
+def describe_accepted(accepted: Entry) -> str:
     """Such as `refund-days: its break is intended (Refunds were retired)`. The text is not yet escaped."""
     what = f"its {accepted.change} is intended" if accepted.change else f"a reply is {accepted.kind}"
     return f"{accepted.id}: {what}" + (f" ({accepted.note})" if accepted.note else "")

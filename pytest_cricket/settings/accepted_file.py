@@ -42,27 +42,24 @@ def update_entries(folder: Path, added: Sequence[Entry], is_dropped: Callable[[E
     """
     path = folder / ACCEPTED_FILE
     text = (read_text(path).removesuffix("\n") + "\n") if path.exists() else _HEADER
-    parts, position, dropped = [], len(_HEADER) if text.startswith(_HEADER) else 0, []
-    parts.append(text[:position])
-    waiting, found = sorted(added, key=lambda entry: entry.id), _parse(text, path)
-    indent = re.split("[^ ]", text[found[0].start :], maxsplit=1)[0] if found else ""
+    found, waiting = _parse(text, path), sorted(added, key=lambda entry: entry.id)
+    position = len(_HEADER) if text.startswith(_HEADER) else 0
+    parts = [text[:position]]
     for entry, start, end, comments in found:
         while waiting and waiting[0].id < entry.id and position:
-            parts.append(indent + _line(waiting.pop(0)))
-        dropped += [entry] if is_dropped(entry) else []
+            parts.append(_line(waiting.pop(0)))
         parts += [text[position:start], *(comments if is_dropped(entry) else [text[start:end]])]
         position = end
-    edited = "".join([*parts, text[position:], *(indent + _line(entry) for entry in waiting)])
+    edited = "".join([*parts, text[position:], *map(_line, waiting)])
+    kept = {each.entry for each in found if not is_dropped(each.entry)}
     try:
-        intact = {each.entry for each in _parse(edited, path)} == {*added, *({e.entry for e in found} - {*dropped})}
+        intact = {each.entry for each in _parse(edited, path)} == {*added, *kept}
     except UsageError:
         intact = False
     if not intact:
-        raise UsageError(
-            f"{path} was left as it is: to edit it, it must be a plain list, each entry starting with '- '."
-        )
+        raise UsageError(f"{path} was left as it is. To be edited, each entry must start a line with '- '.")
     write_atomically(path, edited)
-    return dropped
+    return [each.entry for each in found if each.entry not in kept]
 
 
 def _line(entry: Entry) -> str:
@@ -114,13 +111,13 @@ def _entry(node: Any, place: str) -> Entry:
     needed = ("id", "as", "bank", "hash", *(("change", "key") if values.get("as") == "intended" else ("reply",)))
     if missing := [key for key in needed if not values.get(key)]:
         raise UsageError(f"{place}: the entry has no {', '.join(missing)}. {_REMEDY}")
-    if values["as"] == "intended" and "reply" in values:
-        raise UsageError(f"{place}: only an entry that is right or wrong has a reply. {_REMEDY}")
+    if "reply" in values and values.keys() & {"change", "key"}:
+        raise UsageError(f"{place}: an entry has either a reply or a change, not both. {_REMEDY}")
     try:
         return msgspec.convert({_KEYS[key]: value for key, value in values.items()}, Entry)
     except msgspec.ValidationError:
         raise UsageError(
-            f"{place}: `as` must be right, wrong or intended, and `change` break, removal or new answer. {_REMEDY}"
+            f"{place}: `as` must be right, wrong or intended, and `change` break, removal or edit. {_REMEDY}"
         ) from None
 
 

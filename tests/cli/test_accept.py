@@ -134,7 +134,9 @@ def test_intended_excuses_one_question_lifts_no_floor_and_is_spent():
     assert gate(judged(cases("cecc"), before), "max-broken").status == "failed"
     assert gate(judged(cases("cwcc", critical=True), before), "critical").status == "failed"
     assert not judged([*after[:1], *after[2:]], before).accepted
-    assert not judged(cases("cwcc", grading_hash=lambda n: "new" if n == 1 else f"h{n}"), before).accepted
+    edited = judged(cases("cwcc", grading_hash=lambda n: "new" if n == 1 else f"h{n}"), before)
+    assert (edited.status, edited.accepted) == ("failed", ())
+    assert "no longer holds" in edited.omissions[0]
 
     later = judged(after, judged(before))
     assert (later.status, later.accepted) == ("failed", ())
@@ -153,7 +155,7 @@ def test_intended_excuses_a_removal_and_a_new_answer_even_of_a_critical_question
         follow(red, accept_commands(red, case)["intended"])
     green = judged(after, before, min_accuracy=1)
     assert green.status == "passed"
-    assert effects(green) == [("q0002", "intended", "new answer"), ("q0003", "intended", "removal")]
+    assert effects(green) == [("q0002", "intended", "edit"), ("q0003", "intended", "removal")]
     broken = [*after[:2], replace(after[2], outcome=runs.LETTERS["w"], critical=False)]
     assert effects(judged(broken, before)) == [("q0003", "intended", "removal")]
 
@@ -179,6 +181,7 @@ def test_compare_and_merge_read_the_file_and_become_the_last_run(capsys):
     assert "Did you mean" in capsys.readouterr().err
     assert not FILE.exists()
     assert main(["accept", "q0001", "--as", "right"]) == main(["accept", "q0002", "--as", "intended"]) == 0
+    assert "at another commit" in capsys.readouterr().out
     assert main(compare) == 0
 
     for number, half in enumerate((cases("cwwc")[:2], cases("cwwc")[2:]), 1):
@@ -283,3 +286,22 @@ def test_from_a_local_run_to_the_judge_and_calibrate(project, server, capsys):
     assert main(["calibrate"]) == 0
     assert "false reject at cricket-accepted.yaml" in capsys.readouterr().out
     assert not any("Example" in seen.prompt for seen in server.seen if 'Reply: "Every' in seen.prompt)
+
+
+def test_a_reply_accepted_under_a_new_answer_does_not_meet_the_old_one(project):
+    project.conftest(APP)
+    project.settings('judge = "rules"\ninconclusive = "fail"')
+
+    def run(answer, reply, *words):
+        rows = [("refund", "How soon is a refund paid?", answer), ("shop", "Where is the shop?", "Paris")]
+        project.bank([dict(zip(("id", "question", "answer"), row, strict=True)) for row in rows])
+        project.write("reply.txt", reply)
+        return project.run("--cricket", *words)
+
+    run("30 days", "In 30 days.", "--cricket-json=main.json")
+    gated = ("45 days", "In a month and a half.", "--cricket-baseline=main.json", "--cricket-max-broken=0")
+    assert run(*gated).code == 1
+    assert main(["accept", "refund", "--as", "right"]) == 0
+    assert [edit["status"] for edit in run(*gated).report["edits"]] == ["undecided"]
+    assert main(["accept", "refund", "--as", "intended"]) == 0
+    assert run(*gated).code == 0

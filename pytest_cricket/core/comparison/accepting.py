@@ -1,13 +1,13 @@
 """Applying cricket-accepted.yaml to a run and its baseline, before they are compared."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 
 from pytest_cricket.core.comparison.changes import invents
 from pytest_cricket.core.comparison.pairing import pair, same_grading
-from pytest_cricket.core.records.accepted import ACCEPTED_FILE, Accepted, Entries, Entry, IntendedChange
-from pytest_cricket.core.records.result import Key, Outcome, Planned, Result, attempts, fold, repeats
+from pytest_cricket.core.records.accepted import ACCEPTED_FILE, Entries, Entry, IntendedChange
+from pytest_cricket.core.records.result import Key, Outcome, Result, attempts, fold, repeats
 from pytest_cricket.core.records.run import Run
 
 
@@ -50,45 +50,46 @@ def overruled(run: Run, entries: Entries) -> Run:
 
     def of_case(result: Result) -> Result:
         verdicts = {entry.reply: entry.verdict for entry in entries.holding(result) if entry.reply}
-        if not verdicts:
-            return result
-        return fold(
-            replace(trial, **verdicts[trial.reply])
-            if trial.reply in verdicts and not why_not_overrulable(trial)
-            else trial
-            for trial in attempts(result)
-        )
+        if result.reply in verdicts and not why_not_overrulable(result):
+            result = replace(result, **verdicts[result.reply])
+        return replace(result, trials=tuple(map(of_case, result.trials))) if verdicts else result
 
-    results, outside = (tuple(map(of_case, cases)) for cases in (run.results, run.outside_sample))
-    return replace(run, results=results, outside_sample=outside)
+    return _with_cases(run, of_case) if entries else run
 
 
-def _overrulings(run: Run, entries: Entries) -> Iterator[Accepted]:
-    for result in (*run.results, *run.outside_sample):
+def _with_cases(run: Run, update: Callable[[Result], Result | None]) -> Run:
+    """The run with each case updated, or dropped where `update` gives None."""
+    results, outside = (tuple(filter(None, map(update, cases))) for cases in (run.results, run.outside_sample))
+    return replace(run, results=results, outside_sample=outside, planned=run.planned - len(run.results) + len(results))
+
+
+def _overrulings(run: Run, entries: Entries) -> Iterator[Entry]:
+    for result in (*run.results, *run.outside_sample, *run.former):
         for entry in entries.holding(result):
             trials = (trial for trial in attempts(result) if trial.overruled and trial.reply in (entry.reply, None))
             if entry.kind != "intended" and any(trial.correct == (entry.kind == "right") for trial in trials):
-                yield _effect(entry, result)
+                yield replace(entry, id=result.id)
 
 
 def _lapsed(run: Run, entries: Entries) -> Iterator[str]:
-    """Warn of each reply that has gone back to the judge, who may now pass one that was accepted as wrong."""
+    """Warn of an entry that would have applied, since the judge may now pass a reply that was accepted as wrong."""
     for result in run.results:
-        for entry in set(entries.naming(result)).difference(entries.holding(result)):
-            if entry.reply and any(trial.reply == entry.reply and not trial.overruled for trial in attempts(result)):
+        judged = {trial.reply for trial in attempts(result) if trial.reply and not trial.overruled}
+        for entry in entries.naming(result):
+            if entry not in entries.holding(result) and (entry.reply in judged or entry.kind == "intended"):
                 yield (
-                    f"{ACCEPTED_FILE} has the reply to {result.id} as {entry.kind}, but that no longer holds, because "
-                    "the question's answer or checks have changed. Accept it again, or delete the entry."
+                    f"{ACCEPTED_FILE} has {result.id} as {entry.kind}, which no longer holds, because its answer or "
+                    "checks have changed since. Accept it again, or delete the entry."
                 )
 
 
-def _with_intended(run: Run, baseline: Run, entries: Entries) -> tuple[Run, list[Accepted]]:
+def _with_intended(run: Run, baseline: Run, entries: Entries) -> tuple[Run, list[Entry]]:
     """The baseline as if it had been made after each intended change, so that no comparison sees the change.
 
     The run itself is left alone, so a floor still counts the miss.
     """
     updated: dict[Key, Result | None] = {}
-    excused, released = [], set()
+    excused = []
     asked = (*run.results, *run.outside_sample)
     pairings = pair((*asked, *run.unasked), replace(baseline, results=(*baseline.results, *baseline.outside_sample)))
     for new in asked:
@@ -97,39 +98,28 @@ def _with_intended(run: Run, baseline: Run, entries: Entries) -> tuple[Run, list
             if old and (change := _excused_change(entry, new, old)):
                 names = {name: getattr(old, name) for name in ("bank", "model", "context", "retrieval_only")}
                 updated[old.key] = fold(replace(trial, **names, partial=None) for trial in repeats(new))
-                excused.append(_effect(replace(entry, change=change), new))
-                released.add(old.ref)
+                excused.append(replace(entry, id=new.id, change=change))
     still_in_bank = {case.ref for case in (*asked, *run.unasked, *run.skipped)}
     still_in_bank |= {(bank, name) for bank, names in run.unsampled.items() for name in names}
     for old in (old for pairing in pairings.values() for old in pairing.unmatched if old.ref not in still_in_bank):
         for entry in entries.holding(old):
             if entry.change == "removal":
                 updated[old.key] = None
-                excused.append(_effect(entry, old))
-                released.add(old.ref)
-    results, outside = (
-        tuple(filter(None, (updated.get(old.key, old) for old in cases)))
-        for cases in (baseline.results, baseline.outside_sample)
-    )
-    planned = baseline.planned - len(baseline.results) + len(results)
-    critical = tuple(ref for ref in baseline.critical if ref not in released)
-    return replace(baseline, results=results, outside_sample=outside, planned=planned, critical=critical), excused
+                excused.append(replace(entry, id=old.id))
+    critical = tuple(ref for ref in baseline.critical if ref not in {key[:2] for key in updated})
+    return _with_cases(replace(baseline, critical=critical), lambda old: updated.get(old.key, old)), excused
 
 
 def _excused_change(entry: Entry, new: Result, old: Result) -> IntendedChange | None:
-    """An error is never excused. Nor is a later break of a question whose new answer was accepted while it passed."""
+    """An error is never excused. Nor is a later break of a question whose edit was accepted while it passed."""
     now, before = repeats(new), repeats(old)
-    if entry.change not in ("break", "new answer") or any(trial.failed for trial in now):
+    if entry.change not in ("break", "edit") or any(trial.failed for trial in now):
         return None
     edited = not (same_grading(new, old) and same_grading(new, old, "recall"))
     if edited and not all(trial.missed for trial in now):
-        return "new answer"
+        return "edit"
     broke = edited or any(
         (later.missed and not then.missed) or (later.rank == 0 and then.rank) or invents((then, later))
         for then, later in product(before, now)
     )
     return "break" if broke and entry.change == "break" else None
-
-
-def _effect(entry: Entry, case: Planned) -> Accepted:
-    return Accepted(bank=case.bank, id=case.id, kind=entry.kind, change=entry.change, note=entry.note)

@@ -10,7 +10,7 @@ from pytest_cricket.core.records.result import Outcome, Planned
 
 ACCEPTED_FILE = "cricket-accepted.yaml"
 AcceptedAs = Literal["right", "wrong", "intended"]
-IntendedChange = Literal["break", "removal", "new answer"]
+IntendedChange = Literal["break", "removal", "edit"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +19,7 @@ class Entry:
 
     id: BankId[str]
     kind: Safe[AcceptedAs]
+    #: An `edit` is a change to the question's answer, checks or sources.
     change: Safe[IntendedChange | None] = None
     note: str | None = None
     question: str | None = None
@@ -39,18 +40,6 @@ class Entry:
         return {"outcome": outcome, "reason": reason, "partial": None, "unsure": False, "overruled": True}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Accepted:
-    """An entry that had an effect on a run or its baseline."""
-
-    bank: str
-    id: str
-    kind: AcceptedAs
-    #: For `intended`, what was excused.
-    change: IntendedChange | None = None
-    note: str | None = None
-
-
 class Entries:
     """Finds the entries for a case."""
 
@@ -65,10 +54,8 @@ class Entries:
 
     def naming(self, case: Planned) -> list[Entry]:
         """The entries for this question, whatever its answer was then. Its bank may have been renamed."""
-        found = self._by_id and (self._by_id.get(case.id) or self._by_id.get(alias(case.id)))
-        return [
-            each for each in found or () if each.bank == case.bank or (case.question and each.question == case.question)
-        ]
+        found = self._by_id.get(case.id) or self._by_id.get(alias(case.id), ())
+        return [each for each in found if each.bank == case.bank or (case.question and each.question == case.question)]
 
     def holding(self, case: Planned) -> list[Entry]:
         """The entries for this question with the answer that it has in this case. Older reports have no hash."""

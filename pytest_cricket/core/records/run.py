@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pytest_cricket.core.records.accepted import Accepted, Entry
+from pytest_cricket.core.records.accepted import Entry
 from pytest_cricket.core.records.question import ToolCall
 from pytest_cricket.core.records.result import Key, Measure, Planned, Ref, Result, measure_of
 from pytest_cricket.core.statistics import Interval
@@ -423,8 +423,8 @@ class Run:
     omissions: tuple[str, ...] = ()
     #: Everything in cricket-accepted.yaml. A later run with this as its baseline finds the `intended` ones spent.
     entries: tuple[Entry, ...] = ()
-    #: The entries that had an effect.
-    accepted: tuple[Accepted, ...] = ()
+    #: The entries that had an effect, each with the `change` that it excused.
+    accepted: tuple[Entry, ...] = ()
     #: What a reader should know before trusting the comparisons.
     notes: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...] = ()

@@ -116,7 +116,7 @@ class Reporter:
             for line in plan.forecast:
                 write(printable(line))
         if plan and self._run:
-            terminalreporter.section("cricket")
+            terminalreporter.write_sep("=", "cricket")
             notices = [*plan.notices, *self._progress.advice()]
             if self._settings.redact and self._settings.record != "off" and not terminalreporter.showheader:
                 notices.append(_CASSETTE_WARNING)

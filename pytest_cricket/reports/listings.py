@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_cricket.core.measuring.metrics import usage
-from pytest_cricket.core.records.result import Result
+from pytest_cricket.core.records.result import Planned, Result
 from pytest_cricket.core.records.run import Edit, Run
 from pytest_cricket.reports import passages, wording
+from pytest_cricket.reports.accepting import accept_commands
 from pytest_cricket.reports.cases import FOUND, LOST, Case, outcome_word, tool_calls, trials_by_reply
 from pytest_cricket.reports.causes import explain
 from pytest_cricket.reports.outline import Group
@@ -19,24 +20,40 @@ _NOTES = _REPLIES = 3
 #: The label of the line that gives a break's cause, which is cut less than the others.
 WHY = "why"
 _WHY_WIDTH, _FULL_WIDTH = 400, 4000
+#: Each command takes a pass over the run, so a longer list goes without.
+_MOST_COMMANDS = 100
+_WHEN = {"right": "If the reply is right", "intended": "If you meant it"}
 
 
 class Item(NamedTuple):
     id: str
     finding: str
     lines: list[tuple[str, Marked]]
+    #: Each command that would accept it, by when to use it.
+    commands: dict[str, str]
 
 
-def items(run: Run, group: Group, most: int, width: int | None, reply_width: int | None = None) -> list[Item]:
-    """The first few of a group. Its texts are cut to about these widths or, with none, given in full."""
-    listed = [
-        Item(case.result.id, finding(case), lines(case, width, reply_width) if width else _in_full(case, run.texts))
-        for case in group.cases[:most]
-    ]
+def items(
+    run: Run, group: Group, most: int, width: int | None, reply_width: int | None = None, *, pin: bool = False
+) -> list[Item]:
+    """The first few of a group. Its texts are cut to about these widths or, with none, given in full.
+
+    A report that is read away from its run should `pin` each command to the reply that it shows.
+    """
+    listed: list[Item] = []
+
+    def add(case: Planned, finding: str, said: list[tuple[str, Marked]], trial: int | None = None) -> None:
+        commands = accept_commands(run, case, trial=trial, pin=pin) if len(listed) < _MOST_COMMANDS else {}
+        listed.append(Item(case.id, finding, said, {_WHEN[kind]: each for kind, each in commands.items()}))
+
+    for case in group.cases[:most]:
+        said = lines(case, width, reply_width) if width else _in_full(case, run.texts)
+        add(case.result, finding(case), said, case.trial.trial)
+    edited = {case.key: case for case in (*run.removed, *run.results)} if group.edits else {}
     for edit in group.edits[:most]:
-        whose = f" for {edit.model} ({edit.context})" if len({each.key[2:] for each in run.edits}) > 1 else ""
-        said = _cut(_edit_lines(edit), width or _FULL_WIDTH, reply_width)
-        listed.append(Item(edit.id, edit.finding + whose, said))
+        whose = f" for {edit.model} ({edit.context})" if len(run.summaries) > 1 else ""
+        case_now = edited.get(edit.key) or Planned(bank=edit.bank, id=edit.id, model=edit.model, context=edit.context)
+        add(case_now, edit.finding + whose, _cut(_edit_lines(edit), width or _FULL_WIDTH, reply_width))
     return listed
 
 

@@ -14,6 +14,7 @@ from pytest_cricket.reports.wording import log_safe
 MAX_BYTES = 60_000
 #: The words before the first fold. Of 200 in all, the rest is left for the link that the GitHub step adds.
 _OPEN_WORDS = 190
+_ACCEPTING = "**Or accept it**, after a local run or with `--run` and this run's JSON report:"
 _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
 # Words that mean nothing to Markdown or GitHub: no mention, link, reference, commit hash, emoji or formula.
@@ -63,11 +64,15 @@ def _opening(run: Run, told: Outline, rows: int) -> list[str]:
     verdict += _gates(told.gates[: rows * 3])
     errors = [f"**{plural(count, 'error')}:** {code(cause)}" for cause, count, _ in wording.error_groups(run)[:3]]
     causes = [f"**Why:** {' '.join(map(prose, told.causes[:rows]))}"] if told.causes else []
-    for most, length in ((3, 160), (2, 160), (1, 160), (1, 80), (1, 40), (0, 40)):
+    for first, later, length in ((3, 3, 160), (1, 1, 160), (1, 0, 160), (1, 0, 80), (1, 0, 40), (0, 0, 40)):
         groups = (
-            text for each in told.groups[:rows] for text in _group(run, each, most, None if told.in_full else length)
+            block
+            for group in told.groups[:rows]
+            for block in _group(
+                run, group, first if group is told.groups[0] else later, None if told.in_full else length
+            )
         )
-        blocks = [*verdict, *groups, *errors, *causes]
+        blocks = [*verdict, *causes, *groups, *errors]
         if told.in_full:
             return blocks
         if _words(blocks) <= _OPEN_WORDS:
@@ -87,12 +92,23 @@ def _sentence(text: str) -> str:
 
 def _group(run: Run, group: Group, most: int, length: int | None) -> Iterator[str]:
     yield f"### {group.heading}" + (f" ({prose(group.whose)})" if group.whose else "")
-    for item in listings.items(run, group, most, length):
-        yield "\n- ".join([f"**{prose(item.id)}**: {prose(item.finding)}", *_labelled(item.lines)])
+    for item in (items := listings.items(run, group, most, length, pin=True)):
+        yield _list([f"**{prose(item.id)}**: {prose(item.finding)}", *_labelled(item.lines)])
     if rest := listings.ids(group)[most:]:
         yield f"{'Also' if most else 'See'} {prose(wording.first_names(rest))}, below."
     if group.advice:
         yield f"**To do:** {prose(group.advice)}"
+    if commands := [command for item in items for command in _commands(item)]:
+        yield _list([_ACCEPTING, *commands])
+
+
+def _list(lines: Iterable[str]) -> str:
+    """A line with a list under it. Outside a table, the backslash before a pipe would show."""
+    return "\n- ".join(lines).replace("\\|", "|")
+
+
+def _commands(item: listings.Item) -> list[str]:
+    return [f"{when}: {code(command, 1000)}" for when, command in item.commands.items()]
 
 
 def _labelled(lines: Iterable[tuple[str, Marked]]) -> list[str]:
@@ -141,8 +157,8 @@ def _error_summary(detail: str) -> str:
 
 def _listing(run: Run, group: Group, rows: int) -> str:
     cells = [
-        [code(item.id, 80), "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines)])]
-        for item in listings.items(run, group, rows, 160)
+        [code(item.id, 80), "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines), *_commands(item)])]
+        for item in listings.items(run, group, rows, 160, pin=True)
     ]
     whose = [f"For {prose(group.whose)}:"] if group.whose else []
     return _fold(group.heading, [*whose, _table(["Question", "What happened"], cells, group.size)])

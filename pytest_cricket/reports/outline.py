@@ -64,10 +64,10 @@ class Outline(NamedTuple):
     caveats: list[Caveat]
     #: The gates that the reader needs to know about. For a benchmark, that is all of them.
     gates: list[GateLine]
-    #: What broke, or counts against a failed gate.
-    groups: list[Group]
     #: What lies behind the failure of the run as a whole.
     causes: list[str]
+    #: What broke, or counts against a failed gate.
+    groups: list[Group]
     #: Cases that are worth naming, but fail nothing.
     others: list[Group]
     #: The run measures models, so its table of scores is the point. Any other run guards one app.
@@ -82,11 +82,14 @@ def outline(run: Run) -> Outline:
     verdict, benchmark = _verdict(run, groups), not in_full and _is_benchmark(run)
     if in_full:
         groups, others = [*groups, *others], []
+    # Advice is given once, though a critical question and others may share their cause.
+    first_with = {group.advice: group for group in reversed(groups)}
+    groups = [group if first_with[group.advice] is group else group._replace(advice="") for group in groups]
     gates, said = gate_lines(run, every=benchmark), caveats(run)
     too_few = next(filter(_has_too_few_questions, run.gates), None)
     if too_few and run.status != "failed" and not benchmark:
         said.insert(0, Caveat(f"{re.split('[:;(]', too_few.detail)[0].strip().capitalize()}."))
-    return Outline(run.status, verdict, said, gates, groups, causes(run), others, benchmark, in_full)
+    return Outline(run.status, verdict, said, gates, causes(run), groups, others, benchmark, in_full)
 
 
 def _is_benchmark(run: Run) -> bool:
@@ -125,12 +128,15 @@ def _tally(run: Run) -> Iterator[str]:
 def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
     """The gates, worst first. Those with the same finding share a line."""
     several = len({subject for _, subject, _ in wording.gate_rows(run)} - {wording.WHOLE_RUN}) > 1
+    failed = sum(gate.status == "failed" for gate in run.gates)
     lines = defaultdict[tuple[Status, str, str], list[str]](list)
     for gate, subject, finding in wording.gate_rows(run):
         if _has_too_few_questions(gate) and (run.status == "failed" or not every):
             continue
         finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
-        finding = finding if every else _INTERVAL.sub("", finding)
+        if not every:  # Where several gates failed, the tests for an overall drop share a line.
+            finding = finding.partition(" (")[0] if finding.startswith("a real drop") and failed > 1 else finding
+            finding = _INTERVAL.sub("", finding)
         # A pass is news where it says how many questions are guarded, or that errors were allowed.
         is_news = gate.name == "max-broken" or (gate.name == "max-errors" and gate.observed)
         if every or gate.status != "passed" or is_news:

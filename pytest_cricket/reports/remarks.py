@@ -7,6 +7,7 @@ from pytest_cricket.core.measuring.groups import trials_of
 from pytest_cricket.core.records.result import attempts
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.text import plural
+from pytest_cricket.reports.accepting import describe_accepted
 from pytest_cricket.reports.causes import page_notes
 from pytest_cricket.reports.wording import first_names
 
@@ -35,12 +36,11 @@ def _untested(run: Run) -> Iterator[Caveat]:
             "If its answers depend only on the request, list it in replay-hosts.",
         )
     if unseen := sum(any(trial.unseen for trial in trials) for trials in cases):
-        yield Caveat(
-            f"Perhaps not replayed: no HTTP call by the app was seen in {plural(unseen, 'case')}.",
-            "So nothing shows what answered, or that it was a recording.",
-        )
+        yield Caveat(f"No HTTP call was seen in {plural(unseen, 'case')}, so nothing shows that a recording answered.")
     if run.skipped:
         yield Caveat(f"Not tested: {plural(len(run.skipped), 'case')} that the project's tests skipped.")
+    if accepted := [describe_accepted(each) for each in run.accepted]:
+        yield Caveat(f"Accepted: {'; '.join(accepted)}.")
     if run.bank_changes:
         yield Caveat(f"Questions edited since the baseline: {run.bank_changes}.")
 

@@ -40,7 +40,7 @@ def test_what_was_not_tested_is_in_the_verdict_of_a_green_run():
     judged = run(
         bot(lambda n, trial: trial == 2 and {"replayed_services": ("qdrant:6333",), "unseen": n < 2}, repeats=2)
     )
-    says(judged, "Not tested: qdrant:6333, replayed in 12 cases", "no HTTP call by the app was seen in 2 cases")
+    says(judged, "Not tested: qdrant:6333, replayed in 12 cases", "No HTTP call was seen in 2 cases")
     verdict, replayed, unseen = screen(judged).splitlines()[:3]
     assert (verdict[:6], "qdrant:6333" in replayed, "2 cases" in unseen) == ("PASSED", True, True)
     assert (rows(judged)[1]["replayed_services"], rows(judged)[1]["unseen"]) == ("qdrant:6333", "True")

@@ -60,7 +60,7 @@ test-beside: .venv/.run
 	$(BIN)/python -m benchmarks.other_tests
 
 benchmark: .venv/.run
-	$(INSTALL) pydantic-evals
+	$(INSTALL) pydantic-evals httpx
 	$(BIN)/python -m benchmarks.runners
 	$(BIN)/python -m benchmarks.runners.slow_app --rounds 3
 

@@ -7,18 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_cricket.banks.corpus import write_corpus
+from pytest_cricket.banks.locating import banks_under, find_bank
+from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line, plural, printable
 from pytest_cricket.files import check_writable, read_text
 from pytest_cricket.tools.drafting import tables
-from pytest_cricket.tools.drafting.documents import READERS, files_under, read_pages
+from pytest_cricket.tools.drafting.documents import SUFFIXES, Page, files_under, read_pages
 from pytest_cricket.tools.drafting.draft import Draft, check_output, write_bank
 from pytest_cricket.tools.drafting.from_tables import draft_from_tables
 
 if TYPE_CHECKING:
+    from pytest_cricket.settings.schema import Settings
     from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
+    from pytest_cricket.tools.drafting.from_questions import QuestionDrafter
 
 _SUMMARY = "Pages written by pytest-cricket draft."
 
@@ -37,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--template", action="append", default=[], metavar="COLUMN=TEXT", help="as in 'Price=What does {Item} cost?'")
     add = parser.add_argument_group("documents", "From --record on, as the --cricket- options.").add_argument
     add("--model", metavar="SPEC", help="the provider's model that drafts (default: the `model` setting)")
+    add("--questions", type=Path, metavar="FILE", help="take the questions from a chat log, a ticket export or a list")
+    add("--bank", action="append", default=[], help="with --questions, add only what it lacks (default: your banks)")
     add("--unanswerable", type=_share, default=0.0, metavar="RATE", help="the share that no page answers, as in 10%%")
     add_call_options(add)
 
@@ -54,7 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
     """Exit with 1 if no question was kept, or a call failed."""
     if arguments.count < 1:
         raise UsageError("--count should be at least 1.")
-    if missing := next((source for source in arguments.sources if not source.exists()), None):
+    if missing := next(
+        (source for source in (*arguments.sources, arguments.questions) if source and not source.exists()), None
+    ):
         raise UsageError(f"{missing} does not exist. Name files or folders on this computer.")
     check_output(arguments.output)
     if arguments.corpus:
@@ -62,9 +70,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.dry_run:
         check_writable(arguments.output)
     paths = _tables(arguments.sources)
-    for option in ("model", "unanswerable") if paths else ("key", "template"):
+    for option in ("model", "unanswerable", "questions") if paths else ("key", "template"):
         if getattr(arguments, option):
             raise UsageError(f"--{option} is for {'documents, and a table needs no model' if paths else 'tables'}.")
+    if arguments.unanswerable if arguments.questions else arguments.bank:
+        raise UsageError("--bank works only with --questions, and --unanswerable only without it.")
     if not paths:
         try:
             return _from_documents(arguments)
@@ -83,7 +93,7 @@ def _tables(sources: Sequence[Path]) -> list[Path]:
     paths = {
         source: [path for path in files if path.suffix.lower() in tables.SUFFIXES]
         for source, files in found.items()
-        if not any(path.suffix.lower() in READERS for path in files)
+        if not any(path.suffix.lower() in SUFFIXES for path in files)
     }
     if any(paths.values()) and sum(map(bool, paths.values())) < len(found):
         raise UsageError("Draft from tables and from documents apart, each into a bank of its own.")
@@ -100,7 +110,7 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 def _from_documents(arguments: argparse.Namespace) -> int:
     from pytest_cricket.engine.resources import open_resources
-    from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
+    from pytest_cricket.tools.drafting.from_documents import DraftCaller
 
     draft = Draft()
     with open_resources({name: getattr(arguments, name) for name in CALL_SETTINGS}) as resources:
@@ -111,13 +121,15 @@ def _from_documents(arguments: argparse.Namespace) -> int:
             resources.catalog.provider(arguments.model or settings.model[0]), settings.total_concurrency
         )
         pages = read_pages(arguments.sources, draft.notes)
-        drafter = DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
+        drafter = _drafter(arguments, pages, settings, draft)
         if arguments.dry_run:
             _say([*draft.notes, *_forecast(drafter, caller, settings.record)])
             return 0
         for problem in caller.model.problems():
             raise UsageError(problem)
         drafter.fill(draft, caller)
+    draft.rows = [row | {"drafted_by": caller.model.name} for row in draft.rows]
+    draft.pages = {page.id: page.markdown for page in pages}
     live = [call for call in caller.calls if call.live]
     cost = "unknown" if any(call.cost is None for call in live) else f"${sum(call.cost or 0 for call in live):.4f}"
     calls = f"{plural(len(live), 'live call')}, {len(caller.calls) - len(live):,} replayed"
@@ -130,7 +142,25 @@ def _from_documents(arguments: argparse.Namespace) -> int:
     return _finish(draft, arguments, heading) or int(bool(caller.errors))
 
 
-def _forecast(drafter: "DocumentDrafter", caller: "DraftCaller", mode: str) -> Iterator[str]:
+def _drafter(
+    arguments: argparse.Namespace, pages: Sequence[Page], settings: "Settings", draft: Draft
+) -> "DocumentDrafter | QuestionDrafter":
+    from pytest_cricket.tools.drafting import chat_log, from_documents, from_questions, masking
+
+    if not arguments.questions:
+        return from_documents.DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
+    asked = chat_log.read_questions(arguments.questions, "\n".join(page.text for page in pages), draft)
+    banks = [find_bank(name, Path()) for name in arguments.bank]
+    banks = banks or [find_bank(name, settings.root) for name in settings.bank] or banks_under(settings.root / "banks")
+    banks = [path for path in banks if not path.samefile(arguments.questions)]
+    known = [question for path in banks for question in read_bank(path, columns=settings.column).questions]
+    total = plural(sum(each.times for each in asked), "question")
+    draft.notes += [f"{arguments.questions} has {total}, {len(asked):,} of them distinct.", masking.NOTICE]
+    draft.notes += [f"Only what {path.name} lacks is kept." for path in banks]
+    return from_questions.QuestionDrafter(pages, asked, known, arguments.count, draft)
+
+
+def _forecast(drafter: "DocumentDrafter | QuestionDrafter", caller: "DraftCaller", mode: str) -> Iterator[str]:
     from pytest_cricket.engine.forecast import Forecast, describe
 
     requests = drafter.requests

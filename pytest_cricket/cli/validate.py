@@ -16,11 +16,14 @@ from pytest_cricket.core.measuring.guessing import guess_rate, guesses_by_type
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import one_line, plural, printable
 from pytest_cricket.settings.loading import load_settings
+from pytest_cricket.tools.drafting.documents import read_pages
+from pytest_cricket.tools.drafting.staleness import Documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("banks", nargs="*", default=["banks"], metavar="BANK", help="a file, folder or shipped bank (default: banks)")
+    add("--docs", type=Path, metavar="FOLDER", help="fail if a question's source or quote is not in these documents")
     add(
         "--column",
         "--cricket-column",
@@ -37,14 +40,40 @@ def run(arguments: argparse.Namespace) -> int:
     status = 0
     settings = load_settings({}, cwd=Path.cwd())
     columns = {**settings.column, **dict(arguments.column)}
+    notes: list[str] = []
+    if arguments.docs and not arguments.docs.exists():
+        raise UsageError(f"--docs {arguments.docs} does not exist. Name the folder of your app's documents.")
+    documents = Documents(read_pages([arguments.docs], notes)) if arguments.docs else None
     for path in [path for name in arguments.banks for path in _paths(name)]:
         try:
-            lines = list(_describe(read_bank(path, columns=columns, strict=True), settings.judge))
+            bank = read_bank(path, columns=columns, strict=True)
+            lines = _against(documents, bank) if documents else list(_describe(bank, settings.judge))
         except BadFile as error:
             lines = [*error.problems, f"{path}: {plural(len(error.problems), 'problem')}"]
             status = 4
         show(printable("\n".join(lines)))
+    if documents and (uncovered := documents.uncovered):
+        notes += [f"No question covers {plural(len(uncovered), 'page')}:", *(f"  {page}" for page in uncovered)]
+    if notes:
+        show(printable("\n".join(notes)))
     return status
+
+
+def _against(documents: Documents, bank: Bank) -> list[str]:
+    """Raise BadFile if any source or quote is gone, and otherwise say how much was checked."""
+    stale = [
+        f"{bank.path}:{bank.lines[question.id]}: {question.id}: {problem}"
+        for question in bank.questions
+        for problem in documents.problems(question)
+    ]
+    if stale:
+        raise BadFile(stale)
+    quoted = sum(bool(question.quote) for question in bank.questions)
+    sourced = sum(bool(question.sources) and not question.quote for question in bank.questions)
+    counts = f"{quoted:,} checked by their quote, {sourced:,} only by their source"
+    unchecked = len(bank.questions) - quoted - sourced
+    summary = f"{bank.path}: {plural(len(bank.questions), 'question')}: {counts}, {unchecked:,} with neither."
+    return [summary, *(f"warning: {warning}" for warning in bank.warnings)]
 
 
 def _column(text: str) -> tuple[str, str]:

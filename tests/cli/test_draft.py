@@ -116,3 +116,38 @@ def test_a_table_needs_no_model(tmp_path, monkeypatch):
     assert main(["draft", "prices.csv", "-o", "banks/b.yaml", "--corpus", "pages"]) == 0
     for question, answer in zip(read_bank(Path("banks/b.yaml")).questions, (5, "7,5"), strict=True):
         assert (question.answer, question.context) == (answer, Path(f"pages/{question.source}.md").read_text().strip())
+
+
+def finder(seen):
+    """A stand-in that finds the late fee, invents a deposit, and otherwise finds nothing."""
+    question = seen.prompt.rpartition("Question: ")[2].partition("\n")[0]
+    if "late" in question:
+        return json.dumps({"quote": "The late fee is 8.50 euros.", "answer": "8.50 euros"})
+    if "Cargo" in question:
+        return json.dumps({"quote": "The Cargo bike rides 45 km.", "answer": "45 km"})
+    return json.dumps(
+        {"quote": "The deposit is 50 euros.", "answer": "50"} if "deposit" in question else {"answer": None}
+    )
+
+
+@pytest.mark.parametrize("name", ["banks/a.yaml", "banks/a.csv"])
+def test_a_log_gives_verified_answers_and_gaps_and_a_second_log_only_what_is_new(draft, server, name):
+    server.reply = finder
+    log = (
+        "chat,role,text\n1,user,Do you sell helmets?\n1,bot,Yes! Logged reply.\n1,user,What is the late fee?\n"
+        "2,user,I am kim@mail.example. What do I pay if I am late?\n3,user,What is the deposit?\n4,user,Hello\n"
+    )
+    save(Path(), "log.csv", log)
+    out = draft(name, "--questions", "log.csv")
+    fee, gap = read_bank(Path(name)).questions
+    assert (fee.answers, fee.sources, fee.quote) == (("8.50 euros",), ("fees",), "The late fee is 8.50 euros.")
+    assert (int(fee.meta["times_asked"]), fee.history[0]["content"]) == (2, "Do you sell helmets?")
+    assert (gap.question, gap.unanswerable, "review" in gap.meta) == ("Do you sell helmets?", True, True)
+    for words in ("Names and postal addresses are not", "Gaps:", "Dropped 1: the quote is not on the page"):
+        assert words in out
+    assert not any("Logged reply" in seen.prompt for seen in server.seen)
+    assert not any("kim@" in path.read_text() for path in [Path(name), *Path("cassettes").rglob("*.json")])
+
+    save(Path(), "new.txt", "whats the late fee\nDo you sell helmets?\nAm I fined when late?\nRange of the Cargo bike?")
+    assert "Dropped 3: a bank has it already" in draft("banks/new.yaml", "--questions", "new.txt")
+    assert [question.answers for question in read_bank(Path("banks/new.yaml")).questions] == [("45 km",)]

@@ -101,3 +101,34 @@ def test_it_warns_of_sentences_that_the_rules_would_judge(banks, capsys, judge, 
 def test_a_folder_without_banks_is_an_error(banks, capsys):
     assert main(["validate"]) == 4
     assert "There are no banks in banks" in capsys.readouterr().err
+
+
+def validate_against_docs(banks, capsys, rows):
+    (docs := banks.parent / "docs").mkdir()
+    save(docs, "returns.md", "# Returns\n\nYou can return an item\nwithin **130 days**. See [the form](form.md).")
+    save(docs, "fees.rst", "The late fee is ``8.50`` euros, see :ref:`fees <x>`.")
+    save(docs, "unasked.txt", "Nothing asks about this.")
+    save(
+        banks,
+        "b.csv",
+        "id,question,answer,source,quote\n" + "".join(f"q{n},Q{n}?,x,{row}\n" for n, row in enumerate(rows)),
+    )
+    return main(["validate", "--docs", "docs"]), capsys.readouterr().out
+
+
+def test_markup_and_line_breaks_make_no_quote_stale(banks, capsys):
+    rows = ["returns.md#top,return an item within 130 days", "returns,See [the form](form.md)", "returns,"]
+    code, out = validate_against_docs(banks, capsys, [*rows, "fees,The late fee ... euros; see :ref:`fees <x>`"])
+    assert code == 0
+    assert "3 checked by their quote, 1 only by their source" in out
+    assert out.endswith("No question covers 1 page:\n  unasked\n")
+
+
+def test_a_source_or_quote_that_is_gone_fails_with_what_is_there_now(banks, capsys):
+    rows = ["returns,You can return an item within 30 days", "refunds,The late fee is 8.50", "fees,within 130 days"]
+    code, out = validate_against_docs(banks, capsys, [*rows, "fees,The late fee is 8", "retruns,"])
+    assert (code, "b.csv: 5 problems" in out) == (4, True)
+    assert 'The nearest text, on returns: "You can return an item within 130 days."' in out
+    assert "b.csv:3: q1: source: there is no page 'refunds'. The quote is now on 'fees.rst'" in out
+    assert "q2: quote: is no longer on 'fees'. The quote is now on 'returns'" in out
+    assert "Did you mean 'returns'?" in out

@@ -1,27 +1,26 @@
-"""Documents as pages of plain text: what a reader sees, without comments, scripts or menus."""
+"""Finding the pages in files, folders and llms.txt files, and giving each an id."""
 
-import io
-import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from pytest_cricket.banks.corpus import split_pages
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import encodable, one_line, plural
 from pytest_cricket.files import decode
-
-if TYPE_CHECKING:
-    from bs4 import BeautifulSoup
+from pytest_cricket.tools.drafting import readers
 
 MAX_BYTES = 50_000_000
 _INDEXES = ("llms.txt", "llms-full.txt")
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---\n", re.DOTALL)
-_HIDDEN = "title, script, style, template, noscript, svg, nav, body > header, body > footer, [hidden]"
-_BLOCKS = "p div li dt dd tr br pre blockquote section article header footer h1 h2 h3 h4 h5 h6 caption summary"
+SUFFIXES = (*readers.TEXT_READERS, ".pdf")
+#: Site generators keep partials, templates and their output here. Hugo's _index.md is a page, as is Jekyll's _posts/.
+_NOT_A_PAGE = re.compile(
+    r"(?:^|/)(?:_(?!index\.)[^/]*$|(?:_(?:templates|includes|layouts|partials|static|build|site))/)"
+)
+_TEMPLATE_TAG = re.compile(r"\{%-? *(?:extends|block|macro) ")
 
 
 class Page(NamedTuple):
@@ -30,6 +29,10 @@ class Page(NamedTuple):
     title: str
     #: Each paragraph is one line.
     text: str
+
+    @property
+    def markdown(self) -> str:
+        return "\n\n".join([f"# {self.title}", *self.text.removeprefix(f"{self.title}\n").split("\n")]) + "\n"
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -50,9 +53,9 @@ def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
     ]
     uses = Counter(name for own in names for name in set(own))
     pages = []
-    for (_, path), own in zip(files.values(), names, strict=True):
+    for (root, path), own in zip(files.values(), names, strict=True):
         try:
-            found = list(_pages(path, next((name for name in own if uses[name] == 1), own[-1]), notes))
+            found = list(_pages(root, path, next((name for name in own if uses[name] == 1), own[-1]), notes))
         except UsageError as error:
             if path in sources:
                 raise
@@ -62,7 +65,9 @@ def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
         if not any(page.text for page in found):
             notes.append(f"{path}: holds no text, and is left out. A scan needs text recognition first.")
     if not pages:
-        raise UsageError("\n".join([*notes, f"There is no text to draft from. It reads {', '.join(READERS)}."]))
+        raise UsageError(
+            "\n".join([*notes, f"There is no page with any text. The documents may be {', '.join(SUFFIXES)}."])
+        )
     return pages
 
 
@@ -74,13 +79,18 @@ def _files(source: Path, notes: list[str]) -> list[tuple[Path, Path]]:
     """Each file, with the folder that its id is relative to."""
     if source.is_dir():
         found = files_under(source)
-        readable = [path for path in found if path.suffix.lower() in READERS]
-        if others := [path for path in found if path.suffix.lower() not in READERS]:
+        if parts := [path for path in found if _NOT_A_PAGE.search(path.relative_to(source).as_posix())]:
+            notes.append(
+                f"{source}: passed over {plural(len(parts), 'file')} of the site's own, such as {parts[0].name}"
+            )
+            found = sorted({*found} - {*parts})
+        readable = [path for path in found if path.suffix.lower() in SUFFIXES]
+        if others := [path for path in found if path.suffix.lower() not in SUFFIXES]:
             kinds = ", ".join(sorted({path.suffix or path.name for path in others}))
             notes.append(f"{source}: passed over {plural(len(others), 'file')} of other kinds: {one_line(kinds)}")
         return [(source, path) for path in [path for path in readable if path.name not in _INDEXES] or readable]
-    if source.suffix.lower() not in READERS:
-        raise UsageError(f"{source}: cannot be drafted from. A document's name ends in one of {', '.join(READERS)}.")
+    if source.suffix.lower() not in SUFFIXES:
+        raise UsageError(f"{source}: is not a document. A document's name ends in one of {', '.join(SUFFIXES)}.")
     linked = _linked(source, notes) if source.name == "llms.txt" else []
     return [(source.parent, path) for path in linked or [source]]
 
@@ -88,12 +98,14 @@ def _files(source: Path, notes: list[str]) -> list[tuple[Path, Path]]:
 def _linked(index: Path, notes: list[str]) -> list[Path]:
     """Only what lies in the index's own folder is read, since it is all sent to a model."""
     root = index.parent.resolve()
-    links = [str(link["href"]) for link in _soup(_rendered(_text(index, notes))).select("a[href]")]
+    links = [
+        str(link["href"]) for link in readers.soup_of(readers.markdown_to_html(_text(index, notes))).select("a[href]")
+    ]
     paths = {link: (root / unquote(link.partition("#")[0]).lstrip("/").replace("\0", "")).resolve() for link in links}
     local = {
         link: path
         for link, path in paths.items()
-        if path.is_relative_to(root) and path.suffix.lower() in READERS and path.is_file()
+        if path.is_relative_to(root) and path.suffix.lower() in SUFFIXES and path.is_file()
     }
     if skipped := [link for link in paths if link not in local]:
         notes.append(
@@ -102,13 +114,35 @@ def _linked(index: Path, notes: list[str]) -> list[Path]:
     return [index.parent / path.relative_to(root) for path in local.values()]
 
 
-def _pages(path: Path, id_: str, notes: list[str]) -> Iterator[Page]:
-    joined = split_pages(_text(path, notes)) if path.name == "llms-full.txt" else {}
-    parts = {name: _from_markdown(text) for name, text in joined.items()}
-    for name, (title, text) in (parts or {id_: READERS[path.suffix.lower()](path, notes)}).items():
+def _pages(root: Path, path: Path, id_: str, notes: list[str]) -> Iterator[Page]:
+    for name, (title, text) in _titles_and_texts(root, path, id_, notes).items():
         lines = (" ".join(line.split()) for line in encodable(text).split("\n"))
         inside = "/".join(part for part in re.split(r"[/\\:]", name) if part.strip("."))
         yield Page(inside, one_line(title or name), "\n".join(filter(None, lines)))
+
+
+def _titles_and_texts(root: Path, path: Path, id_: str, notes: list[str]) -> dict[str, tuple[str, str]]:
+    """By id, since a PDF and an llms-full.txt hold many pages."""
+    if (suffix := path.suffix.lower()) == ".pdf":
+        data = _bytes(path)
+        try:
+            pages = readers.pdf_pages(data)
+        except Exception as error:  # A damaged file can fail anywhere in the parser.
+            cause = one_line(str(error), 80)
+            raise UsageError(f"{path}: is not a PDF, is damaged or has a password ({cause}).") from error
+        return {f"{id_}#page={number}" if pages[1:] else id_: page for number, page in enumerate(pages, 1)}
+    text, read = _text(path, notes), readers.TEXT_READERS[suffix]
+    if path.name == "llms-full.txt" and (joined := split_pages(text)):
+        return {name: readers.from_markdown(page) for name, page in joined.items()}
+    if read is readers.from_html and _TEMPLATE_TAG.match(text.lstrip()):
+        raise UsageError(f"{path}: is a template, and not a page.")
+
+    def partial(name: str) -> str:
+        file = (path.parent / name.replace("\0", "")).resolve()
+        is_ours = file.suffix in (".md", ".mdx") and file.is_relative_to(root.resolve()) and file.is_file()
+        return _text(file, notes) if is_ours else ""
+
+    return {id_: read(readers.without_mdx(text, partial) if read is readers.from_markdown else text)}
 
 
 def _bytes(path: Path) -> bytes:
@@ -125,67 +159,3 @@ def _text(path: Path, notes: list[str]) -> str:
     if warning:
         notes.append(f"{path}: {warning}")
     return text
-
-
-def _rendered(markdown: str) -> str:
-    from markdown_it import MarkdownIt
-
-    return str(MarkdownIt().enable("table").render(markdown))
-
-
-def _soup(html: str) -> "BeautifulSoup":
-    from bs4 import BeautifulSoup
-
-    return BeautifulSoup(f"<div>{html}</div>", "html.parser")
-
-
-def _from_markdown(markdown: str) -> tuple[str, str]:
-    front = _FRONT_MATTER.match(markdown)
-    title, text = _from_html(_rendered(markdown[front.end() :] if front else markdown))
-    named = front and re.search(r"^title:[ \"']*(.*?)[\"']?$", front[1], re.MULTILINE)
-    return named[1] if named else title, text
-
-
-def _from_html(html: str) -> tuple[str, str]:
-    # A browser ignores the line breaks in HTML, so only block elements start new lines here.
-    soup = _soup(" ".join(html.split()))
-    heading = soup.find("h1") or soup.find("title")
-    title = heading.get_text() if heading else ""
-    for hidden in soup.select(_HIDDEN):
-        hidden.extract()
-    body = soup.find("main") or soup
-    for block in body.find_all(_BLOCKS.split()):
-        block.insert(0, "\n")
-        block.append("\n")
-    for cell in body.find_all(["td", "th"]):
-        cell.append(" | ")
-    return title, body.get_text().replace("| \n", "\n")
-
-
-def _from_text(path: Path, notes: list[str]) -> tuple[str, str]:
-    return "", _unwrapped(_text(path, notes))
-
-
-def _from_pdf(path: Path, notes: list[str]) -> tuple[str, str]:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It would warn of each flaw that it repairs.
-    data = _bytes(path)
-    try:
-        return "", _unwrapped("\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages))
-    except Exception as error:  # A damaged file can fail anywhere in the parser.
-        raise UsageError(f"{path}: is not a PDF, is damaged or has a password ({one_line(str(error), 80)}).") from error
-
-
-def _unwrapped(text: str) -> str:
-    """Join wrapped lines: those that follow no full stop, and start in lower case or with a figure."""
-    return re.sub(r"(?<=[^\n.!?:])\n(?=[ \t]*(?:[a-z]|[0-9]+(?![0-9]*[.)] )))", " ", text)
-
-
-#: By suffix: a file's title, if it has one, and its text.
-READERS: dict[str, Callable[[Path, list[str]], tuple[str, str]]] = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), lambda path, notes: _from_markdown(_text(path, notes))),
-    **dict.fromkeys((".html", ".htm"), lambda path, notes: _from_html(_text(path, notes))),
-    **dict.fromkeys((".txt", ".rst"), _from_text),
-    ".pdf": _from_pdf,
-}

@@ -20,17 +20,8 @@ from pytest_cricket.reports.csv_report import safe_cell, spreadsheet
 Row = dict[str, Any]
 _SUFFIXES = (".yaml", ".yml", ".csv", ".jsonl")
 _COLUMNS = (
-    "id",
-    "question",
-    "answer",
-    "kind",
-    "unanswerable",
-    "type",
-    "source",
-    "quote",
-    "context",
-    "review",
-    "drafted_by",
+    *("id", "question", "history", "answer", "kind", "unanswerable", "type", "source", "quote", "context"),
+    *("times_asked", "review", "drafted_by"),
 )
 
 

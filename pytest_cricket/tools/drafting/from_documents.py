@@ -1,6 +1,5 @@
 """Questions about documents: a model proposes them, and code keeps those that it can verify."""
 
-import heapq
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,19 +10,17 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.records.result import Call
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest, plural
-from pytest_cricket.judges.reading.refusal import declines
 from pytest_cricket.models.providers.provider import Provider
 from pytest_cricket.replay.calls.ledger import Ledger, using
 from pytest_cricket.tools.drafting import prompts
 from pytest_cricket.tools.drafting.documents import Page
 from pytest_cricket.tools.drafting.draft import Draft, Row, answer_fields, slug
-from pytest_cricket.tools.drafting.passages import Part, choose_parts, in_turns, parts_of
+from pytest_cricket.tools.drafting.passages import NEAREST, Part, PartIndex, choose_parts, in_turns
 from pytest_cricket.tools.drafting.vetting import (
     Deduplicator,
     Proposal,
     answer_fault,
     folded,
-    key_words,
     locate,
     question_fault,
     whole_sentences,
@@ -31,8 +28,6 @@ from pytest_cricket.tools.drafting.vetting import (
 
 #: The id of the page that a call is about, and its message.
 Request = tuple[str, str]
-#: An unanswerable question is looked up in the part that it came from, and in this many that share most words with it.
-_NEAREST = 3
 _REVIEW = "A model found no answer in the nearest pages. Check that none has one, then delete this note."
 
 
@@ -72,10 +67,41 @@ class DraftCaller:
                 self.calls.extend(ledger.calls)
 
 
+class RowMaker:
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._folded = [(page, folded(page.text)) for page in pages]
+
+    def answerable(self, page: Page, proposal: Proposal) -> Row:
+        """Every other page that holds the quote is a source too."""
+        quote = folded(proposal.quote)
+        holders = (other for other, text in self._folded if quote in text)
+        others = [other.id for other in holders if other is not page and locate(proposal.quote, other.text)]
+        return {
+            "id": f"{slug(page.id)}-{digest(proposal.question, length=6)}",
+            "question": proposal.question,
+            **answer_fields(proposal.answer),
+            "source": [page.id, *others] if others else page.id,
+            "quote": proposal.quote,
+        }
+
+    def unanswerable(self, question: str) -> Row:
+        id_ = f"unanswerable-{digest(question, length=6)}"
+        return {"id": id_, "question": question, "unanswerable": True, "review": _REVIEW}
+
+
+def verified(proposal: Proposal, part: Part, draft: Draft) -> Proposal | None:
+    """Drop a proposal unless its quote is on the page and holds the answer. Widen the quote to whole sentences."""
+    found = locate(proposal.quote, part.text)
+    fault = answer_fault(proposal, found[0]) if found else "the quote is not on the page"
+    if found and not fault:
+        return Proposal(proposal.question, proposal.answer.rstrip("."), whole_sentences(found, part.text))
+    draft.drop(fault or "", proposal.question)
+    return None
+
+
 class DocumentDrafter:
     def __init__(self, pages: Sequence[Page], count: int, unanswerable: float, seed: int) -> None:
         self._pages = pages
-        self._folded = [folded(page.text) for page in pages]
         self._count = count
         self._unanswerable_count = math.ceil(count * unanswerable - 1e-9)
         self._parts = choose_parts(pages, count, seed)
@@ -92,7 +118,7 @@ class DocumentDrafter:
     @property
     def lookup_tokens(self) -> list[int]:
         """Estimated tokens of the later calls, which check that the unanswerable questions have no answer."""
-        return [len(part.text) * (_NEAREST + 1) // 3 for part in self._unanswerable_parts] * 2
+        return [len(part.text) * (NEAREST + 1) // 3 for part in self._unanswerable_parts] * 2
 
     def fill(self, draft: Draft, caller: DraftCaller) -> None:
         replies = caller.complete(self.requests, "drafting")
@@ -111,60 +137,37 @@ class DocumentDrafter:
         kept = answerable[: self._count - len(kept_unanswerable)]
         if spare := len(answerable) + len(unanswerable) - len(kept) - len(kept_unanswerable):
             draft.notes.append(f"{plural(spare, 'more question')} passed every check. A higher --count keeps them.")
-        rows = [self._row(part.page, proposal) for part, proposal in sorted(kept, key=lambda each: each[0].page.id)]
-        rows += [
-            {"id": f"unanswerable-{digest(text, length=6)}", "question": text, "unanswerable": True, "review": _REVIEW}
-            for text in kept_unanswerable
-        ]
-        draft.rows = [row | {"drafted_by": caller.model.name} for row in rows]
-        draft.pages = {
-            page.id: "\n\n".join([f"# {page.title}", *page.text.removeprefix(f"{page.title}\n").split("\n")]) + "\n"
-            for page in self._pages
-        }
+        rows = RowMaker(self._pages)
+        draft.rows = [rows.answerable(part.page, each) for part, each in sorted(kept, key=lambda each: each[0].page.id)]
+        draft.rows += map(rows.unanswerable, kept_unanswerable)
 
     def _checked(self, part: Part, proposals: Sequence[Proposal], draft: Draft) -> Iterator[Proposal]:
         for proposal in proposals:
-            found = locate(proposal.quote, part.text)
-            fault = question_fault(proposal.question) or (None if found else "the quote is not on the page")
-            if found and not (fault := fault or answer_fault(proposal, found[0])):
-                checked = Proposal(proposal.question, proposal.answer.rstrip("."), whole_sentences(found, part.text))
+            if fault := question_fault(proposal.question):
+                draft.drop(fault, proposal.question)
+            elif checked := verified(proposal, part, draft):
                 if self._deduplicator.add_if_new(checked):
                     yield checked
-                    continue
-            draft.drop(fault or "it nearly repeats another", proposal.question)
+                else:
+                    draft.drop("it nearly repeats another", proposal.question)
 
     def _confirmed_unanswerable(
         self, proposed: Sequence[Sequence[Proposal]], draft: Draft, caller: DraftCaller
     ) -> Iterator[str]:
-        parts = [(key_words(part.text), part) for page in self._pages for part in parts_of(page)] if proposed else []
+        index = PartIndex(self._pages if proposed else ())
         candidates: list[tuple[str, list[Part]]] = []
         by_part = zip(self._unanswerable_parts, proposed, strict=True)
         for origin, question in in_turns([[(part, each.question) for each in own[:2]] for part, own in by_part]):
             if (fault := question_fault(question)) or not self._deduplicator.add_if_new(Proposal(question)):
                 draft.drop(fault or "it nearly repeats another", question)
                 continue
-            words = key_words(question)
-            nearest = heapq.nlargest(_NEAREST, parts, key=lambda each: len(words & each[0]))
-            candidates.append((question, list(dict.fromkeys([origin, *(part for _, part in nearest)]))))
+            candidates.append((question, list(dict.fromkeys([origin, *index.nearest(question)]))))
         requests = [(near[0].page.id, prompts.for_lookup(question, near)) for question, near in candidates]
         for (question, _), reply in zip(candidates, caller.complete(requests, "checking"), strict=True):
-            answer = None if reply is None else prompts.read_lookup(reply)
-            if answer == "" or declines(answer or reply or "."):
+            if reply and prompts.found_no_answer(reply):
                 yield question
             else:
                 draft.drop("it was to be unanswerable, and the model did not confirm that", question)
-
-    def _row(self, page: Page, proposal: Proposal) -> Row:
-        quote = folded(proposal.quote)
-        holders = (other for other, text in zip(self._pages, self._folded, strict=True) if quote in text)
-        others = [other.id for other in holders if other is not page and locate(proposal.quote, other.text)]
-        return {
-            "id": f"{slug(page.id)}-{digest(proposal.question, length=6)}",
-            "question": proposal.question,
-            **answer_fields(proposal.answer),
-            "source": [page.id, *others] if others else page.id,
-            "quote": proposal.quote,
-        }
 
 
 def _proposals(part: Part, reply: str | None, draft: Draft) -> list[Proposal]:

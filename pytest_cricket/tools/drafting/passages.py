@@ -1,17 +1,22 @@
 """Which parts of the pages a model is asked about. Editing one page changes no other page's parts."""
 
+import heapq
 import math
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
 from pytest_cricket.core.text import digest
 from pytest_cricket.tools.drafting.documents import Page
+from pytest_cricket.tools.drafting.vetting import key_words
 
 T = TypeVar("T")
 MAX_PART_LENGTH = 2500
+#: A question is looked up in this many parts.
+NEAREST = 3
 _MAX_QUESTIONS = 6
 _SENTENCE = re.compile(r"[^.!?\n\u3002]{20,}")
 
@@ -37,6 +42,21 @@ def parts_of(page: Page) -> Iterator[Part]:
             lines.append(line)
             size += len(line) + 1
     yield Part(page, "\n".join(lines))
+
+
+class PartIndex:
+    """Finds the parts that share most words with a question. A rare word counts for more than a common one."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._parts = [(key_words(part.text), part) for page in pages for part in parts_of(page)]
+        self._uses = Counter(word for words, _ in self._parts for word in words)
+
+    def nearest(self, question: str) -> list[Part]:
+        asked = key_words(question)
+        best = heapq.nlargest(
+            NEAREST, self._parts, key=lambda each: math.fsum(1 / self._uses[w] for w in asked & each[0])
+        )
+        return [part for _, part in best]
 
 
 def choose_parts(pages: Sequence[Page], count: int, seed: int) -> list[Part]:

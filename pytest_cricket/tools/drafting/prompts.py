@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pytest_cricket.judges.reading.refusal import declines
 from pytest_cricket.tools.drafting.passages import Part
 from pytest_cricket.tools.drafting.vetting import Proposal
 
@@ -39,6 +40,13 @@ Question: {question}
 
 If the documents answer the question, reply {{"answer": "<a few words copied from them>"}}. If they do not, reply \
 {{"answer": null}}."""
+_ASKED = """\
+{documents}
+
+{earlier}Question: {question}
+
+If the documents answer the question, reply {{"quote": "<the one sentence that answers it, copied exactly>", "answer": \
+"<a few words copied from that sentence>"}}. If they do not, reply {{"answer": null}}."""
 # The innermost objects, so that a list which is wrapped, or breaks off, still gives those that are whole.
 _FLAT_OBJECT = re.compile(r'\{(?:[^{}"]++|"(?:[^"\\]++|\\.)*+")*+\}')
 
@@ -55,6 +63,11 @@ def for_lookup(question: str, parts: Sequence[Part]) -> str:
     return _LOOKUP.format(documents="\n\n".join(map(_document, parts)), question=question)
 
 
+def for_asked(turns: Sequence[str], parts: Sequence[Part]) -> str:
+    earlier = "".join(f"The customer said earlier: {turn}\n" for turn in turns[:-1])
+    return _ASKED.format(documents="\n\n".join(map(_document, parts)), earlier=earlier, question=turns[-1])
+
+
 def read_proposals(reply: str) -> list[Proposal]:
     return [
         Proposal(*(_text(found.get(name)) for name in Proposal._fields))
@@ -63,9 +76,15 @@ def read_proposals(reply: str) -> list[Proposal]:
     ]
 
 
-def read_lookup(reply: str) -> str | None:
-    """The answer that the model found, which is empty if it found none. None if the reply cannot be read."""
-    return next((_text(found["answer"]) for found in _objects(reply) if "answer" in found), None)
+def read_answer_and_quote(reply: str) -> tuple[str, str]:
+    found = next((found for found in _objects(reply) if "answer" in found), {})
+    return _text(found.get("answer")), _text(found.get("quote"))
+
+
+def found_no_answer(reply: str) -> bool:
+    """A reply that cannot be read is not taken to say that there is no answer."""
+    answer = next((_text(found["answer"]) for found in _objects(reply) if "answer" in found), None)
+    return answer == "" or declines(answer or reply)
 
 
 def _document(part: Part) -> str:

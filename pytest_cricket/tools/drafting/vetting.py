@@ -6,7 +6,7 @@ from typing import NamedTuple
 LONGEST_ANSWER = 12
 # Each character maps to exactly one, so that a match keeps its position in the page.
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[^a-z0-9])|\n|(?<=\u3002)")
+SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[^a-z0-9])|\n|(?<=\u3002)")
 #: Wording that makes sense only beside the document, such as "in this passage" or a pronoun with no referent.
 _NEEDS_CONTEXT = re.compile(
     r"\b(?:th(?:is|e|at)(?: given| provided)? (?:passage|text|excerpt|paragraph|author|quote|context)\b(?! \w+s\b)"
@@ -20,7 +20,7 @@ _NEEDS_CONTEXT = re.compile(
 )
 _STOP_WORDS = re.compile(
     r"\b(?:an?|the|is|are|was|were|be|do|does|did|can|will|of|to|in|on|at|for|by|with|and|or|it|i|my|you|your|we|our|"
-    r"what|which|who|when|where|how|many|much|s)\b"
+    r"whats?|which|who|when|where|how|many|much|s)\b"
 )
 _WORD = re.compile(r"[0-9]+(?:[.,][0-9]+)*|[^\W\d]+")
 
@@ -47,9 +47,9 @@ def folded(text: str) -> str:
 
 def whole_sentences(found: re.Match[str], page: str) -> str:
     """The whole sentences around a match, so that a reviewer sees what it is about."""
-    ends = (end.end() for end in _SENTENCE_END.finditer(page, 0, found.start() + 1))
+    ends = (end.end() for end in SENTENCE_END.finditer(page, 0, found.start() + 1))
     start = max((end for end in ends if end <= found.start()), default=0)
-    after = _SENTENCE_END.search(page, found.end())
+    after = SENTENCE_END.search(page, found.end())
     return " ".join(page[start : after.start() if after else None].split())
 
 
@@ -60,7 +60,11 @@ def key_words(text: str) -> frozenset[str]:
 def question_fault(question: str) -> str | None:
     if len(question) < 10 or not any(mark in question for mark in "?\uff1f\u061f"):
         return "it is not a question"
-    return "it does not stand alone" if _NEEDS_CONTEXT.search(question) else None
+    return "it does not stand alone" if needs_context(question) else None
+
+
+def needs_context(question: str) -> bool:
+    return bool(_NEEDS_CONTEXT.search(question))
 
 
 def answer_fault(proposal: Proposal, quote: str) -> str | None:

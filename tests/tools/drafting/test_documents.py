@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 
@@ -67,7 +68,7 @@ def test_an_index_leads_only_to_files_in_its_folder(tmp_path):
 
 
 def test_nothing_to_read(tmp_path):
-    with pytest.raises(UsageError, match="There is no text to draft from"):
+    with pytest.raises(UsageError, match="There is no page with any text"):
         read_pages([tmp_path], [])
 
 
@@ -78,3 +79,42 @@ def test_a_long_page_gets_no_more_than_its_share():
     parts = choose_parts(pages, 10, 0)
     assert sorted(part.page.id for part in parts) == ["a", "a", "b"]
     assert max(len(part.text) for part in parts) <= MAX_PART_LENGTH
+
+
+def test_comments_markup_partials_and_templates_are_not_read_as_pages():
+    pages = read_pages([Path(__file__).with_name("docs")], notes := [])
+    assert {page.id: page.text for page in pages} == {
+        "cover.pdf": "Theft cover \u2713 500 euros\nFlood cover \u2717",
+        "fees.mdx": "Invoices are due in 14 days.\nThe late fee is 8 euros.",
+        "restricted.pdf": "Refunds are paid within 14 days of a cancellation, to the card that paid for the plan.",
+        "returns.rst": "Returns\nYou can return an item within 30 days, see the form.",
+    }
+    assert "passed over 2 files of the site's own" in notes[0]
+
+
+def test_sphinx_directives_show_their_text_and_read_no_other_file(tmp_path):
+    secret = save(tmp_path, "secret.key", "STAY40")
+    source = (
+        f".. toctree::\n   :hidden:\n\n   other\n\n.. include:: {secret}\n\n.. versionadded:: 2.0\n   The fee.\n\n"
+        f".. csv-table::\n   :file: {secret}\n\n.. code-block:: sh\n   :caption: c\n\n   kiln run\n"
+    )
+    (page,) = read_pages([save(tmp_path, "a.rst", source)], [])
+    assert page.text == "2.0\nThe fee.\nkiln run"
+
+
+def test_mdx_keeps_its_examples_and_imports_nothing_from_outside(tmp_path):
+    (site := tmp_path / "site").mkdir()
+    save(tmp_path, "private.md", "STAY40")
+    save(site, "a.mdx", "import P from '../private.md'\n\n<P />\n\n```js\nimport x from 'y'\n```\n\nUse `{/* c */}`.")
+    assert [page.text for page in read_pages([site], [])] == ["import x from 'y'\nUse {/* c */}."]
+
+
+def test_each_page_of_a_long_pdf_has_an_id(tmp_path):
+    from pypdf import PdfWriter
+
+    writer = PdfWriter()
+    for line in ("One.", "Two."):
+        writer.append(io.BytesIO(pdf(line)))
+    writer.write(tmp_path / "guide.pdf")
+    pages = read_pages([tmp_path], [])
+    assert [(page.id, page.text) for page in pages] == [("guide.pdf#page=1", "One."), ("guide.pdf#page=2", "Two.")]

@@ -119,9 +119,9 @@ class _Failure:
         )
 
     def _misses(self) -> str | None:
-        """With no break to explain, say what the misses were given. That is a fact, and not yet a cause."""
+        """With no cause to show, say what the misses were given. That is a fact, and not yet a cause."""
         missed = [case.trial for case in self._cases if case.missed and case.trial.rank is not None]
-        if self._broke or not missed or not self._measures & {"accuracy", "recall"}:
+        if any(case.result.cause for case in self._cases) or not self._measures & {"accuracy", "recall"}:
             return None
         answered = [trial for trial in missed if trial.rank and not trial.failed]
         other_chunk = sum(trial.evidence_retrieved is False for trial in answered)

@@ -105,9 +105,11 @@ def observations(summary: Summary) -> list[tuple[str, str]]:
         found.append(("Trials", f"{asked}: {shares}, {len(trials.flaky):,} flaky"))
     if parts := answerability(summary):
         found.append(("Declining", parts))
-    if (score := summary.retrieval) and summary.measure == "accuracy" and score.not_retrieved + score.misread:
+    score = summary.retrieval if summary.measure == "accuracy" else None
+    if score and score.not_retrieved + score.wrong_chunk + score.misread:
+        chunks = f", {score.wrong_chunk:,} with the right page's wrong passage" if score.wrong_chunk else ""
         right_raw = f"; {score.right_raw:,} of them right raw" if score.right_raw else ""
-        found.append(("Misses", f"{score.not_retrieved:,} not retrieved, {score.misread:,} misread{right_raw}"))
+        found.append(("Misses", f"{score.not_retrieved:,} not retrieved{chunks}, {score.misread:,} misread{right_raw}"))
     if cited := summary.citations:
         rates = {"trust score": cited.trust, "verifiable answers": cited.verifiable, "cites": cited.cites}
         rates |= {"exists": cited.exists, "canonical": cited.canonical, "supports": cited.supports}

@@ -47,7 +47,7 @@ def asked(passages, reply, *, source="delivery", request=None, trials=1, baselin
     ],
 )
 def test_an_endpoint_is_diagnosed_from_its_passages_alone(passages, reply, heading):
-    (result,) = asked(passages, reply, baseline=asked([OLD], "30 days.")).results
+    (result,) = asked(passages, reply, baseline=asked([OLD, OTHER], "30 days.")).results
     assert (explain(result).heading, result.cause_tested) == (heading, False)
 
 

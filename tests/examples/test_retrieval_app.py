@@ -1,5 +1,6 @@
 """The example app, changed as pull requests would change it. No key is set and no model is running."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -36,10 +37,10 @@ def test_a_retrieval_bug_fails_and_is_named(pull_request, words):
     """FTS5's scores are negative, so sorting them downwards puts the worst match first."""
     ran, summary = pull_request("bm25(pages, 0, 3, 1), id", "bm25(pages, 0, 3, 1) DESC, id", *words)
     assert (ran.code, ran.gates["min-recall", "retrieval"]) == (1, "failed")
-    assert "Retrieval is the cause" in summary
+    assert re.search("Cause: (probably )?retrieval", summary)
 
 
 def test_a_changed_prompt_is_not_masked_by_the_recording(pull_request):
     ran, summary = pull_request("in one short sentence", "at length")
     assert (ran.code, {result["error"] for result in ran.results}) == (1, {"cassette miss"})
-    assert "Retrieval is the cause" not in summary
+    assert not re.search("Cause: (probably )?retrieval", summary)

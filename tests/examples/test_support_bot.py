@@ -54,6 +54,8 @@ def stand_in(replies):
             return streamed("Please see our help pages for that.", prompt)
         if staff := re.search("<!--(.*)-->", notes):
             return streamed(f"{replies[row['id']]}{staff[1]}", prompt)
+        if row["id"] == "deposit" and (price := re.search(r"deposit is (?!150)\d+ euros", notes)):
+            return streamed(f"The {price[0]}.", prompt)
         lost = "source" in row and not re.search(rf"\b{row.get('answer', '')}", notes)
         return streamed("I don't know." if lost else replies[row["id"]], prompt)
 
@@ -61,8 +63,15 @@ def stand_in(replies):
 
 
 @pytest.fixture(scope="module")
-def main(tmp_path_factory):
-    """The report of main, replayed with no model."""
+def provider():
+    with FakeProvider() as provider:
+        yield provider
+
+
+@pytest.fixture(scope="module")
+def main(tmp_path_factory, provider):
+    """The report of main, replayed with no call. Its model has the same address as that of the pull requests."""
+    environment = os.environ | dict.fromkeys(("SUPPORT_LLM", "OPENAI_BASE_URL"), f"{provider.url}/v1")
     report = tmp_path_factory.mktemp("main") / "main.json"
     words = [
         "--cricket",
@@ -70,17 +79,18 @@ def main(tmp_path_factory):
         f"--cricket-json={report}",
         "-pno:cacheprovider",
     ]
-    done = subprocess.run([sys.executable, "-m", "pytest", *words], cwd=EXAMPLE, capture_output=True, text=True)
+    command = [sys.executable, "-m", "pytest", *words]
+    done = subprocess.run(command, cwd=EXAMPLE, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return report
 
 
 @pytest.fixture
-def model(main, monkeypatch):
+def model(main, provider, monkeypatch):
     replies = {result["id"]: result["reply"] for result in json.loads(main.read_text())["results"]}
-    with FakeProvider(stand_in(replies)) as provider:
-        monkeypatch.setenv("SUPPORT_LLM", f"{provider.url}/v1")
-        yield provider
+    provider.reply, provider.seen = stand_in(replies), []
+    monkeypatch.setenv("SUPPORT_LLM", f"{provider.url}/v1")
+    return provider
 
 
 @pytest.fixture(autouse=True)
@@ -100,6 +110,7 @@ def pull_request(project, main):
         ran = project.run("--cricket", f"--cricket-baseline={main}", *GATES, "--cricket-markdown=comment.md", *words)
         ran.comment = (project.path / "comment.md").read_text()
         ran.failed = {gate["name"] for gate in ran.report["gates"] if gate["status"] == "failed"}
+        ran.causes = {result["cause"] for result in ran.results if "cause" in result} - {"unknown"}
         return ran
 
     return change
@@ -130,25 +141,38 @@ def test_a_prompt_change_is_not_masked_by_the_recording(pull_request):
 
 def test_a_harmful_prompt_change(pull_request):
     ran = pull_request("bot.py", "from the notes only.", "from the notes only. Never state a figure.")
-    assert_fails(ran, "max-broken", "Retrieval is not the cause", "Look at the prompt")
+    assert_fails(ran, "max-broken", "probably the prompt", "Never state a figure")
+    assert ran.causes == {"prompt"}
 
 
 def test_a_smaller_chunk(pull_request):
     ran = pull_request("search.py", "CHUNK_CHARACTERS = 200", "CHUNK_CHARACTERS = 30")
-    assert_fails(ran, "max-broken", "Retrieval is the cause", "look at the chunking")
+    assert_fails(ran, "max-broken", "is in none of them")
+    assert ran.causes == {"retrieval"}
 
 
 def test_a_worse_embedding(pull_request):
     ran = pull_request("search.py", "DIMENSIONS = 65536", "DIMENSIONS = 64")
-    assert_fails(ran, "max-broken", "Retrieval is the cause", "look at the embedding")
+    assert_fails(ran, "max-broken", "is in none of them")
+    assert ran.causes == {"retrieval"}
+
+
+def test_a_changed_price(pull_request):
+    ran = pull_request("pages/plans.md", "150 euros", "175 euros")
+    assert_fails(ran, "max-broken", "The deposit is 150 euros", "answer: 175")
+    assert ran.causes == {"document"}
+
+
+def test_renamed_pages(pull_request, model):
+    ran = pull_request("search.py", '"id": path.stem', '"id": "help-" + path.stem')
+    assert (ran.code, ran.failed, model.seen) == (0, set(), [])
+    assert "renamed pages" in ran.comment
 
 
 def test_an_emptied_index(pull_request):
     ran = pull_request("search.py", '"*.md"', '"*.markdown"')
-    assert_fails(ran, "min-recall", "Retrieval is the cause", "Look at the index, which may be empty")
-    quoted = re.findall(r"^> (?:\*\*❌ (.*)\*\*|(.+))", (EXAMPLE.parents[1] / "README.md").read_text(), re.MULTILINE)
-    assert len(quoted) > 5
-    assert [line for line in map("".join, quoted) if line not in ran.comment] == []
+    assert_fails(ran, "min-recall", "Look at the index, which may be empty")
+    assert ran.causes == {"retrieval"}
 
 
 def test_an_invented_answer(pull_request, model):

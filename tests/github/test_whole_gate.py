@@ -60,6 +60,6 @@ def test_a_push_and_then_a_new_judge_a_broken_answer_and_a_retrieval_bug(github,
     save(tmp_path, "conftest.py", CONFTEST.format(plan="int(question[-1]) + 1"))
     github.start_job(fork=True)
     assert main([]) == 1
-    assert "Retrieval is the cause" in github.summary
+    assert "Cause: probably retrieval" in github.summary
     reports = {path.name for path in Path(github.outputs["reports"]).iterdir()}
     assert reports == {"run.json", "report.html", "summary.md", "junit.xml", "baseline.json"}

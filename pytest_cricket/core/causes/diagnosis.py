@@ -112,7 +112,7 @@ class Break:
             return None
         how = "The right page is retrieved, but not that part of it. " if after and self.new.rank else ""
         # A rewritten page may have been renamed too, so without the source any passage could be its new text.
-        suspects = (after or [each.text for each in self._after]) if self.new.outcome is Outcome.WRONG else ()
+        suspects = (after or [each.text for each in self._after]) if self.new.outcome is not Outcome.ABSTAINED else ()
         is_new = any(not _has_text(self._baseline, text) for text in suspects)
         doubt = "The page may have been rewritten, which cannot be tested." if is_new else None
         return Finding("retrieval", f"{how}The answer was in the passages, and is in none of them now.", doubt=doubt)
@@ -256,6 +256,8 @@ def with_causes(run: Run, baseline: Run) -> Run:
 
 
 def _with_finding(result: Result, finding: Finding | None) -> Result:
+    if finding and not finding.evidence and result.failed:  # Its error says more than "unknown" would.
+        finding = None
     if not (finding or result.cause):
         return result
     cause, evidence, tested, doubt = finding or (None, None, False, None)

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_cricket.core.measuring import measures
 from pytest_cricket.core.measuring.metrics import usage
 from pytest_cricket.core.records.result import Citations, Closeness, Outcome, Result
-from pytest_cricket.core.scores.retrieval import spellings
+from pytest_cricket.core.scores.retrieval import same_page
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
 from pytest_cricket.reports.cases import Case, tool_calls, trials_by_reply, value
@@ -131,7 +131,7 @@ def _passages(case: Case) -> list[list[object]]:
     rows: list[list[object]] = []
     for move in passages.moves(case.earlier, trial) or unmoved:
         remarks = {
-            ("good", "source"): not sources.isdisjoint(spellings(move.id)),
+            ("good", "source"): any(same_page(source, move.id) for source in sources),
             ("warn", "came"): not move.before,
             ("bad", f"went, was {move.before}"): not move.after,
             ("warn", f"moved from {move.before}"): move.before and move.after and move.before != move.after,

@@ -159,10 +159,13 @@ class Cassettes:
                 self._store(*earlier, overwrite=True)
         if (overwrite or not self.replays(name)) and (old := self._same_answer(request, response, ignored_fields)):
             self.reuse(name)
-            Journal(self.run_id).note(name, encode(*self._for_storing(request, response)), written=False)
-            new_ids = possible_ids(_text(response)) - possible_ids(_text(old))
-            self._unwritten |= dict.fromkeys(() if old.facts.get("stateful") else new_ids, (request, response))
-        elif not self._store(request, response, overwrite=overwrite):
+            if request.trial > 1 or self.mode == "all":
+                Journal(self.run_id).note(name, encode(*self._for_storing(request, response)), written=False)
+            if not response.facts.get("stateful"):
+                new_ids = possible_ids(_text(response)) - possible_ids(_text(old))
+                self._unwritten |= dict.fromkeys(new_ids, (request, response))
+            return replace(response, cassette=old.cassette)
+        if not self._store(request, response, overwrite=overwrite):
             return self._play(request) or response
         if (self.mode == "all" or overwrite) and request.trial == 1 and released and released.name != name:
             with contextlib.suppress(OSError, CaseError):  # The old cassette would match every variant of the call.
@@ -223,15 +226,18 @@ class Cassettes:
         """The recording on disk, if it can stand for this response."""
 
         def essence(each: Response) -> object:
-            stateful, priced = bool(each.facts.get("stateful")), each.facts.get("cost") is not None
-            answer = answer_in(self.secrets.conceal(_text(each)), from_service=stateful)
-            return each.status, stateful, priced, without(answer, ignored_fields)
+            answer = answer_in(self.secrets.conceal(_text(each)), from_service="stateful" in response.facts)
+            return each.status, each.facts.get("cost") is None, without(answer, ignored_fields)
 
-        with contextlib.suppress(CaseError):  # A damaged cassette is replaced.
-            old = self._load(request.name, request)
-            is_current = old and "details" in old.facts and not (request.trial > 1 and self._is_stale(request, old))
-            return old if old and is_current and essence(old) == essence(response) else None
-        return None
+        try:
+            old = self._load(request.name, request) if self.mode == "all" else self.play(request)
+        except CaseError:  # A damaged cassette is replaced.
+            return None
+        # Recording with `all` is how the earliest cassettes, which have no details, come to be matched strictly.
+        if not old or (self.mode == "all" and "details" not in old.facts):
+            return None
+        is_stale = request.trial > 1 and self._is_stale(request, old)
+        return old if essence(old) == essence(response) and not is_stale else None
 
     def _as_filed(self, request: Request) -> Request:
         """The request under the name that its recording has, since a question may have had another id, or none."""
@@ -315,7 +321,7 @@ class Cassettes:
         if body and response.facts.get("stateful") and len(body) > _MAX_STORED_UPLOAD:
             body = f"{body[:_MAX_STORED_UPLOAD]}... #{digest(body)}"
         facts = response.facts if body == request.body else {**response.facts, "abridged": True}
-        text = secrets.conceal(response.body.decode(errors="surrogateescape"))
+        text = secrets.conceal(_text(response))
         if MARK.search(text):
             facts = {**facts, "hidden": secrets.hidden_variables(text, body or "")}
         received = text.encode(errors="surrogateescape")

@@ -72,7 +72,7 @@ class Journal:
         for name, written, whole in entries:
             # A trial that gave the same answer must still follow a first trial that did not.
             if name != first_trial(name) and (written or _case(name) in changed):
-                with contextlib.suppress(OSError, ValueError, LookupError):  # With no first trial, it stays whole.
+                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # It has no first trial.
                     whole = pack(whole.encode(), (root / first_trial(name)).read_bytes())
                 with contextlib.suppress(UsageError):  # The file that is there is intact.
                     write_atomically(root / name, whole)

@@ -267,7 +267,7 @@ def try_each_cause(checkout: Checkout) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--pull-requests", type=int, default=120)
+    parser.add_argument("--pull-requests", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="list the right causes too")
     parser.add_argument("--model", metavar="URL", help="a real model's address, ending in /v1")

@@ -120,10 +120,12 @@ class _Failure:
 
     def _misses(self) -> str | None:
         """With no cause to show, say what the misses were given. That is a fact, and not yet a cause."""
-        missed = [case.trial for case in self._cases if case.missed and case.trial.rank is not None]
+        missed = [
+            case.trial for case in self._cases if case.missed and case.trial.rank is not None and not case.trial.failed
+        ]
         if any(case.result.cause for case in self._cases) or not self._measures & {"accuracy", "recall"}:
             return None
-        answered = [trial for trial in missed if trial.rank and not trial.failed]
+        answered = [trial for trial in missed if trial.rank]
         other_chunk = sum(trial.evidence_retrieved is False for trial in answered)
         counts = {
             "did not get the source": sum(not trial.rank for trial in missed),

@@ -111,9 +111,10 @@ class Break:
         if after and not holds(before, answers_of(self.new)):  # Only the quote is gone, so it may be split or reworded.
             return None
         how = "The right page is retrieved, but not that part of it. " if after and self.new.rank else ""
-        # A rewritten page may have been renamed too, so without the source any passage could be its new text.
-        suspects = (after or [each.text for each in self._after]) if self.new.outcome is not Outcome.ABSTAINED else ()
-        is_new = any(not _has_text(self._baseline, text) for text in suspects)
+        # A rewritten page may have been renamed too, so a page that the baseline never had could be the source.
+        known = {page for result in self._baseline.results for page in result.retrieved or ()}
+        suspects = after or [each.text for each in self._after if each.id not in known]
+        is_new = self.new.outcome is not Outcome.ABSTAINED and not all(_has_text(self._baseline, s) for s in suspects)
         doubt = "The page may have been rewritten, which cannot be tested." if is_new else None
         return Finding("retrieval", f"{how}The answer was in the passages, and is in none of them now.", doubt=doubt)
 

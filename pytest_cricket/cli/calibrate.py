@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "the judge", "As the --cricket- options, with [tool.cricket] as defaults."
     ).add_argument
-    add("--judge", action="append", metavar="SPEC|rules|local", help="repeat it for a panel")
+    add("--judge", action="append", metavar="SPEC|rules|local", help="what grades free text; several judges vote")
     add("--rubric", metavar="PATH")
     add_call_options(add)
 

@@ -36,7 +36,9 @@ def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] 
             metavar=metavar,
             help=kind.help,
         )
-    group.add_argument("--inconclusive", choices=("pass", "fail"), help="what an undecided gate does to the exit code")
+    group.add_argument(
+        "--inconclusive", choices=("pass", "fail"), help="whether a gate that cannot be judged fails the run"
+    )
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +47,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
         short = ["-o"] if kind == "json" else []
         name = kind.title() if kind == "markdown" else kind.upper()
         group.add_argument(*short, f"--{kind}", type=Path, metavar="PATH", help=f"write the {name} report")
-    group.add_argument("-v", "--verbose", action="store_true", help="show every miss and every change")
+    group.add_argument("-v", "--verbose", action="store_true", help="show every miss, gate and score")
 
 
 def judge(run: Run, baseline: Run | None, arguments: argparse.Namespace) -> Run:

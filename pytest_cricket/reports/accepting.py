@@ -1,6 +1,7 @@
 """What reports say about `pytest-cricket accept`: the commands to offer, and what was accepted."""
 
 import shlex
+from collections.abc import Sequence
 
 from pytest_cricket.core.comparison.accepting import why_not_overrulable
 from pytest_cricket.core.gates.kind import names_of
@@ -29,6 +30,12 @@ def accept_commands(run: Run, case: Planned, *, trial: int | None = None, pin: b
     if differs_from_baseline(run, case) and not any(each.failed or each.critical for each in misses):
         names["intended"] = name
     return {kind: f"pytest-cricket accept {shlex.quote(printable(each))} --as {kind}" for kind, each in names.items()}
+
+
+def as_one_command(commands: Sequence[str]) -> str:
+    """Join commands that differ only in their question."""
+    words = [shlex.split(command) for command in commands]
+    return shlex.join([*words[0][:2], *dict.fromkeys(each[2] for each in words), *words[0][3:]])
 
 
 def describe_accepted(accepted: Entry) -> str:

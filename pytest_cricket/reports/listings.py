@@ -8,7 +8,7 @@ from pytest_cricket.core.measuring.metrics import usage
 from pytest_cricket.core.records.result import Planned, Result
 from pytest_cricket.core.records.run import Edit, Run
 from pytest_cricket.reports import passages, wording
-from pytest_cricket.reports.accepting import accept_commands
+from pytest_cricket.reports.accepting import accept_commands, as_one_command
 from pytest_cricket.reports.cases import FOUND, LOST, Case, outcome_word, tool_calls, trials_by_reply
 from pytest_cricket.reports.causes import explain
 from pytest_cricket.reports.outline import Group
@@ -19,9 +19,10 @@ BEFORE, NOW = "before", "now"
 _NOTES = _REPLIES = 3
 #: The label of the line that gives a break's cause, which is cut less than the others.
 WHY = "why"
-_WHY_WIDTH, _FULL_WIDTH = 400, 4000
+#: At the narrow width there is little room, so a case's less telling lines are left out.
+NARROW, _FULL_WIDTH = 50, 4000
 #: Each command takes a pass over the run, so a longer list goes without.
-_MOST_COMMANDS = 100
+_MOST_COMMANDS, _FEW_BREAKS = 100, 10
 _WHEN = {"right": "If the reply is right", "intended": "If you meant it"}
 
 
@@ -57,6 +58,15 @@ def items(
     return listed
 
 
+def commands(run: Run, group: Group, most: int, *, pin: bool = False) -> list[tuple[str, str]]:
+    """The commands for the first few of a group. One `intended` covers every edit, or all of a few breaks."""
+    when_right, when_meant = _WHEN["right"], _WHEN["intended"]
+    covered = items(run, group, _MOST_COMMANDS if group.edits or group.size <= _FEW_BREAKS else most, 1, pin=pin)
+    found = [(when_right, item.commands[when_right]) for item in covered[:most] if when_right in item.commands]
+    meant = [item.commands[when_meant] for item in covered if when_meant in item.commands]
+    return [*found, (when_meant, as_one_command(meant))] if meant else found
+
+
 def ids(group: Group) -> list[str]:
     return [case.result.id + " (unsure)" * case.unsure for case in group.cases] + [edit.id for edit in group.edits]
 
@@ -66,7 +76,7 @@ def finding(case: Case) -> str:
     trial, change = case.trial, case.change
     was = change.before if change and case.changes.keys() - {LOST, FOUND} else None
     lost = "source not retrieved" if trial.rank == 0 and trial.measure == "accuracy" else None
-    unconfirmed = "asked too seldom to confirm" if case.standing == "unconfirmed" else None
+    unconfirmed = "asked too seldom to confirm" if case.standing == "unconfirmed" and not trial.failed else None
     words = ", ".join(
         filter(None, [outcome_word(trial), not case.result.cause and lost, case.unsure and "unsure", unconfirmed])
     )
@@ -76,8 +86,9 @@ def finding(case: Case) -> str:
 
 def lines(case: Case, width: int, reply_width: int | None = None) -> list[tuple[str, Marked]]:
     """What a reviewer needs of a case, as labelled texts of about `width` characters at most."""
-    cut, cause = _cut(_lines(case), width, reply_width), explain(case.result)
-    return [*cut, (WHY, excerpt([cause.evidence], max(width, _WHY_WIDTH)))] if cause and cause.evidence else cut
+    said = (line for line in _lines(case) if width > NARROW or line[0] not in ("reason", "passages"))
+    cut, cause = _cut(said, width, reply_width), explain(case.result)
+    return [*cut, (WHY, excerpt([cause.evidence], 4 * width))] if cause and cause.evidence else cut
 
 
 def _in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
@@ -125,7 +136,13 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
         yield label, trial.error or trial.reply or given
     if not (trial.correct or trial.error or case.flaky):
         yield "reason", trial.reason
-    yield "recheck", next((each.error for each in case.result.trials if each.recheck and each.error), None)
+    yield (
+        "recheck",
+        next(
+            (each.error for each in case.result.trials if each.recheck and each.error != trial.error and each.error),
+            None,
+        ),
+    )
     if earlier and trial.reply is not None and earlier.tool_calls != trial.tool_calls:
         yield "tools", f"{tool_calls(earlier.tool_calls or ())} before, {tool_calls(trial.tool_calls or ())} now"
     elif "tools" in trial.checks and trial.tool_calls is not None:

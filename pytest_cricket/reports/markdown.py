@@ -14,7 +14,7 @@ from pytest_cricket.reports.wording import log_safe
 MAX_BYTES = 60_000
 #: The words before the first fold. Of 200 in all, the rest is left for the link that the GitHub step adds.
 _OPEN_WORDS = 190
-_ACCEPTING = "**Or accept it**, after a local run or with `--run` and this run's JSON report:"
+_ACCEPTING = "**To accept** (add `--run REPORT.json` unless you ran it locally):"
 _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
 # Words that mean nothing to Markdown or GitHub: no mention, link, reference, commit hash, emoji or formula.
@@ -62,9 +62,12 @@ def _opening(run: Run, told: Outline, rows: int) -> list[str]:
     verdict = [f"## {_MARKS[run.status]} pytest-cricket: {run.status}", f"**{_sentence(told.verdict)}.**"]
     verdict += [f"> {_MARKS['inconclusive']} {prose(caveat.fact)}" for caveat in told.caveats[:rows]]
     verdict += _gates(told.gates[: rows * 3])
-    errors = [f"**{plural(count, 'error')}:** {code(cause)}" for cause, count, _ in wording.error_groups(run)[:3]]
+    errors = [
+        f"**{plural(count, 'error')}:** {code(cause)}. {code(_error_summary(example.reason or ''), 200)}"
+        for cause, count, example in wording.error_groups(run)[:3]
+    ]
     causes = [f"**Why:** {' '.join(map(prose, told.causes[:rows]))}"] if told.causes else []
-    for first, later, length in ((3, 3, 160), (1, 1, 160), (1, 0, 160), (1, 0, 80), (1, 0, 40), (0, 0, 40)):
+    for first, later, length in ((3, 3, 160), (1, 1, 160), (1, 0, 160), (1, 0, 80), (1, 0, 50), (1, 0, 30), (0, 0, 30)):
         groups = (
             block
             for group in told.groups[:rows]
@@ -92,13 +95,13 @@ def _sentence(text: str) -> str:
 
 def _group(run: Run, group: Group, most: int, length: int | None) -> Iterator[str]:
     yield f"### {group.heading}" + (f" ({prose(group.whose)})" if group.whose else "")
-    for item in (items := listings.items(run, group, most, length, pin=True)):
+    for item in listings.items(run, group, most, length):
         yield _list([f"**{prose(item.id)}**: {prose(item.finding)}", *_labelled(item.lines)])
     if rest := listings.ids(group)[most:]:
         yield f"{'Also' if most else 'See'} {prose(wording.first_names(rest))}, below."
     if group.advice:
         yield f"**To do:** {prose(group.advice)}"
-    if commands := [command for item in items for command in _commands(item)]:
+    if commands := _commands(listings.commands(run, group, most, pin=True)):
         yield _list([_ACCEPTING, *commands])
 
 
@@ -107,8 +110,8 @@ def _list(lines: Iterable[str]) -> str:
     return "\n- ".join(lines).replace("\\|", "|")
 
 
-def _commands(item: listings.Item) -> list[str]:
-    return [f"{when}: {code(command, 1000)}" for when, command in item.commands.items()]
+def _commands(commands: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"{when}: {code(command, 10_000)}" for when, command in commands]
 
 
 def _labelled(lines: Iterable[tuple[str, Marked]]) -> list[str]:
@@ -157,7 +160,10 @@ def _error_summary(detail: str) -> str:
 
 def _listing(run: Run, group: Group, rows: int) -> str:
     cells = [
-        [code(item.id, 80), "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines), *_commands(item)])]
+        [
+            code(item.id, 80),
+            "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines), *_commands(item.commands.items())]),
+        ]
         for item in listings.items(run, group, rows, 160, pin=True)
     ]
     whose = [f"For {prose(group.whose)}:"] if group.whose else []

@@ -23,6 +23,8 @@ from pytest_cricket.reports.remarks import Caveat, caveats
 #: A run with no more cases than this shows each in full, and no statistics.
 _FEW_CASES = 3
 _INTERVAL = re.compile(r"; 95% interval [^)]*| \(95% interval [^)]*\)")
+#: The group of edits says the same, in full.
+_BANK_EDIT = re.compile(r"^not decided: .*?(?=; inconclusive fails|$)")
 #: The titles of the groups that a short report does not even name.
 MISSED_RAW, CHECKED_EDITS = UNNAMED = "Missed with no context", "Edited in the bank, and breaking nothing"
 
@@ -105,8 +107,10 @@ def _verdict(run: Run, groups: Sequence[Group]) -> str:
     parts = other_failures(run)
     if broke := broke | {edit.key[:2] for edit in run.edits if edit.status == "broken"}:
         parts.append(f"{plural(len(broke), 'question')} broke")
+    if errors := sum(summary.errors for summary in run.summaries):
+        parts.append(plural(errors, "error"))
     if "failed" in statuses:
-        parts += [] if broke else [f"{statuses.count('failed')} of {plural(len(statuses), 'gate')} failed"]
+        parts += [] if broke or errors else [f"{statuses.count('failed')} of {plural(len(statuses), 'gate')} failed"]
     elif "inconclusive" in statuses and not run.cut_short:
         parts.append(f"{plural(statuses.count('inconclusive'), 'gate')} could not be judged")
     elif run.status == "passed":
@@ -136,10 +140,9 @@ def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
         finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
         if not every:  # Where several gates failed, the tests for an overall drop share a line.
             finding = finding.partition(" (")[0] if finding.startswith("a real drop") and failed > 1 else finding
-            finding = _INTERVAL.sub("", finding)
-        # A pass is news where it says how many questions are guarded, or that errors were allowed.
-        is_news = gate.name == "max-broken" or (gate.name == "max-errors" and gate.observed)
-        if every or gate.status != "passed" or is_news:
+            finding = _BANK_EDIT.sub("a bank edit could hide a break", _INTERVAL.sub("", finding))
+        # A pass is news only where it says how many questions are guarded.
+        if every or gate.status != "passed" or gate.name == "max-broken":
             lines[gate.status, f" for {subject}" * several, finding].append(title(gate))
     return [GateLine(status, ", ".join(names) + whose, finding) for (status, whose, finding), names in lines.items()]
 
@@ -149,8 +152,10 @@ def _has_too_few_questions(gate: Gate) -> bool:
 
 
 def _broke(case: Case) -> bool:
-    lost_source = LOST in case.changes and case.result.measure != "accuracy"
-    return (BROKE in case.changes and case.standing != "flaky") or lost_source
+    """An error, such as a missing cassette, does not show that a question broke, unless its source was lost too."""
+    if LOST in case.changes and (case.result.measure != "accuracy" or case.trial.failed):
+        return True
+    return BROKE in case.changes and case.standing != "flaky" and not case.trial.failed
 
 
 _WORSE: dict[str, Callable[[Case], bool]] = {

@@ -57,7 +57,8 @@ def _summary(run: Run, told: Outline, files: Sequence[str], width: int) -> list[
         return [*verdict, *(others if fits else []), *footer]
     one_row = width - len(_label("")) - 4
     two_rows, most = 2 * one_row - 4, max(1, _CASES // max(1, len(told.groups)))
-    for lengths, rest in (((two_rows,), others), ((two_rows,), []), ((one_row, two_rows), []), ((one_row,), [])):
+    for step, lengths in enumerate([(two_rows,), (two_rows,), (one_row, two_rows), (one_row,), (listings.NARROW,)]):
+        rest = [] if step else others
         groups = (_group(run, group, most, width, *lengths) for group in told.groups)
         body = _joined([_causes(told, width), *groups, _errors(run, False, width)])
         lines = _joined([verdict, body, rest + footer]) if body else verdict + rest + footer
@@ -91,15 +92,15 @@ def _footer(run: Run, files: Sequence[str], width: int, *options: str) -> list[L
 
 def _group(run: Run, group: Group, most: int, width: int, *lengths: int | None) -> Iterator[Line]:
     yield from _wrapped(f"{group.heading} ({group.whose})" if group.whose else group.heading, width, colour="bold")
-    for item in (items := listings.items(run, group, most, *lengths)):
+    for item in listings.items(run, group, most, *lengths):
         yield from _wrapped(f"{item.id}: {item.finding}", width, "  ", "yellow", indent="    ")
         for label, parts in item.lines:
             yield from _wrapped(_bracketed(parts, _BRACKETS.get(label, "{}")), width, _label(label))
     if rest := listings.ids(group)[most:]:
         yield from _wrapped(f"Also {wording.first_names(rest)}", width, "  ")
     yield from _wrapped(group.advice, width, "  To do: ", "bold")
-    for item in items:  # Not wrapped, so that a command can be copied.
-        yield from ((f"  {when}: {log_safe(command, 1000)}", None) for when, command in item.commands.items())
+    for when, command in listings.commands(run, group, most):  # Not wrapped, so that a command can be copied.
+        yield f"  {when}: {log_safe(command, 10_000)}", None
 
 
 def _label(label: str) -> str:

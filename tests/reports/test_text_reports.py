@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_cricket.core.records.result import RETRIEVER, Call
+from pytest_cricket.core.records.result import RETRIEVER, Call, Outcome
 from pytest_cricket.core.text import printable
 from pytest_cricket.reports.markdown import render_markdown
 from pytest_cricket.reports.terminal import render_terminal
-from tests.support.reports import hostile_bot, screen
+from tests.support.reports import WRONG, hostile_bot, pull_request, ranked, screen
 from tests.support.runs import hostile, results, retrieval_app, run
 
+PYTEST_LINES = 6
 APP = retrieval_app()
 BASELINE = run(APP, min_accuracy=0.8, min_delta=0.2)
 RETRIEVED = results(
@@ -41,7 +42,8 @@ RUNS = {
 @pytest.mark.parametrize("name", RUNS)
 def test_terminal(name, snapshot):
     assert screen(RUNS[name]) == snapshot
-    assert max(map(len, screen(RUNS[name]).splitlines()), default=0) <= 80
+    # A command is never wrapped, so that it can be copied.
+    assert all(len(line) <= 80 or "pytest-cricket accept" in line for line in screen(RUNS[name]).splitlines())
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -82,6 +84,43 @@ def test_the_terminal_stays_one_screen_and_says_what_it_left_out():
     assert len(short.splitlines()) <= 60
     assert all(words in short for words in ("197 more kinds of error", "frame 0", "frame 98"))
     assert all(words in full for words in ("t399", "cause 399", "frame 50"))
+
+
+def test_one_wordy_break_with_caveats_keeps_to_the_limits_and_still_shows_its_reply_and_command():
+    padding = "Thank you so much for getting in touch with us about this. " * 6
+
+    def reply(days, n):
+        said = {"question": padding, "reply": f"{padding}It takes {days} days. {padding}", "reason": padding}
+        return said | {"replayed_services": ("qdrant:6333",), "unsure": n < 5, "partial": False}
+
+    judged = pull_request(
+        lambda n, _: reply(30, n) if n else WRONG | reply(14, n) | ranked(0, 7, 8),
+        before=lambda n, _: reply(30, n),
+        max_broken=0,
+        min_accuracy=0.95,
+    )
+    terminal, comment = screen(judged), render_markdown(judged).partition("<details>")[0]
+    assert len(terminal.splitlines()) <= 30 - PYTEST_LINES
+    assert len(comment.split()) <= 200
+    for text in (terminal, comment):
+        order = [text.index(words) for words in ("broke", "qdrant", "14", "no longer retrieved", "accept q00 --as")]
+        assert order == sorted(order)
+        assert "too few" not in text
+
+
+def test_a_bank_too_small_for_the_overall_test_gets_one_line_and_a_steady_score_none():
+    judged = pull_request(lambda n, _: n == 0 and WRONG | ranked(0, 7, 8), min_accuracy=0.5)
+    assert [line for line in screen(judged).splitlines() if "too few" in line] == [
+        "12 questions are too few to detect a small overall drop."
+    ]
+    unmoved = screen(pull_request(lambda n, _: n == 0 and WRONG), verbose=True)
+    assert re.findall(r"app  (\w+) .*% +[-+]?\d+\.\d +[-+]", unmoved) == ["accuracy"]
+
+
+def test_a_missing_cassette_is_called_an_error_and_not_a_break():
+    judged = pull_request(lambda n, _: n < 2 and {"outcome": Outcome.ERROR, "error": "cassette miss", "reply": None})
+    assert screen(judged).startswith("FAILED: 2 errors;")
+    assert "Cause" not in screen(judged)
 
 
 def assert_inert_in_a_log(text):

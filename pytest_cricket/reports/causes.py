@@ -133,7 +133,8 @@ class _Failure:
             "got the right page": len(answered) - other_chunk,
         }
         parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-        return f"Of {plural(len(missed), 'question')} that missed{self._for}, {parts}." if parts else None
+        said = f"Of {plural(len(missed), 'question')} that missed{self._for}, {parts}."
+        return said if len(missed) > self._summary.errors else None
 
     def _breaches(self) -> str | None:
         breached = [case.trial for case in self._suspects if case.trial.scores.get(checks.NAME) == 0]

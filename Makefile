@@ -40,7 +40,7 @@ test-frameworks: .venv/.dev
 test-examples: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python out/examples
 	$(BIN)/uv pip install --quiet --python out/examples/bin/python -e . -r examples/support_bot/requirements.txt
-	CRICKET_TEST_EXAMPLES=1 out/examples/bin/pytest tests/examples/test_support_bot.py
+	CRICKET_TEST_EXAMPLES=1 out/examples/bin/pytest tests/examples/test_support_bot*.py
 
 # The tests, on the oldest release of each dependency that pyproject.toml allows.
 test-oldest: .venv/.dev

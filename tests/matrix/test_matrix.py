@@ -91,6 +91,8 @@ def applies(app, name, run):
         "replayed": name != "drift",
         # With old cassettes and no key, every new prompt is the same miss, so one of them stands for all.
         "keyless": name in ("nothing", "wrong"),
+        # With the slow question gone, the verdict would rest on how fast the others happen to be.
+        "row deleted": name != "slow",
         "row edited": bool(change.cover_up) or not change.gate,
     }
     return app in change.apps and special.get(run, True)
@@ -194,8 +196,8 @@ def check(ran, change, run):
     gates = {gate["name"]: gate["status"] for gate in ran.report["gates"]}
     if not change.gate:
         assert (ran.code, status) == (0, "passed"), ran.output
-    elif run == "row deleted" and change.gate in ("max-cost-increase", "max-latency"):
-        # The question still works, and nobody pays or waits for it any more.
+    elif run == "row deleted" and change.gate == "max-cost-increase":
+        # The question still works, and nobody pays for it any more.
         assert (ran.code, status, edits) == (0, "passed", ["passed"]), ran.output
     elif run == "row deleted":
         gate = "critical" if change.gate == "critical" else "max-broken"

@@ -43,8 +43,8 @@ def _judge(data: GateInput, threshold: Threshold) -> Finding | None:
 def _unasked(run: Run, model: str, context: str, asked: set[Ref]) -> list[Ref]:
     """The critical questions of a model's banks that have no result. Every gate allows for removed ones already."""
     banks = {case.bank for case in (*run.results, *run.skipped) if case.model == model}
-    settled = (each for each in run.edits if each.kind == "removed" and each.status != "undecided")
-    removed = {each.key[:2] for each in (*run.removed, *settled) if each.key[2:] == (model, context)}
+    settled = [each.key for each in run.edits if each.kind == "removed" and each.status != "undecided"]
+    removed = {key[:2] for key in (*settled, *(case.key for case in run.removed)) if key[2:] == (model, context)}
     skipped = {case.ref for case in run.skipped if (case.model, case.context) == (model, context)}
     wanted = {ref for ref in (*run.critical, *run.critical_in_baseline) if ref[0] in banks}
     return sorted(wanted - removed - (asked - skipped))

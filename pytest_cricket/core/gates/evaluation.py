@@ -19,7 +19,7 @@ from pytest_cricket.core.records.result import (
     measure_of,
     repeats,
 )
-from pytest_cricket.core.records.run import Edit, Gate, Run, Threshold
+from pytest_cricket.core.records.run import Gate, Run, Threshold
 from pytest_cricket.core.text import plural
 
 
@@ -140,21 +140,19 @@ class _GateEvaluator:
     ) -> Finding | None:
         """A gate passes only if it would still pass with every question broken whose edit is undecided."""
         run, on_retrieval = self._run, _measure(threshold) in RETRIEVAL_SCORES
-        undecided = {(each.kind, each.key): each for each in run.edits if each.status == "undecided"}
-        lost: list[tuple[Planned, Edit]] = []
-        for case in (*self._results[key], *run.outside_sample) if undecided else ():
-            kinds = ["removed", "changed"] * (not on_retrieval) + ["sources"] * (
-                on_retrieval or not case.graded or case.retrieval_only
-            )
-            edits = filter(None, (undecided.get((kind, case.key)) for kind in kinds))
-            # A question whose answer was deleted is assumed to have kept it, and to have broken.
-            lost += [(replace(case, graded=case.graded or edit.kind != "sources"), edit) for edit in edits]
-        removed = [(case, edit) for case in run.removed if (edit := undecided.get(("removed", case.key)))]
-        lost = [(case, edit) for case, edit in (*lost, *removed) if case.key[2:] == key and in_scope(threshold, case)]
+        undecided = [each for each in run.edits if each.status == "undecided" and each.key[2:] == key]
+        cases = {case.key: case for case in (*run.removed, *run.results, *run.outside_sample)} if undecided else {}
+        lost = [
+            # A question whose answer was deleted is assumed to have kept it.
+            (replace(case, graded=case.graded or edit.kind == "changed"), edit)
+            for edit in undecided
+            if (case := cases.get(edit.key)) and in_scope(threshold, case)
+            if edit.kind != ("changed" if on_retrieval else "sources" if case.measure == "accuracy" else None)
+        ]
         # Skip the worst-case check when a gate against the baseline found nothing to report.
         if not lost or (not finding and KINDS[threshold.name].needs_baseline):
             return finding
-        raw = [replace(case, context=RAW) for case, _ in removed if case.key[2:] == key and key[1] != RAW]
+        raw = [replace(case, context=RAW) for case, edit in lost if edit.kind == "removed" and key[1] != RAW]
         assumed = [_worst_case(case, run.provenance.repeats) for case in (*(case for case, _ in lost), *raw)]
         if _allows_pass(self._find(threshold, key, assumed, missed)):
             return finding

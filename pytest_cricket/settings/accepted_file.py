@@ -87,7 +87,7 @@ def _parse(text: str, path: Path) -> list[_Located]:
         raise UsageError(f"{path}: not valid YAML: {one_line(str(error))}. {_REMEDY}") from None
     if document is None or document.value == "":
         return []
-    if document.id != "sequence":
+    if not isinstance(document, yaml.SequenceNode):
         raise UsageError(f"{path}:{document.start_mark.line + 1}: must be a list, each entry starting with '- '.")
     found, verdicts = [], dict[object, str]()
     for node in document.value:

@@ -44,7 +44,7 @@ class Entries:
     """Finds the entries for a case."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._by_id = defaultdict(list)
+        self._by_id = defaultdict[str, list[Entry]](list)
         for entry in entries:
             for name in (entry.id, alias(entry.id)):  # Either the entry or the case may come from a redacted run.
                 self._by_id[name].append(entry)
@@ -54,7 +54,7 @@ class Entries:
 
     def naming(self, case: Planned) -> list[Entry]:
         """The entries for this question, whatever its answer was then. Its bank may have been renamed."""
-        found = self._by_id.get(case.id) or self._by_id.get(alias(case.id), ())
+        found = self._by_id.get(case.id) or self._by_id.get(alias(case.id), [])
         return [each for each in found if each.bank == case.bank or (case.question and each.question == case.question)]
 
     def holding(self, case: Planned) -> list[Entry]:

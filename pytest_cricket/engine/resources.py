@@ -122,4 +122,7 @@ def open_resources(options: Mapping[str, object]) -> Iterator[Resources]:
     """The resources of a run with these options, for a command outside pytest."""
     settings = load_settings(options, cwd=Path.cwd())
     with closing(Resources(settings, open_recorder(settings), Pacer(run_limits(settings)))) as resources:
-        yield resources
+        try:
+            yield resources
+        finally:
+            resources.cassettes.settle()

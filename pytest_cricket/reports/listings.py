@@ -94,7 +94,7 @@ def lines(case: Case, width: int, reply_width: int | None = None) -> list[tuple[
 def _in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
     """The lines of a case, with the reason for a correct reply too, and the passages that it was given."""
     said, trial = lines(case, _FULL_WIDTH), case.trial
-    more = {"reason": trial.reason, "retrieved": ", ".join(trial.retrieved or ())}
+    more = {"reason": None if trial.failed else trial.reason, "retrieved": ", ".join(trial.retrieved or ())}
     more["context"] = texts.get(trial.context_text or "")
     return said + _cut(((label, text) for label, text in more.items() if label not in dict(said)), _FULL_WIDTH)
 

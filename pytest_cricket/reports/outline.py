@@ -6,6 +6,7 @@ The texts are plain, and may quote a bank or a model. Each report escapes them a
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_cricket.core.assess import other_failures
@@ -90,7 +91,7 @@ def outline(run: Run) -> Outline:
     gates, said = gate_lines(run, every=benchmark), caveats(run)
     too_few = next(filter(_has_too_few_questions, run.gates), None)
     if too_few and run.status != "failed" and not benchmark:
-        said.insert(0, Caveat(f"{re.split('[:;(]', too_few.detail)[0].strip().capitalize()}."))
+        said.insert(0, Caveat(f"{_first_clause(too_few.detail).capitalize()}."))
     return Outline(run.status, verdict, said, gates, causes(run), groups, others, benchmark, in_full)
 
 
@@ -132,11 +133,13 @@ def _tally(run: Run) -> Iterator[str]:
 def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
     """The gates, worst first. Those with the same finding share a line."""
     several = len({subject for _, subject, _ in wording.gate_rows(run)} - {wording.WHOLE_RUN}) > 1
-    failed = sum(gate.status == "failed" for gate in run.gates)
+    failed = sum(gate.status == "failed" and not _has_too_few_questions(gate) for gate in run.gates)
     lines = defaultdict[tuple[Status, str, str], list[str]](list)
     for gate, subject, finding in wording.gate_rows(run):
-        if _has_too_few_questions(gate) and (run.status == "failed" or not every):
-            continue
+        if _has_too_few_questions(gate):
+            if failed or (gate.status == "inconclusive" and not every):
+                continue
+            finding = finding if every else f"{_first_clause(finding)}, and an inconclusive gate fails this run"
         finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
         if not every:  # Where several gates failed, the tests for an overall drop share a line.
             finding = finding.partition(" (")[0] if finding.startswith("a real drop") and failed > 1 else finding
@@ -148,14 +151,19 @@ def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
 
 
 def _has_too_few_questions(gate: Gate) -> bool:
-    return gate.status == "inconclusive" and "too few" in gate.detail
+    return "too few" in gate.detail.partition(";")[0] and gate.name.endswith("regression")
+
+
+def _first_clause(finding: str) -> str:
+    return re.split("[:;(]", finding)[0].strip()
 
 
 def _broke(case: Case) -> bool:
     """An error, such as a missing cassette, does not show that a question broke, unless its source was lost too."""
-    if LOST in case.changes and (case.result.measure != "accuracy" or case.trial.failed):
-        return True
-    return BROKE in case.changes and case.standing != "flaky" and not case.trial.failed
+    if case.trial.failed:
+        return LOST in case.changes and case.trial.retrieved is not None
+    lost_source = LOST in case.changes and case.result.measure != "accuracy"
+    return lost_source or (BROKE in case.changes and case.standing != "flaky")
 
 
 _WORSE: dict[str, Callable[[Case], bool]] = {
@@ -202,7 +210,7 @@ def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
     groups = take("Critical, and missed", critical)
     edits = {status: [edit for edit in run.edits if edit.status == status] for status in _EDITS}
     # The reply to an edited question may be correct by its new answer, so the edit is shown in place of its case.
-    for edit in (*edits["broken"], *edits["undecided"], *edits["failing"]):
+    for edit in () if every_case else chain(*edits.values()):
         left.pop(edit.key, None)
     groups += take_each(_WORSE)
     groups += [

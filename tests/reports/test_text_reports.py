@@ -108,17 +108,20 @@ def test_one_wordy_break_with_caveats_keeps_to_the_limits_and_still_shows_its_re
         assert "too few" not in text
 
 
-def test_a_bank_too_small_for_the_overall_test_gets_one_line_and_a_steady_score_none():
+def test_a_bank_too_small_for_the_overall_test_gets_one_line_and_an_unmoved_score_none():
     judged = pull_request(lambda n, _: n == 0 and WRONG | ranked(0, 7, 8), min_accuracy=0.5)
     assert [line for line in screen(judged).splitlines() if "too few" in line] == [
         "12 questions are too few to detect a small overall drop."
     ]
+    strict = [pull_request(lambda n, _: n == 0 and WRONG, inconclusive="fail", max_broken=most) for most in (0, 1)]
+    assert [screen(each).count("too few") for each in strict] == [0, 1]
     unmoved = screen(pull_request(lambda n, _: n == 0 and WRONG), verbose=True)
     assert re.findall(r"app  (\w+) .*% +[-+]?\d+\.\d +[-+]", unmoved) == ["accuracy"]
 
 
 def test_a_missing_cassette_is_called_an_error_and_not_a_break():
-    judged = pull_request(lambda n, _: n < 2 and {"outcome": Outcome.ERROR, "error": "cassette miss", "reply": None})
+    missing = {"outcome": Outcome.ERROR, "error": "cassette miss", "reply": None, "retrieved": None, "rank": None}
+    judged = pull_request(lambda n, _: n < 2 and missing)
     assert screen(judged).startswith("FAILED: 2 errors;")
     assert "Cause" not in screen(judged)
 

@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start pytest hundreds of times, and would compile the package anew each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-matrix lint test-installed test-frameworks test-examples test-oldest test-beside mutate benchmark
+.PHONY: demo test test-slow test-matrix lint test-installed test-frameworks test-examples test-oldest test-beside mutate benchmark benchmark-causes
 
 demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
@@ -37,9 +37,12 @@ test-frameworks: .venv/.dev
 	CRICKET_TEST_INSTALL=1 $(BIN)/pytest tests/installed -k framework
 
 # The support bot, in an environment of its own, since its libraries are not the package's.
-test-examples: .venv/.dev
+out/examples/.ready: .venv/.dev examples/support_bot/requirements.txt
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python out/examples
 	$(BIN)/uv pip install --quiet --python out/examples/bin/python -e . -r examples/support_bot/requirements.txt
+	touch $@
+
+test-examples: out/examples/.ready
 	CRICKET_TEST_EXAMPLES=1 out/examples/bin/pytest tests/examples/test_support_bot*.py
 
 # The tests, on the oldest release of each dependency that pyproject.toml allows.
@@ -63,6 +66,9 @@ benchmark: .venv/.run
 	$(INSTALL) pydantic-evals httpx
 	$(BIN)/python -m benchmarks.runners
 	$(BIN)/python -m benchmarks.runners.slow_app --rounds 3
+
+benchmark-causes: out/examples/.ready
+	out/examples/bin/python -m benchmarks.causes
 
 .venv/.run: pyproject.toml | $(BIN)/python
 	$(INSTALL) -e .

@@ -25,6 +25,7 @@ from pytest_cricket.core.scores.scorer import ScorerInput
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.model_calls import response_text
 from pytest_cricket.engine.resources import Resources
+from pytest_cricket.judges.criteria import with_examples
 from pytest_cricket.judges.outcome import prepare_grade
 from pytest_cricket.judges.sentences.must_satisfy import prepare_criteria
 from pytest_cricket.replay.calls.ledger import Ledger, Route, using
@@ -45,7 +46,9 @@ def with_experiments(run: Run, baseline: Run, routes: Mapping[str, Route], resou
     for broken in breaks_of(run, baseline):
         counts[broken.pattern] += 1
         if counts[broken.pattern] <= _QUESTIONS_PER_PATTERN:
-            found |= {(broken, variant): Experiment(variant=variant) for variant in broken.variants}
+            found |= {
+                (broken, kind): Experiment(variant=kind, tried=digest(text)) for kind, text in broken.variants.items()
+            }
     if not found:
         return run
     import httpx2
@@ -83,7 +86,7 @@ class _Experimenter:
     client: Any
 
     def trial(self, broken: Break, variant: Variant, number: int) -> Experiment:
-        miss, text, found = broken.new, broken.variants[variant], Experiment(variant=variant)
+        miss, text, found = broken.new, broken.variants[variant], Experiment(variant=variant, tried="")
         if self.run.provenance.judge == OWN_JUDGE and broken.old.judged:
             return replace(found, failure="the cricket_judge fixture cannot grade once the tests have ended")
         # The recording belongs to the miss that it explains, so another miss gets a new experiment.
@@ -93,7 +96,7 @@ class _Experimenter:
             question = replace(question_of(miss, self.run.texts), tools=None)
             with using(ledger):
                 reply = Reply(text if variant.endswith("response") else self._send(miss, text, question))
-                found = replace(found, trials=1, right=int(self._is_right(question, reply, broken.old.judged)))
+                found = replace(found, trials=1, right=int(self._is_right(broken, question, reply)))
         except QuestionLost as error:
             found = replace(found, failure=str(error))
         except RunStopped:
@@ -117,9 +120,12 @@ class _Experimenter:
         response: Any = self.resources.user_code.call(APP, limits, settings.timeout, post, lambda received: received)
         return response_text(response.content)
 
-    def _is_right(self, question: Question, reply: Reply, in_prose: bool) -> bool:
-        judge = self.resources.judge
-        graded = prepare_grade(question, reply, in_prose=in_prose, judge=judge.prepare).run()
+    def _is_right(self, broken: Break, question: Question, reply: Reply) -> bool:
+        judge, accepted = self.resources.judge, self.resources.accepted.holding(broken.new)
+        if entry := next((each for each in accepted if each.reply == reply.text), None):
+            return entry.kind == "right"
+        in_prose = broken.old.judged or broken.old.overruled
+        graded = prepare_grade(with_examples(question, accepted), reply, in_prose=in_prose, judge=judge.prepare).run()
         graded = prepare_criteria(judge, question, reply.text, graded).run()
         checked = Checks().prepare(ScorerInput(question=question, reply=reply)).run()
         return graded["outcome"] in (Outcome.CORRECT, None) and not checked.breach

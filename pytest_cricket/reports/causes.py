@@ -94,6 +94,7 @@ class _Failure:
         self._for = "" if len(run.summaries) == 1 else f" for {subject(summary)}"
         self._measures = {"recall" if gate.score in RETRIEVAL_SCORES else KINDS[gate.name].measure for gate in gates}
         self._answers_failed = summary.measure == "accuracy" and bool(self._measures & {"accuracy", "score"})
+        self._floor_failed = any(gate.name in ("min-accuracy", "min-recall") for gate in gates)
         self._cost = next((each.cost for each in run.comparisons if each.cost and _is_of(each, summary)), None)
         broke = [case for case in cases if case.changes.keys() & {BROKE, INVENTED}]
         self._broke = [case for case in broke if case.standing != "flaky"] or broke
@@ -123,7 +124,7 @@ class _Failure:
         missed = [
             case.trial for case in self._cases if case.missed and case.trial.rank is not None and not case.trial.failed
         ]
-        if any(case.result.cause for case in self._cases) or not self._measures & {"accuracy", "recall"}:
+        if any(case.result.cause for case in self._cases) or not self._floor_failed:
             return None
         answered = [trial for trial in missed if trial.rank]
         other_chunk = sum(trial.evidence_retrieved is False for trial in answered)

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from pytest_cricket import Passage
+from pytest_cricket.core.assess import assess
 from pytest_cricket.core.records.result import Experiment, ModelCall, Outcome, fold
 from pytest_cricket.core.scores.retrieval import passage_hash, rank_scores, same_page
+from pytest_cricket.core.text import digest
 from pytest_cricket.reports.causes import explain, page_notes
 from tests.support import runs
 
@@ -57,11 +59,13 @@ def test_an_endpoint_is_diagnosed_from_its_passages_alone(passages, reply, headi
 )
 def test_an_experiment_with_mixed_replies_settles_nothing(right, trials, heading):
     baseline = asked([OLD], "30 days.", request='{"temperature": 0}', trials=5)
-    made = (Experiment(variant="old request", right=right, trials=trials),)
+    made = (Experiment(variant="old request", tried=digest('{"temperature": 0}'), right=right, trials=trials),)
     run = asked([OLD], "A week.", request='{"temperature": 2}', trials=20, baseline=baseline, experiments=made)
     found = explain(run.results[0])
     assert found.heading == heading
     assert ("`temperature` went from 0 to 2" in found.evidence) == ("prompt" in heading)
+    another = asked([OLD], "30 days.", request='{"temperature": 1}', trials=5)
+    assert explain(assess(run, another).results[0]).heading == "Probably the prompt"
 
 
 def test_a_changed_document_comes_with_both_texts_and_the_edit_to_make():

@@ -16,7 +16,7 @@ from pytest_cricket.core.records.result import Cause, Experiment, Outcome, Resul
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.scores.evidence import holds
 from pytest_cricket.core.scores.retrieval import same_page
-from pytest_cricket.core.text import one_line
+from pytest_cricket.core.text import digest, one_line
 
 
 class Finding(NamedTuple):
@@ -44,7 +44,6 @@ class Break:
         self._new_parts = split_request(self._new_request, self._after or ())
         self._evidence = (result.quote, *answers_of(result))
         self._passages_hold_evidence = holds((each.text for each in self._after or ()), self._evidence)
-        self._experiments = {each.variant: each for each in result.experiments}
 
     @property
     def pattern(self) -> tuple[object, ...]:
@@ -66,10 +65,16 @@ class Break:
             found["old passages"] = self._new_parts.around(self._old_parts.passages)
         return found
 
+    @cached_property
+    def experiments(self) -> dict[Variant, Experiment]:
+        made = {each.variant: each for each in self.result.experiments}
+        wanted = {variant: digest(text) for variant, text in self.variants.items()}
+        return made if {variant: each.tried for variant, each in made.items()} == wanted else {}
+
     def finding(self) -> Finding:
         if self._settled:
             return self._settled
-        failure = next((each.failure for each in self.result.experiments if each.failure), None)
+        failure = next((each.failure for each in self.experiments.values() if each.failure), None)
         found = self._obstacle or failure or self._from_experiments()
         return found if isinstance(found, Finding) else self._inferred()._replace(doubt=f"Not tested: {found}.")
 
@@ -148,7 +153,7 @@ class Break:
 
     def _from_experiments(self) -> Finding | str:
         """The cause, or why the experiments do not show it."""
-        if not (tried := self._experiments):
+        if not (tried := self.experiments):
             return "experiments are made on a few questions of each kind"
         if "old response" in tried and not tried["old response"].right:
             return "the app rewrites the model's response, which cannot be graded alone"
@@ -164,7 +169,7 @@ class Break:
             return Finding("retrieval", f"With the old passages, the answer is {_tally(swapped)}.", tested=True)
         if old_request.is_right is False:
             evidence = f"The baseline's own request, sent again, is {_tally(old_request)}."
-            return Finding("provider", evidence + self._versions(), tested=True)
+            return Finding("provider", evidence + self._versions(old_request), tested=True)
         if not old_request.is_right or (swapped and swapped.is_right is None):
             return "the model's replies varied too much to tell"
         if not (self._same_passages or swapped):
@@ -220,8 +225,7 @@ class Break:
     def _describe_changes(self) -> str:
         return f"In the request, {'; '.join(self._changes[:3])}." if self._changes else "The request changed."
 
-    def _versions(self) -> str:
-        resent = self._experiments.get("old request")
+    def _versions(self, resent: Experiment | None = None) -> str:
         now = (call for call in resent.calls if call.role != "judge") if resent else answering_calls([self.new])
         old, new = ({call.version for call in calls if call.version} for calls in (answering_calls([self.old]), now))
         changed = " to ".join(", ".join(sorted(side)) for side in (old, new))
@@ -247,9 +251,9 @@ def with_causes(run: Run, baseline: Run) -> Run:
     breaks = list(breaks_of(run, baseline))
     findings = {each.result.key: each.finding() for each in breaks}
     tested: dict[object, set[Cause]] = {}
-    for each in (each for each in breaks if each.result.experiments and findings[each.result.key].tested):
+    for each in (each for each in breaks if each.experiments and findings[each.result.key].tested):
         tested.setdefault(each.pattern, set()).add(findings[each.result.key].cause)
-    for each in (each for each in breaks if not each.result.experiments and each.variants):
+    for each in (each for each in breaks if not each.experiments and each.variants):
         if len(causes := tested.get(each.pattern, set())) == 1:
             evidence = "Experiments found this cause for others that changed in the same way."
             findings[each.result.key] = findings[each.result.key]._replace(cause=min(causes), evidence=evidence)

@@ -92,6 +92,8 @@ class Experiment:
     """A test of why a question broke. It counts in cost, and in no rate."""
 
     variant: Safe[Variant]
+    #: A hash of the text that was tried, since a saved run may later be compared with another baseline.
+    tried: Safe[str]
     right: int = 0
     trials: int = 0
     #: Why it could not be finished.

@@ -90,6 +90,8 @@ def cases_of(run: Run) -> dict[Key, Case]:
         for word, names in (("added", each.added), ("answer changed", each.reworded), ("reworded", each.rephrased)):
             for case in filter(None, (named.get((name, each.model, each.context)) for name in names)):
                 case.edit = case.edit or word
+    for edit in (each for each in run.edits if each.kind == "changed" and each.key in cases):
+        cases[edit.key].edit = "answer changed"  # One that was graded both ways is paired, and so is not listed above.
     for each in run.score_comparisons:
         for word, changes in changes_of(each).items():
             for case, change in _paired(cases, each, changes):

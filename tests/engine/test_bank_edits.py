@@ -6,7 +6,7 @@ import pytest
 
 from pytest_cricket.cli import main as cli
 from tests.support.project import sums
-from tests.support.shop import SHOP, save
+from tests.support.shop import PRICES, SHOP, save
 
 GATES = ("--cricket", "--cricket-baseline=main.json", "--cricket-max-broken=0")
 
@@ -47,6 +47,11 @@ def test_honest_edits_pass_with_no_ceremony_and_a_new_question_that_fails_is_nam
     assert ran.summary("app")["n"] == len(ran.results) == 9
     assert "page was changed" in finding(ran, "lamp")["finding"]
     assert ("Added, and failing" in ran.text, "reworded" in ran.text) == (True, False)
+
+    # With every price raised, no question has its old answer, and the two runs must still be compared.
+    raised = {name: f"The {name} costs {price + 50} euros." for name, price in PRICES.items()}
+    save(project, {name: {"answer": price + 50} for name, price in PRICES.items()}, pages=raised)
+    assert project.run(*GATES, "--cricket-inconclusive=fail").code == 0
 
 
 @pytest.mark.parametrize("scope", ["session", "function"])

@@ -162,17 +162,17 @@ class Comparer:
         olds, model_and_mode = {old.ref: old for old in pairing.before}, results[0].key[2:]
         missed = {each.ref: each for each in self.run.missed_former if each.key[2:] == model_and_mode}
         yield from ((former, olds[ref]) for ref, former in missed.items() if ref in olds)
-        settled = ("passed", "broken", "flaky")
         changed = {
-            each.key: each.status for each in self.run.edits if each.kind == "changed" and each.status in settled
+            each.key: each.status for each in self.run.edits if each.kind == "changed" and each.status != "undecided"
         }
         for new in results:
             old = pairing.matches.get(new.key)
             if old and old.ref in missed:
                 continue
             if old and measure == "accuracy" and new.key in changed and (before := graded_as_before(new, old)):
-                # If it passed because its page changed, then its miss by the old answer is no break.
-                new = before if changed[new.key] != "passed" or all(t.correct for t in repeats(before)) else new
+                # Once the edit has passed, as when its page changed too, the new answer takes the old one's place.
+                by_new_answer = replace(new, grading_hash=old.grading_hash, fingerprint=old.fingerprint)
+                new = by_new_answer if changed[new.key] == "passed" and new.graded else before
             yield new, old
 
     def _possible_changes(

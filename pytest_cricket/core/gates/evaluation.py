@@ -112,7 +112,8 @@ class _GateEvaluator:
         missed = [case for case in run.missed_former if case.key[2:] == key and in_scope(threshold, case)]
         # A question that was removed and now misses counts as if it were still in the bank.
         counted = self._find(threshold, key, beside=missed) if missed else None
-        if counted and counted.status != "passed" and (counted.status == "failed" or _allows_pass(finding)):
+        already_failed = finding is not None and finding.status == "failed"
+        if counted and counted.status != "passed" and (counted.status == "failed" or not already_failed):
             note = f", counting the removed {list_ids(case.id for case in missed)}"
             return counted if KINDS[threshold.name].needs_baseline else counted._replace(detail=counted.detail + note)
         return self._allow_for_undecided(threshold, key, finding, missed) if _allows_pass(finding) else finding

@@ -72,6 +72,19 @@ def test_the_reference_names_everything_public():
     assert not [field.alias for field in NamedModel.model_fields.values() if f"`{field.alias}`" not in models]
 
 
+def test_the_page_of_messages_quotes_the_source():
+    source = "".join(path.read_text() for path in (ROOT / "pytest_cricket").rglob("*.py"))
+    messages = re.findall("^- `(.*?)`:", (ROOT / "docs/messages.md").read_text(), re.MULTILINE)
+    assert len(messages) > 20
+    assert not [part for message in messages for part in message.split("…") if part.strip(" ,") not in source]
+
+
+def test_the_architecture_names_each_package_and_only_files_that_exist():
+    package, page = ROOT / "pytest_cricket", (ROOT / "docs/architecture.md").read_text()
+    assert not [path for path in re.findall(r"`(\w+/[\w/]+\.py)`", page) if not (package / path).exists()]
+    assert not [path.parent.name for path in package.glob("*/__init__.py") if f"`{path.parent.name}`" not in page]
+
+
 @pytest.fixture
 def checkout(project):
     for folder in ("cassettes", "banks"):

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 # Other installed plugins slow each run and are not what is being tested.
 PLUGINS = ("-p", "pytest_cricket.plugin", "-p", "xdist.plugin", "-p", "syrupy", "--disable-plugin-autoload")
+# At the end of each run this one searches the whole interpreter for garbage, which takes longer than most runs.
+PLUGINS += ("-p", "no:unraisableexception")
 
 
 def sums(count, **extra):

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from pytest_cricket.banks.formats.records import Record
 from pytest_cricket.banks.layouts.table import Table
-from pytest_cricket.banks.names import BANK_FIELDS, EXTRA_FIELDS, FIELD_OF, looks_like_check, meant_field
+from pytest_cricket.banks.names import BANK_FIELDS, EXTRA_FIELDS, FIELD_OF, hinted_field, looks_like_check, meant_field
 from pytest_cricket.banks.problems import Problem, Problems, name_lines
 from pytest_cricket.banks.values import is_null_word
 from pytest_cricket.core.records.question import Question
@@ -20,7 +20,6 @@ _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?E\+[0-9]+")
 _GARBLED = re.compile("\ufffd|\xc3[\xa0-\xbf]|\xe2\u20ac")
 _BEFORE_COMMA = re.compile(r"-?[$€£₹]?[1-9][0-9]{0,2}")
 _AFTER_COMMA = re.compile(r"[0-9]{3}(?:\.[0-9]+)?(?: \w+)?")
-_OTHER_ANSWER_NAMES = ("truth", "ground_truths", "ideal", "best_answer", "true_answer", "golden_answer")
 
 
 def warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> None:
@@ -52,11 +51,11 @@ def warn_of_unused_columns(table: Table, problems: Problems) -> None:
             or not table.is_filled(name)
         ):
             continue
-        meant = meant_field(name)
+        meant, hinted = meant_field(name), hinted_field(name)
         if meant in EXTRA_FIELDS or (name == "sources" and not table.has("source")):
             message = f"the column {{}} has no effect. Did you mean `{meant}`?"
-        elif name in _OTHER_ANSWER_NAMES and "answer" not in table.named_by_user:
-            message = f"the column {{}} has no effect. If it is the answer, say --cricket-column=answer={name}."
+        elif hinted and hinted not in table.named_by_user and (hinted == "answer" or not table.columns_for(hinted)):
+            message = f"the column {{0}} has no effect. If it is the {hinted}, say --cricket-column={hinted}={{0}}."
         elif looks_like_check(name):
             advice = "Name its field with --cricket-column=FIELD=NAME or, if it is a note, put `meta.` before its name."
             message = f"the column {{}} looks like a check, but has no effect. {advice}"

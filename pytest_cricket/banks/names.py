@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from pytest_cricket.banks.problems import Problem
+from pytest_cricket.banks.values import unpacked
 
 #: Each field of a bank, with every name that it is read from.
 BANK_FIELDS = {
@@ -22,6 +23,22 @@ BANK_FIELDS = {
     "source": ("source",),
     "facts": ("facts",),
     "meta": ("meta", "metadata"),
+}
+#: What else people call these fields. A stored bank may keep notes under these names, so they are a last resort.
+OTHER_NAMES = {
+    "question": ("user_question", "user_query", "user_message", "customer_question", "request", "input_question"),
+    "answer": (
+        *("expected_response", "expected_reply", "ideal_answer", "golden_answer", "true_answer", "right_answer"),
+        *("ground_truth_answer", "reference_response", "output_answer"),
+    ),
+    "source": (
+        "expected_source",
+        "expected_sources",
+        "expected_doc",
+        "expected_document",
+        "expected_page",
+        "gold_source",
+    ),
 }
 CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy", "tools")
 #: An older bank may have columns of its own with these names, so they have no aliases and stay in `meta` too.
@@ -42,8 +59,15 @@ KNOWN_NAMES = frozenset(
 )
 _CHECK_LIKE = re.compile(
     r"(?:^|_)(?:assert\w*|expect\w*|must|should|contains?|includes?|excludes?|forbidden|banned|rubrics?|criteria|"
-    r"regex\w*|checks?|incorrect_answers?|tool_calls)(?:$|[_.0-9])"
+    r"regex\w*|checks?|evaluators?|guidelines?|keywords|incorrect_answers?|tool_calls)(?:$|[_.0-9])"
 )
+#: Words in the name of a column that suggest a field.
+_HINTS = {
+    "history": r"history|conversation$|(?:^|_)(?:turns|messages|dialog|dialogue)$",
+    "context": r"(?:^|_)(?:contexts?|passages?|chunks?)$",
+    "source": r"^(?:source|doc|document)_(?:ids?|urls?|doc|document|file|page)$",
+    "answer": r"truth|^ideal$|^(?:best|true|golden)_answer$",
+}
 
 
 @lru_cache(maxsize=1024)
@@ -63,24 +87,32 @@ def looks_like_check(name: str) -> bool:
     return bool(_CHECK_LIKE.search(name)) and name != "judge_criteria"
 
 
+def hinted_field(name: str) -> str | None:
+    return next((field for field, hint in _HINTS.items() if re.search(hint, name)), None)
+
+
 def needs_no_answer(names: Iterable[str]) -> bool:
     """Whether a row with these columns plainly has no answer. Any other column may be a blank or misnamed one."""
     fields = (FIELD_OF.get(name, name).partition(".")[0] for name in names)
-    return all(field in _IF_UNGRADED for field in fields)
+    return all(field in _IF_UNGRADED or field in OTHER_NAMES["source"] for field in fields)
 
 
-def missing_column(field: str, names: Sequence[str], rows: Iterable[Iterable[str]], remedy: str) -> Problem | None:
-    """One problem for a field that no row has, in place of one for each row."""
-    found: dict[str, None] = {}
-    for row in rows:
-        found.update(dict.fromkeys(row))
-        if any(name in found for name in names):
-            return None
+def missing_column(field: str, names: Sequence[str], rows: Sequence[dict[str, object]], remedy: str) -> Problem | None:
+    """One problem for a field that no row has, in place of one for each row. A `{}` in `remedy` is a column to try."""
+    if any(name in row for row in rows for name in names):
+        return None
+    found: dict[str, object] = {}
+    for name, value in {name: value for row in reversed(rows) for name, value in row.items()}.items():
+        inner = mapping if isinstance(mapping := unpacked(value), dict) else {}
+        found |= {f"{name}.{normal_name(key)}": each for key, each in inner.items()} or {name: value}
     if near := next((name for name in found if name not in KNOWN_NAMES and _nearest(name, names)), None):
         return Problem(field, f"no row has this field. If {{}} is meant, rename it to `{field}`.", near)
-    headless = " If those are a row's values, the header is missing." if KNOWN_NAMES.isdisjoint(found) else ""
+    free = [name for name in found if name not in KNOWN_NAMES and hinted_field(name) in (None, field)]
+    free = [name for name in free if "incorrect" not in name]
+    likely = next((name for name in free if str(found[name]).endswith("?") == (field == "question")), "NAME")
+    headless = " If those are a row's values, the header is missing." if KNOWN_NAMES.isdisjoint(rows[0]) else ""
     advice = f"Name a column or key `{field}`{remedy}.{headless}"
-    return Problem(field, f"no row has this field; they have {{}}. {advice}", [*found])
+    return Problem(field, f"no row has this field; they have {{}}. {advice}", [*found], likely)
 
 
 def _nearest(name: str, names: Iterable[str]) -> str | None:

@@ -43,6 +43,7 @@ class Problems:
         self._redact = redact
         self._found: list[tuple[int, str]] = []
         self._warnings: dict[tuple[str, str], tuple[Problem, list[int]]] = {}
+        self._explanations: list[str] = []
 
     def add(self, problem: Problem, line: int = 0) -> None:
         line = problem.line or line
@@ -51,8 +52,10 @@ class Problems:
         if len(self._found) == _MAX_COLLECTED:
             raise BadFile([*self._in_order(), f"{self.path}: stopped looking after {_MAX_COLLECTED:,} problems."])
 
-    def warn(self, problem: Problem, line: int = 0) -> None:
+    def warn(self, problem: Problem, line: int = 0, *, may_explain_errors: bool = False) -> None:
         """The same warning on many lines is given once, and quotes the first of them."""
+        if may_explain_errors:
+            self._explanations.append(f"{self.path}: {self._format(problem)}")
         key = (problem.field, problem.message if line else self._format(problem) + repr(problem.quoted))
         _, lines = self._warnings.setdefault(key, (problem, []))
         if line and line not in lines[-1:]:
@@ -67,7 +70,7 @@ class Problems:
 
     def raise_any(self) -> None:
         if self._found:
-            raise BadFile(self._in_order())
+            raise BadFile([*self._explanations[:1], *self._in_order()])
 
     def _in_order(self) -> list[str]:
         return [text for _, text in sorted(self._found, key=lambda found: found[0])]

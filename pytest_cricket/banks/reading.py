@@ -9,12 +9,21 @@ from pathlib import Path
 from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
 from pytest_cricket.banks.layouts.known import apply_layouts
 from pytest_cricket.banks.layouts.positions import resolve_positions
-from pytest_cricket.banks.layouts.table import Table, named_columns
+from pytest_cricket.banks.layouts.table import FromColumns, Table, named_columns
 from pytest_cricket.banks.likely_mistakes import warn_of_split_numbers, warn_of_unused_columns
-from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, CHECKS, KNOWN_NAMES, UNGRADED, needs_no_answer
+from pytest_cricket.banks.names import (
+    ANSWER_INDEX,
+    BANK_FIELDS,
+    CHECKS,
+    KNOWN_NAMES,
+    OTHER_NAMES,
+    UNGRADED,
+    needs_no_answer,
+)
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.own_columns import allow_for_own_columns
 from pytest_cricket.banks.rows.questions import derived_id, to_question
+from pytest_cricket.banks.values import read_sources
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 
@@ -54,14 +63,15 @@ def read_bank(
     rows = [(line, question) for line, question in read if question]
     questions, lines = _assign_ids(_without_repeats(rows, problems) if table.layouts else rows, problems)
     problems.raise_any()
-    warn_of_unused_columns(table, problems)
     questions = _with_uniform_labels(allow_for_own_columns(questions, problems))
     content = _content_hash(questions)
+    questions = _with_expected_sources(questions, table, problems)
+    warn_of_unused_columns(table, problems)
     return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.layouts))
 
 
 def _require_columns(table: Table, problems: Problems) -> None:
-    remedy = ", or say which it is with --cricket-column={field}=NAME"
+    remedy = ", or say which it is, as in --cricket-column={field}={{}} (for `validate`, --column)"
     answers = (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", ANSWER_INDEX)
     required = {"question": BANK_FIELDS["question"], "answer": answers}
     if table.columns_for("question"):
@@ -71,11 +81,25 @@ def _require_columns(table: Table, problems: Problems) -> None:
     require_fields(table.records, required, problems, remedy)
 
 
+def _with_expected_sources(questions: tuple[Question, ...], table: Table, problems: Problems) -> tuple[Question, ...]:
+    """Read a column such as `expected_source`. It stays in `meta`, and out of the ids and hash that reports store."""
+    column = next(filter(table.has, OTHER_NAMES["source"]), None)
+    if not column or table.has("source"):
+        return questions
+    try:
+        found = [read_sources(question.meta.get(column), bool(table.records[0].delimiter)) for question in questions]
+    except Problem:
+        return questions  # It holds no ids, and so gets the warning of a column that has no effect.
+    table.move({"source": FromColumns((column,))}, problems)
+    pairs = zip(questions, found, strict=True)
+    return tuple(replace(q, source=ids[0], other_sources=ids[1:]) if ids else q for q, ids in pairs)
+
+
 def _read_records(path: Path, names: Iterable[str], problems: Problems) -> list[Record]:
     """Read the file's records. Equal contexts share one string, so that a long one is in memory only once."""
     contexts: dict[str, str] = {}
     records = []
-    for record in scan_records(path, problems, KNOWN_NAMES.union(names)):
+    for record in scan_records(path, problems, KNOWN_NAMES.union(names, *OTHER_NAMES.values())):
         for name in BANK_FIELDS["context"]:
             if isinstance(context := record.fields.get(name), str):
                 context = context.strip()

@@ -165,7 +165,7 @@ def test_a_bank_that_only_resembles_a_shape_reads_as_written(tmp_path, fields):
     row = {"question": "q", "answer": "a"} | fields
     bank = read_bank(save(tmp_path, "b.jsonl", [row]))
     assert [(q.question, q.answers, q.context) for q in bank.questions] == [("q", (str(row["answer"]),), None)]
-    assert len(bank.warnings) == ("truth" in fields)
+    assert len(bank.warnings) == bool(fields.keys() & {"truth", "reference_contexts"})
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,8 @@ def test_advice_about_yaml_is_for_yaml(tmp_path, name):
 def test_only_a_slip_is_offered_as_the_missing_column(tmp_path, column):
     (problem,) = problems(tmp_path, "b.csv", f"question,{column}\na,b")
     assert "rename it" not in problem
-    assert "--cricket-column=answer=NAME" in problem
+    assert "rename" not in problem
+    assert ("--cricket-column=answer='NAME'" in problem) == (column != "reference_answer_by")
 
 
 def test_a_missing_header_is_named(tmp_path):

@@ -74,12 +74,16 @@ def _unwrap(document: DictWithLine, problems: Problems) -> object:
     whole = [key for key in lists if document[key] and _has_question_and_answer(document[key][0])]
     is_certain = len(whole) == 1 and normal_name(whole[0]) not in (*EXTRA_FIELDS, *_GROUPS) and "query" not in document
     lists = whole if is_certain else lists
+    if not is_certain and "tests" in document and document.keys() & {"prompts", "providers"}:  # promptfoo's config
+        if "tests" not in lists:
+            raise Problem("tests", "holds no test with `vars`. If it names a file, give that file as the bank.")
+        lists, is_certain = ["tests"], True
     outside = {normal_name(key) for key in document if key not in lists or key in ("messages", "user_input")}
     # One article of SQuAD is left whole, since its questions share its title.
     is_article = "qas" in document or "paragraphs" in lists
     if not is_certain and (is_article or len(lists) != 1 or not _FOREIGN_ROW_KEYS.isdisjoint(outside)):
         return document
-    for name in sorted(outside & {*_PER_ROW_FIELDS, *EXTRA_FIELDS, "default_test"}):
+    for name in sorted(outside & {*_PER_ROW_FIELDS, *EXTRA_FIELDS, "default_test", "evaluators", "scenarios"}):
         report = problems.add if name in _PER_ROW_FIELDS else problems.warn
         report(Problem(name, "stands outside the rows, where it has no effect. Put it in each."), document.line)
     return document[lists[0]]

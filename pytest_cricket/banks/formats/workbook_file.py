@@ -1,4 +1,4 @@
-"""Workbooks (.xlsx). A cell is read as it is shown, except for currency signs and the marks between thousands."""
+"""Workbooks (.xlsx). A cell is read as it is shown, as far as `number_formats` can follow its format."""
 
 import datetime
 import re
@@ -6,7 +6,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from decimal import ROUND_HALF_UP, Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,10 @@ from typing import Any
 from pytest_cricket.banks.formats import limits
 from pytest_cricket.banks.formats.documents import DictWithLine
 from pytest_cricket.banks.formats.headers import HEADER_WITHIN, Cells, find_header, named_rows
+from pytest_cricket.banks.formats.number_formats import plain_time, shown_number, shown_time
 from pytest_cricket.banks.problems import BadFile, Problem, Problems
 
-_UNCOMPUTED = re.compile(rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
-_LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
-_DIGITS = re.compile(r"(0+)(?:\.(0+))?(?![0.#?/E])")
+_FORMULA = rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>%b</v>)?</c>'
 
 
 def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iterator[DictWithLine]:
@@ -37,7 +35,7 @@ def workbook_rows(path: Path, known: frozenset[str], problems: Problems) -> Iter
             if others and any(best):
                 message = "only the sheet {} is read, and not {}. Give each a file of its own."
                 problems.warn(Problem("", message, sheet.title, [other.title for other in others]))
-            below = islice(_cells(sheet), headers[sheet].line, None)
+            below = islice(_cells(sheet, problems), headers[sheet].line, None)
             filled = (row for row in below if any(row[1]))
             yield from named_rows(headers[sheet], filled, problems, "Give the column a name, or clear it.")
     except (Problem, BadFile, FileNotFoundError, PermissionError):
@@ -51,6 +49,9 @@ def _scan_archive(path: Path, problems: Problems) -> bool:
     merges = False
     with zipfile.ZipFile(path) as archive:
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        # XlsxWriter, and so pandas, saves 0 as each formula's result, and asks for them all to be computed on opening.
+        is_stale = any(b'fullCalcOnLoad="1"' in archive.read(n) for n in archive.namelist() if n == "xl/workbook.xml")
+        uncomputed = re.compile(_FORMULA % (b"0?" * is_stale))
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/") or not name.endswith(".xml"):
                 continue
@@ -60,14 +61,14 @@ def _scan_archive(path: Path, problems: Problems) -> bool:
                     *rows, rest = (rest + chunk).split(b"row>")  # Some writers put a prefix before each tag.
                     count += sum(b"v>" in row or b"is>" in row for row in rows)
                     limits.check_rows(count - 1)
-                    if b"<f" in chunk and (cell := _UNCOMPUTED.search(b"".join(rows))):
-                        message = "a formula, as in {}, has no result and reads as empty. Save it from a spreadsheet."
-                        problems.warn(Problem("", message, cell[1].decode()))
+                    if b"<f" in chunk and (cell := uncomputed.search(b"".join(rows))):
+                        message = "a formula, as in {}, has no result saved. Open and save the file in a spreadsheet."
+                        problems.warn(Problem("", message, cell[1].decode()), may_explain_errors=True)
                 merges = merges or b"mergeCell " in rest
     return merges
 
 
-def _cells(sheet: Any) -> Iterator[Cells]:
+def _cells(sheet: Any, problems: Problems | None = None) -> Iterator[Cells]:
     if hasattr(sheet, "reset_dimensions"):
         sheet.reset_dimensions()  # Some writers state a wrong size.
     # A cell that is merged down holds for each of its rows.
@@ -80,33 +81,21 @@ def _cells(sheet: Any) -> Iterator[Cells]:
     }
     width = 0
     for line, row in enumerate(sheet.iter_rows(min_row=1, min_col=1), 1):
-        cells = [_shown(tops.get((line, column), cell)) for column, cell in enumerate(row, 1)]
+        cells = [_shown(tops.get((line, column), cell), problems) for column, cell in enumerate(row, 1)]
         width = max(width, len(cells))
         yield line, cells + [""] * (width - len(cells))
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: Any, problems: Problems | None) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
         return (value or "").replace("_x000D_", "\r").replace("\r\n", "\n").replace("\r", "\n")
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | float):
-        return _figure(value, _LITERAL.sub("", cell.number_format or "").partition(";")[0])
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ", "seconds").removesuffix(":00").removesuffix(" 00:00")
-    if isinstance(value, datetime.time):
-        return f"{value.hour}:{value:%M:%S}".removesuffix(":00")
-    return str(value)
-
-
-def _figure(value: float, form: str) -> str:
-    """A cell typed as 15% holds 0.15, and one shown as 007 holds 7."""
-    percent = "%" * ("%" in form)
-    number = (Decimal(f"{value:.15g}" if isinstance(value, float) else value) * (100 if percent else 1)).normalize()
-    if digits := _DIGITS.search(form):
-        if number != number.to_integral_value() and "." not in form[: digits.start()]:
-            number = number.quantize(Decimal(10) ** -len(digits[2] or ""), ROUND_HALF_UP)
-        elif digits[0] == form and not digits[2]:
-            return f"{number:f}".zfill(len(form))
-    return f"{number:f}{percent}"
+    form = cell.number_format or ""
+    if (text := (shown_number if isinstance(value, int | float) else shown_time)(value, form)) is None:
+        text = plain_time(value) if isinstance(value, datetime.datetime) else str(value)
+        if problems:
+            message = "the cell format {} is not understood, so {} is read as {}. If that is wrong, type it as text."
+            problems.warn(Problem("", message, form, cell.coordinate, text), cell.row)
+    return text

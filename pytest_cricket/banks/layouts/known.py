@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from pytest_cricket.banks.layouts import promptfoo
+from pytest_cricket.banks.layouts import nested, promptfoo
 from pytest_cricket.banks.layouts.table import FromColumns, Row, Table, move_named_columns
-from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS
+from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, CHECKS, OTHER_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.extra_fields import read_turns
 from pytest_cricket.banks.values import as_text, as_texts, unpacked
@@ -143,6 +143,11 @@ def _any_cell(names: tuple[str, ...], test: Callable[[object], object]) -> Calla
     return lambda table: any(map(test, table.values(*names)))
 
 
+def _lacks_answer(table: Table) -> bool:
+    """Whether nothing in the file can be graded yet. Beside a check, a column of another name is the author's note."""
+    return not any(map(table.columns_for, ("answer", ANSWER_INDEX, "unanswerable", *CHECKS)))
+
+
 def _has_old_replies(table: Table) -> bool:
     """Whether a column of truths holds the expected answers, so that `answer` is what an app once replied."""
     columns, truths = table.columns_for("answer"), list(table.values(*_TRUTH))
@@ -170,6 +175,45 @@ def _warn_of_old_replies(table: Table, problems: Problems) -> None:
 LAYOUTS = (
     Layout("OpenAI evals", _has_instead_of("question", "item"), {}, prepare=lambda table, _: table.flatten("item")),
     Layout("promptfoo", promptfoo.fits, promptfoo.MOVES, prepare=promptfoo.prepare),
+    Layout(
+        "MLflow",
+        lambda table: _lacks_answer(table) and table.has("inputs", "expectations"),
+        {
+            "answer": FromColumns(OTHER_NAMES["answer"]),
+            "must_satisfy": FromColumns(("expected_facts", "guidelines"), nested.criteria),
+            "source": FromColumns(("expected_retrieved_context",), nested.each_one("doc_uri")),
+        },
+        prepare=lambda table, _: table.flatten("expectations"),
+    ),
+    Layout(
+        "LangSmith",
+        lambda table: (
+            _lacks_answer(table)
+            and table.has("inputs")
+            and "MLflow" not in table.layouts
+            and any(map(nested.answer, table.values("outputs")))
+        ),
+        {"answer": FromColumns(("outputs",), nested.answer)},
+    ),
+    Layout("pydantic-evals", _has_instead_of("question", "name", "inputs"), {"id": FromColumns(("name",))}),
+    Layout(
+        "a question in `inputs`",
+        lambda table: not table.columns_for("question") and any(map(nested.question, table.values("inputs"))),
+        nested.INPUTS,
+    ),
+    Layout(
+        "Giskard",
+        _has_instead_of("history", "reference_answer", "reference_context", "conversation_history"),
+        {"history": FromColumns(("conversation_history",), _parsed), "context": FromColumns(("reference_context",))},
+    ),
+    Layout(
+        "Ragas 0.1",
+        lambda table: table.has("contexts") and any(isinstance(unpacked(v), list) for v in table.values("metadata")),
+        {
+            "context": FromColumns(("contexts",), _parsed),
+            "source": FromColumns(("metadata",), nested.each_one("source")),
+        },
+    ),
     Layout(
         "Ragas",
         _has_instead_of("question", "user_input"),
@@ -237,6 +281,16 @@ LAYOUTS = (
         },
     ),
     Layout("chat messages", _has_instead_of("question", "messages"), {"question": FromColumns(("messages",))}),
+    Layout(
+        "other names for columns",
+        lambda table: not table.columns_for("question") and table.matching(OTHER_NAMES["question"]),
+        {"question": FromColumns(OTHER_NAMES["question"])},
+    ),
+    Layout(
+        "other names for columns",
+        lambda table: _lacks_answer(table) and table.matching(OTHER_NAMES["answer"]),
+        {"answer": FromColumns(OTHER_NAMES["answer"])},
+    ),
     Layout(
         "chat messages",
         _any_cell(_QUESTION, _is_chat),

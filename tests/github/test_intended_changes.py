@@ -10,12 +10,13 @@ import pytest
 from pytest_cricket.cli import main as cli
 from pytest_cricket.github.gate import main as gate
 from tests.support.github import zipped
+from tests.support.project import PLUGINS
 from tests.support.shop import SHOP, save
 
 
-def push(github):
+def push(github, *options):
     github.start_job("push")
-    assert gate([]) == 0
+    assert gate(options) == 0
     github.upload(zipped(Path(github.outputs["baseline"]).read_bytes()))
 
 
@@ -35,11 +36,12 @@ def accept(github, comment, name, kind):
 
 
 @pytest.mark.slow
-def test_a_new_price_a_retired_product_an_overruled_verdict_and_a_deleted_break(project, github):
+def test_a_new_price_a_retired_product_an_overruled_verdict_and_a_deleted_break(project, github, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", shlex.join(PLUGINS))
     project.settings('judge = "rules"\ninconclusive = "fail"')
     project.conftest(SHOP.format(scope="session"))
     save(project)
-    push(github)
+    push(github, "--args=--cricket-repeats=1")
 
     rows = {"lamp": {"answer": 25}, "sofa": None}
     pages = {"lamp": "The lamp costs 25 euros.", "sofa": "We no longer sell it."}

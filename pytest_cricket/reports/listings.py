@@ -17,8 +17,6 @@ from pytest_cricket.reports.word_diff import Marked, excerpt, mark_differences
 #: The labels of the two lines whose marked parts were taken out and put in.
 BEFORE, NOW = "before", "now"
 _NOTES = _REPLIES = 3
-#: The label of the line that gives a break's cause, which is cut less than the others.
-WHY = "why"
 #: At the narrow width there is little room, so a case's less telling lines are left out.
 NARROW, _FULL_WIDTH = 50, 4000
 #: Each command takes a pass over the run, so a longer list goes without.
@@ -75,11 +73,12 @@ def finding(case: Case) -> str:
     """Its outcome, and the evidence: `wrong (correct in 5 of 5 trials before, 0 of 12 now)`."""
     trial, change = case.trial, case.change
     was = change.before if change and case.changes.keys() - {LOST, FOUND} else None
-    lost = "source not retrieved" if trial.rank == 0 and trial.measure == "accuracy" else None
-    unconfirmed = "asked too seldom to confirm" if case.standing == "unconfirmed" and not trial.failed else None
-    words = ", ".join(
-        filter(None, [outcome_word(trial), not case.result.cause and lost, case.unsure and "unsure", unconfirmed])
-    )
+    remarks = {
+        "source not retrieved": trial.rank == 0 and trial.measure == "accuracy" and not case.result.cause,
+        "unsure": case.unsure,
+        "asked too seldom to confirm": case.standing == "unconfirmed" and not trial.failed,
+    }
+    words = ", ".join([outcome_word(trial), *filter(remarks.get, remarks)])
     evidence = case.evidence or (was and f"{was} before")
     return f"{words} ({evidence})" if evidence else words
 
@@ -88,7 +87,7 @@ def lines(case: Case, width: int, reply_width: int | None = None) -> list[tuple[
     """What a reviewer needs of a case, as labelled texts of about `width` characters at most."""
     said = (line for line in _lines(case) if width > NARROW or line[0] not in ("reason", "passages"))
     cut, cause = _cut(said, width, reply_width), explain(case.result)
-    return [*cut, (WHY, excerpt([cause.evidence], 4 * width))] if cause and cause.evidence else cut
+    return [*cut, ("why", excerpt([cause.evidence], 4 * width))] if cause and cause.evidence else cut
 
 
 def _in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
@@ -136,13 +135,8 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
         yield label, trial.error or trial.reply or given
     if not (trial.correct or trial.error or case.flaky):
         yield "reason", trial.reason
-    yield (
-        "recheck",
-        next(
-            (each.error for each in case.result.trials if each.recheck and each.error != trial.error and each.error),
-            None,
-        ),
-    )
+    recheck_errors = (each.error for each in case.result.trials if each.recheck and each.error)
+    yield "recheck", None if trial.failed else next(recheck_errors, None)
     if earlier and trial.reply is not None and earlier.tool_calls != trial.tool_calls:
         yield "tools", f"{tool_calls(earlier.tool_calls or ())} before, {tool_calls(trial.tool_calls or ())} now"
     elif "tools" in trial.checks and trial.tool_calls is not None:

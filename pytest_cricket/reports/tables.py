@@ -93,18 +93,16 @@ def breakdown(run: Run, summaries: Sequence[Summary]) -> Table:
 
 def notes(run: Run) -> list[tuple[str, str]]:
     """A label and a sentence for each measurement that is in no table."""
+    found: list[tuple[Summary | Comparison, str, str | None]]
     found = [(summary, *each) for summary in run.summaries for each in wording.observations(summary)]
     compared = wording.headline_comparisons(run)
-    costs = [(each, "Cost", wording.cost_change(each.cost)) for each in compared if each.cost]
-    unpaired = [
+    found += [(each, "Cost", wording.cost_change(each.cost)) for each in compared if each.cost]
+    found += [
         (each, "Left out", f"{len(ids):,} {reason}: {wording.first_names(ids, 20)}")
         for each in compared
         for reason, ids in wording.unpaired(each).items()
     ]
-    said = [
-        (label, text and f"{wording.subject(of)}: " * (len(run.summaries) > 1) + text)
-        for of, label, text in (*found, *costs, *unpaired)
-    ]
+    said = [(label, text and f"{wording.subject(of)}: " * (len(run.summaries) > 1) + text) for of, label, text in found]
     said += [("Models", sentence) for _, _, sentence in wording.disagreements(run)]
     said += [("Calls", wording.calls(run.usage)), ("Latency", wording.latency(run.usage))]
     return [(label, text) for label, text in [*said, ("Run of", wording.date_and_commit(run.provenance))] if text]

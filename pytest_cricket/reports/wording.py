@@ -45,7 +45,7 @@ def calls(usage: Usage, *, in_full: bool = True) -> str:
     if not usage.live + usage.replayed:
         return "none"
     parts = [f"{usage.live:,} live, {usage.replayed:,} replayed"]
-    parts += filter(None, [in_full and tokens(usage)])
+    parts += filter(None, [tokens(usage) if in_full else None])
     costs = [] if not usage.live else ["cost unknown" if usage.spent is None else f"{money(usage.spent)} spent"]
     if in_full and usage.replayed and usage.cost is not None:
         costs.append(f"{money(usage.cost)} {'with the replayed calls' if usage.live else 'when recorded'}")
@@ -100,16 +100,17 @@ def observations(summary: Summary) -> list[tuple[str, str]]:
     """A label and a sentence for each measurement that has no column in the table of scores."""
     found = []
     if trials := summary.trials:
-        shares = f"{percent(trials.always_right)} always right, {percent(trials.ever_right)} ever right"
+        shares = f"{percent(trials.always_right)} always correct, {percent(trials.ever_right)} ever correct"
         asked = f"{plural(trials.questions, 'question')} asked {trials.repeats} times"
         found.append(("Trials", f"{asked}: {shares}, {len(trials.flaky):,} flaky"))
     if parts := answerability(summary):
-        found.append(("Declining", parts))
+        found.append(("Abstaining", parts))
     score = summary.retrieval if summary.measure == "accuracy" else None
     if score and score.not_retrieved + score.wrong_chunk + score.misread:
         chunks = f", {score.wrong_chunk:,} with the right page's wrong passage" if score.wrong_chunk else ""
-        right_raw = f"; {score.right_raw:,} of them right raw" if score.right_raw else ""
-        found.append(("Misses", f"{score.not_retrieved:,} not retrieved{chunks}, {score.misread:,} misread{right_raw}"))
+        right_raw = f"; {score.right_raw:,} of them correct with no context" if score.right_raw else ""
+        misread = f"{score.misread:,} missed with the right page"
+        found.append(("Misses", f"{score.not_retrieved:,} not retrieved{chunks}, {misread}{right_raw}"))
     if cited := summary.citations:
         rates = {"trust score": cited.trust, "verifiable answers": cited.verifiable, "cites": cited.cites}
         rates |= {"exists": cited.exists, "canonical": cited.canonical, "supports": cited.supports}
@@ -132,9 +133,9 @@ def answerability(summary: Summary) -> str | None:
     """Count both invented answers and needless refusals, since an app can avoid one by doing more of the other."""
     parts = []
     if none := summary.by_answerability.get("unanswerable"):
-        parts.append(f"unanswerable: {none.correct:,} of {none.n:,} rightly declined, {none.wrong:,} answered")
+        parts.append(f"unanswerable: {none.correct:,} of {none.n:,} rightly abstained, {none.wrong:,} answered")
     if rest := summary.by_answerability.get("answerable"):
-        parts.append(f"the rest: {rest.correct:,} of {rest.n:,} right, {rest.abstained:,} declined")
+        parts.append(f"the rest: {rest.correct:,} of {rest.n:,} correct, {rest.abstained:,} abstained")
     return "; ".join(parts) or None
 
 
@@ -157,7 +158,7 @@ def headline_comparisons(run: Run) -> list[Comparison]:
 def unpaired(comparison: Comparison) -> dict[str, tuple[str, ...]]:
     """The questions that could not be paired, by reason."""
     reasons = {"added": comparison.added, "removed": comparison.removed, "with a changed answer": comparison.reworded}
-    reasons["errored in the baseline"] = comparison.baseline_errors
+    reasons["with an error in the baseline"] = comparison.baseline_errors
     reasons["not asked in the baseline"] = comparison.not_in_baseline
     return {reason: names for reason, names in reasons.items() if names}
 
@@ -193,7 +194,7 @@ def expected_and_given(result: Result) -> tuple[str, str]:
     sources = " or ".join(result.sources) or result.source or ""
     if retrieval and result.retrieved is not None:
         return sources, ", ".join(result.retrieved) or "nothing"
-    expected = sources if retrieval else "to decline" if result.unanswerable else " or ".join(result.expected)
+    expected = sources if retrieval else "to abstain" if result.unanswerable else " or ".join(result.expected)
     return expected, (result.error if result.outcome is Outcome.ERROR else result.given or result.reply) or ""
 
 
@@ -208,7 +209,7 @@ def near_misses(misses: MissScore) -> str:
     if known := [f"{percent(share, 0)} {name}" for name, share in names.items() if share is not None]:
         parts.append(f"{plural(misses.wrong_names, 'wrong choice')}, {' and '.join(known)} where known")
     if misses.partial_share:
-        parts.append(f"{percent(misses.partial_share, 0)} of judged right answers partial")
+        parts.append(f"{percent(misses.partial_share, 0)} of judged correct answers are partial")
     if misses.split_votes:
         parts.append(f"the judges split on {plural(misses.split_votes, 'case')}")
     return "; ".join(parts)

@@ -118,7 +118,9 @@ def test_a_critical_miss_is_named_first():
 def test_unanswerable_questions_stand_apart():
     judged = run(bot(lambda n, _: n < 4 and {"unanswerable": True, "outcome": Outcome.WRONG if n else Outcome.CORRECT}))
     terminal, markdown, page = summaries(judged)
-    assert all("1 of 4 rightly declined, 3 answered; the rest: 8 of 8 right" in text for text in (terminal, markdown))
+    assert all(
+        "1 of 4 rightly abstained, 3 answered; the rest: 8 of 8 correct" in text for text in (terminal, markdown)
+    )
     assert "25.0% 1 of 4 3 100.0% 8 of 8 0" in page
 
 

@@ -216,7 +216,7 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
     if flaky:
         detail += f"; {plural(flaky, 'flaky one')} missed"
     if comparison.unguarded is not None:
-        detail += f"; it guards {guarded:,} of {plural(len(data.results), 'question')}"
+        detail += f"; it guards {guarded:,} of {len(data.results):,}"
     unknown = data.possible_breaks(comparison)
     if len(broken) <= threshold.limit < len(broken) + len(unknown):
         detail += f"; {len(unknown):,} more missed that the baseline did not ask, or got an error on"

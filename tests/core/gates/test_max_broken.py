@@ -103,7 +103,7 @@ def test_a_confirmed_break_fails_with_its_evidence_and_no_fix_offsets_it():
     found = gate(judged, "max-broken")
     assert (found.status, found.detail, found.questions) == (
         "failed",
-        "1 question broke (1 confirmed); it guards 39 of 40 questions",
+        "1 question broke (1 confirmed); it guards 39 of 40",
         (("quiz", "q0000"),),
     )
     assert gate(pull_request("w+wwwwwwww", max_broken=1), "max-broken").status == "passed"

@@ -8,6 +8,7 @@ A stand-in answers, unless `--model` names a real one: then there is one pull re
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -16,8 +17,8 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 
 import httpx2
@@ -33,10 +34,9 @@ QUESTIONS = {
     for row in yaml.safe_load((EXAMPLE / "banks/support.yaml").read_text())
     if isinstance(row.get("answer"), int) and isinstance(row.get("source"), str) and "history" not in row
 }
-PLUGINS = ("-p", "pytest_cricket.plugin", "-p", "syrupy", "--disable-plugin-autoload", "-p", "no:cacheprovider")
-SLOW_IMPORTS = (
-    *("langgraph.graph", "langchain_core.tracers.run_collector", "openai.resources.chat", "qdrant_client", "httpcore2"),
-    *("genai_prices.data", "syrupy", "pytest_cricket.plugin.startup", "pytest_cricket.judges.rules.judge"),
+PYTEST = (
+    *("--disable-plugin-autoload", "-ppytest_cricket.plugin", "-psyrupy", "-pno:cacheprovider"),
+    *("--assert=plain", "--capture=no", "--cricket"),
 )
 RETURN = 'return "".join(pieces)'
 #: A file, a text in it, and what takes its place.
@@ -167,16 +167,30 @@ class Checkout:
         self._folder, self._server, self._model, self._edits = folder, server, model, edits
 
     def make_baseline(self, ids: list[str], seed: str) -> dict:
-        report = self._run([], ids, seed, "--cricket-repeats=5")
-        (self._folder / "main.json").write_text(json.dumps(report))
-        return report
+        """It runs in this process, so that every fork finds the libraries loaded and warm."""
+        self._prepare([], seed)
+        self._pytest(ids, "--cricket-repeats=5")
+        for name in ("bot", "search", "conftest"):
+            del sys.modules[name]
+        gc.freeze()
+        return json.loads((self._folder / "bot/run.json").rename(self._folder / "main.json").read_text())
 
-    def pull_request(self, changes: list[Change], ids: list[str], seed: str) -> list[dict]:
+    def pull_request(self, changes: list[Change], ids: list[str], seed: str, *, confirm: bool = True) -> list[dict]:
         """The results that were given a cause."""
-        report = self._run(changes, ids, seed, "--cricket-baseline=../main.json", "--cricket-max-broken=0")
+        self._prepare(changes, seed)
+        sys.stdout.flush()
+        if not (child := os.fork()):
+            os._exit(self._pytest(ids, "--cricket-baseline=../main.json", *["--cricket-max-broken=0"] * confirm))
+        os.waitpid(child, 0)
+        report = json.loads((self._folder / "bot/run.json").read_text())
         return [result for result in report["results"] if result.get("cause")]
 
-    def _run(self, changes: list[Change], ids: list[str], seed: str, *options: str) -> dict:
+    def _pytest(self, ids: list[str], *options: str) -> int:
+        chosen = "-k", " or ".join(f"[{each}-app" for each in ids)
+        with chdir(self._folder / "bot"), open("output.txt", "w") as output, redirect_stdout(output):
+            return pytest.main([*PYTEST, "--cricket-judge=rules", "--cricket-json=run.json", *chosen, *options])
+
+    def _prepare(self, changes: list[Change], seed: str) -> None:
         bot = self._folder / "bot"
         shutil.rmtree(bot, ignore_errors=True)
         shutil.copytree(EXAMPLE, bot, ignore=shutil.ignore_patterns("cassettes", "__pycache__"))
@@ -187,17 +201,6 @@ class Checkout:
             (bot / file).write_text(text.replace(old, new, 1))
         self._model.seed, self._model.provider = seed, [each for change in changes for each in change.provider]
         self._server.seen.clear()
-        sys.stdout.flush()
-        if not (child := os.fork()):
-            os.chdir(bot)
-            with open("output.txt", "w", buffering=1) as sys.stdout:
-                chosen = "--cricket-json=run.json", "-k", " or ".join(f"[{each}-app" for each in ids)
-                os._exit(
-                    pytest.main([*PLUGINS, "--cricket", "--cricket-judge=rules", "--capture=no", *chosen, *options])
-                )
-        os.waitpid(child, 0)
-        assert (bot / "run.json").exists(), (bot / "output.txt").read_text()
-        return json.loads((bot / "run.json").read_text())
 
 
 def heading(result: dict) -> str:
@@ -212,8 +215,8 @@ def simulate(checkout: Checkout, count: int, seed: int, verbose: bool) -> None:
     ids = [each["id"] for each in baseline if sum(t["outcome"] == "correct" for t in each["trials"]) >= 4]
     while done.total() < count:
         drawn += 1
-        # One pull request in ten asks more questions than get experiments of their own.
-        asked = rng.sample(ids, 5 if rng.random() < 0.1 else 1)
+        # One pull request in twenty asks more questions than get experiments of their own.
+        asked = rng.sample(ids, 5 if rng.random() < 0.05 else 1)
         by_cause = faults(QUESTIONS[asked[0]])
         cause = min(by_cause, key=lambda each: done[each])
         second = rng.choice(harmless(QUESTIONS[asked[0]])) if rng.random() < 0.75 else None
@@ -243,24 +246,25 @@ SHORT: list[Edit] = [
         "Be brief.",
     ),
     ("bot.py", "{state['question']}\"}", "{state['question']} Reply with the number only.\"}"),
-    ("bot.py", '"temperature": 0, "max_tokens": 80', '"temperature": 0.3, "max_tokens": 5'),
+    ("bot.py", '"temperature": 0, "max_tokens": 80', '"temperature": 0.3, "max_tokens": 4'),
     ("pyproject.toml", "concurrency = 8", "concurrency = 1"),
 ]
 
 
 def try_each_cause(checkout: Checkout) -> None:
-    baseline = checkout.make_baseline(["deposit", "lost-key"], "")["results"]
+    baseline = checkout.make_baseline(["accident", "lost-key"], "")["results"]
     print({each["id"]: [trial["reply"] for trial in each["trials"]] for each in baseline})
-    deposit, key = faults(QUESTIONS["deposit"]), faults(QUESTIONS["lost-key"])
+    accident, key = faults(QUESTIONS["accident"]), faults(QUESTIONS["lost-key"])
     bad_prompt = edit("a bad instruction", "bot.py", "with the number only", "yes or no")
     for cause, question, changes in (
-        ("document", "lost-key", [key["document"][0]]),
         ("app", "lost-key", [key["app"][1]]),
         ("prompt", "lost-key", [bad_prompt, edit("fewer passages", "bot.py", "PASSAGES = 2", "PASSAGES = 1")]),
-        ("retrieval", "deposit", [deposit["retrieval"][5]]),
         ("provider", "lost-key", [key["provider"][0], edit("a reworded prompt", "bot.py", "Be brief", "Be short")]),
+        ("document", "accident", [accident["document"][0]]),
+        ("retrieval", "accident", [accident["retrieval"][3]]),
     ):
-        broken = checkout.pull_request(changes, [question], "")
+        # Only an experiment needs the break to be confirmed, which takes a dozen more replies.
+        broken = checkout.pull_request(changes, [question], "", confirm=cause in ("prompt", "provider"))
         found = [f"{heading(each)}: {each['reply']!r}: {each['cause_evidence']}" for each in broken]
         print(f"{cause}: {' + '.join(each.name for each in changes)}: {' '.join(found) or 'nothing broke'}")
 
@@ -275,12 +279,11 @@ def main() -> None:
     arguments = parser.parse_args()
     if bool(arguments.model) != bool(arguments.weaker_model):
         parser.error("give --model and --weaker-model together")
-    # Import once what each fork would otherwise spend seconds on.
-    for name in SLOW_IMPORTS:
-        import_module(name)
     model = RealModel(arguments.model, arguments.weaker_model) if arguments.model else StandIn()
     with tempfile.TemporaryDirectory() as folder, FakeProvider(model) as server:
-        os.environ["SUPPORT_LLM"] = f"{server.url}/v1"
+        # The server speaks plain HTTP, and each new client would spend longer loading certificates than on its calls.
+        os.environ |= {"SUPPORT_LLM": f"{server.url}/v1", "SSL_CERT_DIR": folder}
+        os.environ.pop("SSL_CERT_FILE", None)
         if arguments.model:
             try_each_cause(Checkout(Path(folder), server, model, SHORT))
         else:

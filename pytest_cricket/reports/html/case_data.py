@@ -127,7 +127,7 @@ def _passages(case: Case) -> list[list[object]]:
     """A row for each passage: its rank, its id, and the colour and text of each badge on it."""
     trial = case.trial
     unmoved = [passages.Move(id, rank, rank) for rank, id in enumerate(passages.ids(trial) or (), 1)]
-    sources = {*trial.sources, trial.source}
+    sources = set(filter(None, (*trial.sources, trial.source)))
     rows: list[list[object]] = []
     for move in passages.moves(case.earlier, trial) or unmoved:
         remarks = {

@@ -14,6 +14,8 @@ from pytest_cricket.reports.wording import log_safe
 MAX_BYTES = 60_000
 #: The words before the first fold. Of 200 in all, the rest is left for the link that the GitHub step adds.
 _OPEN_WORDS = 190
+#: Tried in turn until they fit: how many cases of the first group, of each later one, and the length of their texts.
+_SHRINKING = ((3, 3, 160), (1, 1, 160), (1, 0, 160), (1, 0, 80), (1, 0, 50), (1, 0, 30), (0, 0, 30))
 _ACCEPTING = "**To accept** (add `--run REPORT.json` unless you ran it locally):"
 _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
@@ -59,23 +61,17 @@ def prose(text: str) -> str:
 
 def _opening(run: Run, told: Outline, rows: int) -> list[str]:
     """The outline, with as much of the broken questions as fits before the folds."""
-    verdict = [f"## {_MARKS[run.status]} pytest-cricket: {run.status}", f"**{_sentence(told.verdict)}.**"]
+    reason = prose(told.verdict[:1].upper() + told.verdict[1:])
+    verdict = [f"## {_MARKS[run.status]} pytest-cricket: {run.status}", f"**{reason}.**"]
     verdict += [f"> {_MARKS['inconclusive']} {prose(caveat.fact)}" for caveat in told.caveats[:rows]]
     verdict += _gates(told.gates[: rows * 3])
-    errors = [
-        f"**{plural(count, 'error')}:** {code(cause)}. {code(_error_summary(example.reason or ''), 200)}"
-        for cause, count, example in wording.error_groups(run)[:3]
-    ]
     causes = [f"**Why:** {' '.join(map(prose, told.causes[:rows]))}"] if told.causes else []
-    for first, later, length in ((3, 3, 160), (1, 1, 160), (1, 0, 160), (1, 0, 80), (1, 0, 50), (1, 0, 30), (0, 0, 30)):
-        groups = (
-            block
-            for group in told.groups[:rows]
-            for block in _group(
-                run, group, first if group is told.groups[0] else later, None if told.in_full else length
-            )
-        )
-        blocks = [*verdict, *causes, *groups, *errors]
+    for first, later, length in _SHRINKING:
+        blocks = [*verdict, *causes]
+        for position, group in enumerate(told.groups[:rows]):
+            most = later if position else first
+            blocks += [f"### {group.heading}", *_group(run, group, most, None if told.in_full else length)]
+        blocks += _errors(run)[:3]
         if told.in_full:
             return blocks
         if _words(blocks) <= _OPEN_WORDS:
@@ -89,20 +85,18 @@ def _words(blocks: Iterable[str]) -> int:
     return sum(len(block.split()) for block in blocks)
 
 
-def _sentence(text: str) -> str:
-    return prose(text[:1].upper() + text[1:])
-
-
 def _group(run: Run, group: Group, most: int, length: int | None) -> Iterator[str]:
-    yield f"### {group.heading}" + (f" ({prose(group.whose)})" if group.whose else "")
+    if group.whose:
+        yield f"For {prose(group.whose)}:"
     for item in listings.items(run, group, most, length):
-        yield _list([f"**{prose(item.id)}**: {prose(item.finding)}", *_labelled(item.lines)])
+        said = (f"{label.capitalize()}: {_tagged(parts, _TAGS.get(label))}" for label, parts in item.lines)
+        yield _list([f"**{prose(item.id)}**: {prose(item.finding)}", *said])
     if rest := listings.ids(group)[most:]:
-        yield f"{'Also' if most else 'See'} {prose(wording.first_names(rest))}, below."
+        yield f"{'Also' if most else 'See below for'} {prose(wording.first_names(rest))}."
     if group.advice:
         yield f"**To do:** {prose(group.advice)}"
-    if commands := _commands(listings.commands(run, group, most, pin=True)):
-        yield _list([_ACCEPTING, *commands])
+    if commands := listings.commands(run, group, most, pin=True):
+        yield _list([_ACCEPTING, *(f"{when}: {code(command, 10_000)}" for when, command in commands)])
 
 
 def _list(lines: Iterable[str]) -> str:
@@ -110,25 +104,13 @@ def _list(lines: Iterable[str]) -> str:
     return "\n- ".join(lines).replace("\\|", "|")
 
 
-def _commands(commands: Iterable[tuple[str, str]]) -> list[str]:
-    return [f"{when}: {code(command, 10_000)}" for when, command in commands]
-
-
-def _labelled(lines: Iterable[tuple[str, Marked]]) -> list[str]:
-    return [f"{label.capitalize()}: {_tagged(parts, _TAGS.get(label))}" for label, parts in lines]
-
-
 def _folds(run: Run, told: Outline, rows: int) -> Iterator[str]:
     """Most important first, so that the last ones can be dropped to fit."""
     if not told.in_full:
         listed = [group for group in (*told.groups, *told.others) if group.title != MISSED_RAW]
-        yield from (_listing(run, group, rows) for group in listed[:rows])
-    if groups := wording.error_groups(run):
-        cells = [
-            [f"{count:,}", code(cause), code(example.id), code(_error_summary(example.reason or ""), 300)]
-            for cause, count, example in groups[:rows]
-        ]
-        yield _fold("Errors", [_table(["Cases", "Error", "For example", "Detail"], cells, len(groups))])
+        yield from (_fold(group.heading, _group(run, group, rows, 160)) for group in listed[:rows])
+    if errors := _errors(run)[3 : 3 + rows]:
+        yield _fold("Other errors", errors)
     if advised := [f"- **Note:** {prose(str(caveat))}" for caveat in told.caveats if caveat.advice]:
         yield _fold("What this run does not show", ["\n".join(advised)])
     if not told.in_full:
@@ -153,21 +135,14 @@ def _details(run: Run, told: Outline, rows: int) -> Iterator[str]:
     yield "\n".join(f"- **{label}**: {prose(text)}" for label, text in notes[:rows])
 
 
-def _error_summary(detail: str) -> str:
-    """A traceback says what happened in its last line."""
-    return detail.strip().splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
-
-
-def _listing(run: Run, group: Group, rows: int) -> str:
-    cells = [
-        [
-            code(item.id, 80),
-            "<br>".join([f"**{prose(item.finding)}**", *_labelled(item.lines), *_commands(item.commands.items())]),
-        ]
-        for item in listings.items(run, group, rows, 160, pin=True)
-    ]
-    whose = [f"For {prose(group.whose)}:"] if group.whose else []
-    return _fold(group.heading, [*whose, _table(["Question", "What happened"], cells, group.size)])
+def _errors(run: Run) -> list[str]:
+    said = []
+    for cause, count, example in wording.error_groups(run):
+        detail = (example.reason or "").strip()
+        # A traceback says what happened in its last line.
+        detail = detail.splitlines()[-1] if "Traceback (most recent call last)" in detail else detail
+        said.append(f"**{plural(count, 'error')}:** {code(cause)}. In {code(example.id)}: {code(detail, 300)}")
+    return said
 
 
 def _tagged(parts: Marked, tag: str | None) -> str:
@@ -176,16 +151,13 @@ def _tagged(parts: Marked, tag: str | None) -> str:
 
 
 def _figures(table: tables.Table, rows: int, labels: int) -> Iterator[str]:
+    """Columns after the first `labels` hold figures, and are aligned right."""
     if table:
         heading, *cells = ([prose(cell) for cell in row] for row in table[: rows * 3 + 1])
-        yield _table(heading, cells, len(table) - 1, labels)
-
-
-def _table(heading: list[str], cells: list[list[str]], total: int, labels: int | None = None) -> str:
-    """Columns after the first `labels` hold figures, and are aligned right."""
-    rule = ["---" if labels is None or column < labels else "--:" for column in range(len(heading))]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *cells])
-    return table + (f"\n\n... and {total - len(cells):,} more." if total > len(cells) else "")
+        rule = ["---" if column < labels else "--:" for column in range(len(heading))]
+        yield "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *cells])
+        if rest := len(table) - 1 - len(cells):
+            yield f"... and {rest:,} more."
 
 
 def _fold(title: str, blocks: Iterable[str]) -> str:

@@ -138,7 +138,7 @@ def assert_inert_as_markdown(text):
         assert token.type not in ("link_open", "image", "em_open", "s_open", "fence", "code_block", "ordered_list_open")
         if token.type.startswith("html"):
             assert re.fullmatch(
-                r"<br>|</?(del|ins)>|<details><summary>[\w ,:.']+</summary>|</details>", token.content.strip()
+                r"</?(del|ins)>|<details><summary>[\w ,:.']+</summary>|</details>", token.content.strip()
             )
         if token.type == "text":
             assert not re.search(r"[@#`|\\&>\[*]|://|www\.|:\w+:|[a-z]\.[a-z]", token.content), token.content
@@ -189,4 +189,4 @@ def test_markdown_fits_a_comment_at_any_size(models, questions):
     assert len(text.encode()) < 65_536
     assert text.startswith("## \u274c pytest-cricket: failed")
     assert text.count("<details") == text.count("</details>")
-    assert re.search(r"\.\.\. and [\d,]+ more", text)
+    assert re.search(r" and [\d,]+ more", text)

@@ -149,7 +149,7 @@ class _Failure:
         unanswerable = sum(case.result.unanswerable and case.trial.scores.get(checks.NAME) != 0 for case in wrong)
         declined = sum(INVENTED in case.changes and not case.result.unanswerable for case in wrong)
         parts = [f"{plural(unanswerable, 'unanswerable question')} got an answer"] if unanswerable else []
-        parts += [f"{plural(declined, 'question')} declined in the baseline got a wrong one"] if declined else []
+        parts += [f"{plural(declined, 'question')} that it abstained on before got a wrong one"] if declined else []
         return f"Answers are invented{self._for}: {', and '.join(parts)}." if parts else None
 
     def _growth(self, cost: CostChange) -> str | None:

@@ -58,7 +58,7 @@ RETRIEVING = provenance(models=(ModelInfo(name="retriever", provider="retriever"
 @pytest.mark.parametrize(
     ("unfair", "reason"),
     [
-        (weekly_run("m", "cc", narrowed="-k toss"), "narrowed (-k toss)"),
+        (weekly_run("m", "cc", narrowed="-k toss"), "only some questions (-k toss)"),
         (weekly_run("m", "cc", narrowed="shard 1/4", made={"shard": (1, 4)}), "pytest-cricket merge"),
         (weekly_run("m", "cc", made={"date": "Monday"}), "'Monday' is not a date"),
         (run(results("cc", context="raw")), "only a raw pass"),

@@ -33,7 +33,7 @@ def test_an_invented_answer():
     )
     assert named(judged).startswith(
         "Answers are invented: 1 unanswerable question got an answer, "
-        "and 1 question declined in the baseline got a wrong one."
+        "and 1 question that it abstained on before got a wrong one."
     )
 
 

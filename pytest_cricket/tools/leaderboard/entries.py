@@ -102,7 +102,7 @@ def entries_of(run: Run) -> list[Entry]:
     if run.provenance.shard not in (None, (1, 1)):
         raise UsageError("It is one shard of a run. Join the shards with `pytest-cricket merge` and add the result.")
     if narrowed := run.narrowed or (run.skipped and "skipped tests"):
-        raise UsageError(f"it was narrowed ({narrowed}). Add a run of the whole bank, or of a --cricket-sample.")
+        raise UsageError(f"it ran only some questions ({narrowed}). Add a run of the whole bank, or of a sample.")
     models = {result.model: ModelInfo(name=result.model, provider="") for result in run.results}
     models |= {model.name: model for model in run.provenance.models}
     if not models or run.measure == "recall":

@@ -12,6 +12,8 @@ demo: .venv/.run
 	$(BIN)/pytest banks/quickstart.jsonl --cricket-model=smollm2 --cricket-judge=rules --cricket-record=none \
 		--cricket-min-accuracy=0.5 --cricket-min-delta=0.3 \
 		--junitxml=out/junit.xml --cricket-json=out/run.json --cricket-html=out/report.html
+	rm -rf out/demo
+	$(BIN)/pytest-cricket demo out/demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --dist=worksteal -m 'not slow'

@@ -14,7 +14,8 @@ from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.text import printable, suggestion
 
 COMMANDS = {
-    "init": "set up a project with settings, a starter bank and a workflow",
+    "demo": "make a small app, break it with a one-line change, and see the break caught",
+    "init": "set up a project with settings and a workflow, for your app or a starter bank",
     "draft": "draft a bank from documents or from a table",
     "generate": "make a question bank from Cricsheet scorecards",
     "validate": "check banks and describe them",

@@ -77,6 +77,7 @@ def test_the_wheel_holds_its_types_licence_credit_and_banks(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {Path(name).name for name in archive.namelist()}
     assert {"py.typed", "LICENSE", "NOTICE", "t20i.jsonl", "ipl.jsonl", "renew.yml", "run.schema.json"} <= names
+    assert {"app.py.txt", "hotel.csv", "endpoint.toml"} <= names
 
 
 def test_a_git_url_installs_a_working_quickstart(tmp_path):

@@ -6,8 +6,7 @@ from pathlib import Path
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import plural, printable
-from pytest_cricket.replay.conflicts import resolve_conflicts
-from pytest_cricket.replay.pruning import unused_files, why_incomplete
+from pytest_cricket.replay.pruning import resolve_conflicts, unused_files, why_incomplete
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.settings.loading import load_settings
 

@@ -1,4 +1,4 @@
-"""The scoreboard across processes: a worker's end of a channel, and the controller's.
+"""The scoreboard across processes: a worker's end of an execnet channel, and the controller's.
 
 Each message is one string of ASCII JSON, since xdist's transport cannot carry a lone surrogate.
 """
@@ -9,7 +9,7 @@ import json
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 
@@ -22,16 +22,10 @@ from pytest_cricket.replay.calls.ledger import Route
 from pytest_cricket.replay.pacing import CallLimits, Release, Spent, Stop, release_unwanted, wait_for
 
 
-class Channel(Protocol):
-    def send(self, message: str, /) -> None: ...
-
-    def setcallback(self, callback: Callable[[str], None], endmarker: str) -> None: ...
-
-
 class _ChannelEnd:
     """Each message names a method `_on_NAME` at the other end, and carries its arguments."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Any) -> None:
         self._channel = channel
         channel.setcallback(self._receive, endmarker='["closed"]')
 
@@ -48,9 +42,9 @@ class _ChannelEnd:
 
 
 class RemoteBoard(_ChannelEnd):
-    """A worker's end."""
+    """A worker's end. It passes on to the scoreboard what a process that runs tests would ask of it."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Any) -> None:
         self.share: Sequence[int] | None = ()
         self.follow_ups: dict[Key, FollowUp] = {}
         self.stopped: Stop | None = None
@@ -61,14 +55,14 @@ class RemoteBoard(_ChannelEnd):
         self._lock = threading.Lock()
         super().__init__(channel)
 
-    def enter(self, call_limits: CallLimits, estimate: float = 0) -> Release:
+    def enter(self, limits: CallLimits, estimate: float = 0) -> Release:
         def ask(answer: Callable[[Release | Stop], None]) -> None:
             with self._lock:
                 if self._refusal:
                     return answer(self._refusal)
                 ticket = next(self._tickets)
                 self._waiting[ticket] = answer
-            self.send("enter", ticket, call_limits, estimate)
+            self.send("enter", ticket, limits, estimate)
 
         return wait_for(ask)
 
@@ -123,10 +117,14 @@ class RemoteBoard(_ChannelEnd):
             answer(reason)
 
 
+#: The scoreboard, as a process that runs tests sees it.
+Board = Scoreboard | RemoteBoard
+
+
 class WorkerLink(_ChannelEnd):
     """The controller's end, for one worker."""
 
-    def __init__(self, channel: Channel, board: Scoreboard) -> None:
+    def __init__(self, channel: Any, board: Scoreboard) -> None:
         self._board = board
         self._problem: str | None = None
         self._plan: str | None = None
@@ -143,8 +141,8 @@ class WorkerLink(_ChannelEnd):
             self._board.submit(msgspec.convert(json.loads(plan), Plan))
         self.send("follow_ups", list(self._board.follow_ups.values()))
 
-    def _on_enter(self, ticket: int, call_limits: object, estimate: float) -> None:
-        self._board.pacer.request(msgspec.convert(call_limits, CallLimits), estimate, partial(self._answer, ticket))
+    def _on_enter(self, ticket: int, limits: object, estimate: float) -> None:
+        self._board.pacer.request(msgspec.convert(limits, CallLimits), estimate, partial(self._answer, ticket))
 
     def _answer(self, ticket: int, given: Release | Stop) -> None:
         if isinstance(given, UsageError | RunStopped):

@@ -11,10 +11,10 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.engine.answering import Answered, Steps, answering, finish, take
 from pytest_cricket.engine.bank_edits import answer_former, grade_as_before, next_former_trials
 from pytest_cricket.engine.cases import Case, CaseId
+from pytest_cricket.engine.channel import Board
 from pytest_cricket.engine.fixtures import Fixtures
 from pytest_cricket.engine.follow_ups import FollowUp, next_trials, regrade_baseline
 from pytest_cricket.engine.resources import Resources
-from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.engine.selection import reported_id
 from pytest_cricket.replay.usercode import settle
 

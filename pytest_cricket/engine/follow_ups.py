@@ -1,6 +1,6 @@
 """What a baseline adds to a case: its old replies are graded by today's judge, and a new miss is asked again."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -74,23 +74,16 @@ def regrade_baseline(
     case: Case, answered: Answered, follow_up: FollowUp, fixtures: Fixtures, resources: Resources
 ) -> Steps[Answered]:
     """Add to a result what this run's judge says of the baseline's replies."""
-    ledger = ledger_of(case)
-    result = yield from under(ledger, _with_regraded(case, answered.result, follow_up.replies, fixtures, resources))
+    result, ledger, outcomes = answered.result, ledger_of(case), {}
+    try:
+        for reply in follow_up.replies:
+            if reply == result.reply and result.judged and not result.error:
+                outcomes[digest(reply)] = result.outcome
+            else:
+                graded = yield from under(ledger, grading(case, Reply(reply), fixtures, resources))
+                outcomes[digest(reply)] = graded["outcome"] or Outcome.CORRECT
+        result = replace(result, regraded=outcomes)
+    except CaseError as error:  # Leaving the case out of the comparison could hide a break.
+        reason = f"The baseline had another judge, and its reply could not be graded again. {error.detail}"
+        result = result if result.error else replace(result, outcome=Outcome.ERROR, error=error.cause, reason=reason)
     return structs.replace(answered, result=replace(result, calls=(*result.calls, *ledger.calls)))
-
-
-def _with_regraded(
-    case: Case, result: Result, replies: Iterable[str], fixtures: Fixtures, resources: Resources
-) -> Steps[Result]:
-    outcomes = {}
-    for reply in replies:
-        if reply == result.reply and result.judged and not result.error:
-            outcomes[digest(reply)] = result.outcome
-            continue
-        try:
-            graded = yield from grading(case, Reply(reply), fixtures, resources)
-        except CaseError as error:  # Leaving the case out of the comparison could hide a break.
-            reason = f"The baseline had another judge, and its reply could not be graded again. {error.detail}"
-            return result if result.error else replace(result, outcome=Outcome.ERROR, error=error.cause, reason=reason)
-        outcomes[digest(reply)] = graded["outcome"] or Outcome.CORRECT
-    return replace(result, regraded=outcomes)

@@ -53,7 +53,7 @@ class Resources:
         self.recorder = recorder
         self.cassettes = recorder.cassettes
         self.user_code = UserCode(recorder, pacer, run_limits(settings))
-        self.catalog = Catalog(settings, self.cassettes, pacer, self.user_code, recorder.is_live, workers)
+        self.catalog = Catalog(settings, self.cassettes, pacer, self.user_code, recorder.servers.is_live, workers)
         self._files: dict[str, tuple[Passage]] = {}
 
     @cached_property

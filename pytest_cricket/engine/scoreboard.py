@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
-from typing import Protocol
 
 from pytest_cricket.banks.locating import banks_under
 from pytest_cricket.core.assess import assess
@@ -29,7 +28,7 @@ from pytest_cricket.engine.selection import sample_of
 from pytest_cricket.engine.subjects import NO_MODEL
 from pytest_cricket.files import check_writable
 from pytest_cricket.replay.calls.ledger import Route
-from pytest_cricket.replay.pacing import CallLimits, Pacer, Pacing, Release, Stop
+from pytest_cricket.replay.pacing import CallLimits, Pacer, Release, Stop
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.reports.last_run import current_commit
 from pytest_cricket.settings.accepted_file import read_entries
@@ -38,32 +37,8 @@ from pytest_cricket.settings.schema import Settings
 ENDED = RunStopped("the run has ended")
 
 
-class Board(Pacing, Protocol):
-    """The scoreboard, as a process that runs tests sees it."""
-
-    #: Which of the session's tests this process will run, in order; None for all of them.
-    share: Sequence[int] | None
-    #: Known once the plan is accepted.
-    follow_ups: dict[Key, FollowUp]
-
-    @property
-    def stopped(self) -> Stop | None: ...
-
-    def submit(self, plan: Plan) -> None: ...
-
-    def refuse(self, problem: str) -> None:
-        """End the run before it starts."""
-
-    def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None: ...
-
-    def skip(self, result: Result) -> None:
-        """The user's own test skipped this case."""
-
-    def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
-        """This process has run its last test, and starts no further call."""
-
-
 class Scoreboard:
+    #: Which of the session's tests this process will run, in order; None for all of them.
     share: Sequence[int] | None = None
 
     def __init__(self, settings: Settings, now: datetime, scrub: Callable[[str], str]) -> None:
@@ -71,6 +46,7 @@ class Scoreboard:
         self.now = now
         self.pacer = Pacer(run_limits(settings))
         self.plan: Plan | None = None
+        #: Known once the plan is accepted.
         self.follow_ups: dict[Key, FollowUp] = {}
         #: By case and trial, so that one which is run twice counts once.
         self.results: dict[CaseId, Result] = {}
@@ -91,8 +67,8 @@ class Scoreboard:
     def stopped(self) -> Stop | None:
         return None if self.pacer.stopped is ENDED else self.pacer.stopped
 
-    def enter(self, call_limits: CallLimits, estimate: float = 0) -> Release:
-        return self.pacer.enter(call_limits, estimate)
+    def enter(self, limits: CallLimits, estimate: float = 0) -> Release:
+        return self.pacer.enter(limits, estimate)
 
     def stop(self, reason: Stop) -> None:
         said = self._scrub(str(reason))
@@ -105,15 +81,15 @@ class Scoreboard:
         if self._baseline:
             follow_ups = plan_follow_ups(run, [each.case for each in plan.cases], self._baseline)
             self.follow_ups = {each.key: each for each in follow_ups}
-            other_banks = {path.stem for path in banks_under(self.settings.root / "banks")} - {
-                b.name for b in plan.banks
-            }
+            in_project = {path.stem for path in banks_under(self.settings.root / "banks")}
+            other_banks = in_project - {bank.name for bank in plan.banks}
             cases = [each.case for each in (*plan.cases, *plan.outside_sample)]
             plan_edits(self.follow_ups, run, cases, self._baseline, other_banks)
             plan.forecast += _forecast(list(self.follow_ups.values())) if plan.forecast else []
         self.plan = plan
 
     def refuse(self, problem: str) -> None:
+        """End the run before it starts."""
         raise UsageError(problem)
 
     def record(self, results: Sequence[Result], texts: Mapping[str, str]) -> None:
@@ -123,9 +99,11 @@ class Scoreboard:
         self._texts |= texts
 
     def skip(self, result: Result) -> None:
+        """The user's own test skipped this case."""
         self._skipped[result.key, result.trial, False] = result
 
     def leave(self, setup_cassettes: Iterable[str], routes: Mapping[str, Route]) -> None:
+        """This process has run its last test, and starts no further call."""
         self.setup_cassettes.update(setup_cassettes)
         self.routes |= routes
         self.pacer.stop(ENDED)

@@ -1,4 +1,4 @@
-"""The questions of a bank that a run asks."""
+"""The questions of a bank that a run asks: all, or a stratified sample whose rotations cover it with no overlap."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +14,10 @@ from pytest_cricket.core.records.redaction import alias
 from pytest_cricket.core.records.result import Ref
 from pytest_cricket.core.records.run import Sample
 from pytest_cricket.core.records.stored_question import planned_fields, result_fields
-from pytest_cricket.core.sampling import sample, week_rotation
+from pytest_cricket.core.text import digest
 from pytest_cricket.settings.schema import Settings
+
+_FIRST_MONDAY = date(1969, 12, 29)
 
 
 def reported_id(question_id: str, settings: Settings) -> str:
@@ -36,7 +38,7 @@ class Selection:
 
     bank: Bank
     questions: Sequence[Question]
-    #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate texts.
+    #: The critical questions that the sample did not draw. They are asked too, for the `critical` gate alone.
     outside_sample: Sequence[Question] = ()
     _planned: dict[str, dict[str, Any]] = field(default_factory=dict)
     _stored: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -89,3 +91,32 @@ class Selections:
             if question.id not in drawn_ids
             if question.critical or (bank.name, reported_id(question.id, self._settings)) in self._critical_in_baseline
         ]
+
+
+def sample(questions: Sequence[Question], size: int, rotation: int, seed: int) -> list[Question]:
+    """One rotation of a bank, in the bank's order. Any ceil(n / size) consecutive rotations hold each question once."""
+    if size >= len(questions):
+        return list(questions)
+    sizes = _rotation_sizes(len(questions), size)
+    # Sorting by hashes gives the same shuffle on every Python, and keeps each tier and each type together.
+    shuffled = sorted(questions, key=lambda q: (digest(seed, q.tier), digest(seed, q.type), digest(seed, q.id)))
+    # Each rotation takes evenly spaced positions in that order, so it gets its share of every tier and type.
+    positions = sorted(((index + 0.5) / count, owner) for owner, count in enumerate(sizes) for index in range(count))
+    drawn = {q.id for q, (_, owner) in zip(shuffled, positions, strict=True) if owner == rotation % len(sizes)}
+    return [question for question in questions if question.id in drawn]
+
+
+def week_rotation(day: date) -> int:
+    """Weeks since 1970. The ISO week number would repeat or skip a rotation after a 53-week year."""
+    return (day.toordinal() - _FIRST_MONDAY.toordinal()) // 7
+
+
+def _rotation_sizes(total: int, size: int) -> list[int]:
+    full, left = divmod(total, size)
+    if not left:
+        return [size] * full
+    if full == 1:
+        return [size, left]
+    # The last two share the shortfall, or a bank of 1,001 would have a week of one question.
+    half = (size + left) // 2
+    return [size] * (full - 1) + [size + left - half, half]

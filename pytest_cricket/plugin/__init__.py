@@ -7,28 +7,9 @@ import pytest
 
 from pytest_cricket.core.text import suggestion
 from pytest_cricket.plugin import options
-from pytest_cricket.plugin.fixtures import (
-    DISABLED_MESSAGE,
-    cricket_context,
-    cricket_judge,
-    cricket_model,
-    cricket_question,
-    cricket_result,
-    cricket_retriever,
-    cricket_scorers,
-)
+from pytest_cricket.plugin.fixtures import *  # noqa: F403  # pytest finds fixtures as attributes of the plugin.
+from pytest_cricket.plugin.fixtures import DISABLED_MESSAGE
 from pytest_cricket.plugin.internals import without_assert_rewriting
-
-# pytest finds fixtures as attributes of the plugin.
-__all__ = [
-    "cricket_context",
-    "cricket_judge",
-    "cricket_model",
-    "cricket_question",
-    "cricket_result",
-    "cricket_retriever",
-    "cricket_scorers",
-]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

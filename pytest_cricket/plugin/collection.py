@@ -12,18 +12,18 @@ from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.records.result import Key
 from pytest_cricket.engine.answering import Answered
 from pytest_cricket.engine.cases import Case, CaseId, cases_of
+from pytest_cricket.engine.channel import Board
 from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE
 from pytest_cricket.engine.forecast import describe, forecast, preflight
 from pytest_cricket.engine.plan import Plan, make_plan
 from pytest_cricket.engine.progress import OVERLAP
 from pytest_cricket.engine.resources import Resources
-from pytest_cricket.engine.scoreboard import Board
 from pytest_cricket.engine.selection import Selection, Selections
 from pytest_cricket.engine.subjects import Subjects
-from pytest_cricket.plugin import naming, snapshots
+from pytest_cricket.plugin import snapshots
 from pytest_cricket.plugin.commands import RerunCommands
 from pytest_cricket.plugin.finding import BankFinder
-from pytest_cricket.plugin.items import PARAMETER, BankFile, CaseParam, param_of
+from pytest_cricket.plugin.items import PARAMETER, BankFile, CaseParam, Markers, param_of, question_id, subject_id
 from pytest_cricket.plugin.outcomes import usage_error
 from pytest_cricket.plugin.overrides import CaseSetup, FixtureOverrides
 from pytest_cricket.replay.storage.secrets import real_key
@@ -44,7 +44,7 @@ class Collection:
         self._board = board
         runs_tests_here = not (hasattr(config, "workerinput") or config.option.collectonly)
         self._overrides = FixtureOverrides(Subjects(resources, warm_up=runs_tests_here), resources.settings)
-        self._markers = naming.Markers(config)
+        self._markers = Markers(config)
         self._problems: list[str] = []
         self._collected = self._unopened_tests = False
         self._files: set[Path] = set()
@@ -164,9 +164,9 @@ class Collection:
         return [CaseParam(case.question, case.position, case, setup) for case in cases]
 
     def _parameter(self, param: CaseParam) -> Any:
-        name = naming.question_id(param.question, redact=self._settings.redact)
+        name = question_id(param.question, redact=self._settings.redact)
         if case := param.case:
-            name += "-" + naming.subject_id(case.subject.name, case.mode, case.trial)
+            name += "-" + subject_id(case.subject.name, case.mode, case.trial)
         return pytest.param(param, id=name, marks=self._markers.of(param.question))
 
     def _in_shard(self, position: int) -> bool:

@@ -54,15 +54,8 @@ OPTIONS = {
     "markdown": ("PATH", "write a summary that fits a pull request's comment"),
     "csv": ("PATH", "write the cases as CSV"),
 }
-_REPEATABLE = {
-    "model",
-    "bank",
-    "context",
-    "judge",
-    "score",
-    "column",
-    *(k.option for k in KINDS.values() if k.per_score),
-}
+_REPEATABLE = {"model", "bank", "context", "judge", "score", "column"}
+_REPEATABLE |= {kind.option for kind in KINDS.values() if kind.option and kind.per_score}
 #: The options that ask for something to be checked.
 CHECKS = {"bank", "baseline", "snapshot", "strict", *(kind.option for kind in KINDS.values())} - {"tolerance"}
 

@@ -17,7 +17,8 @@ from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Scoreboard
-from pytest_cricket.plugin import naming, outcomes, snapshots
+from pytest_cricket.plugin import outcomes, snapshots
+from pytest_cricket.plugin.items import subject_id
 from pytest_cricket.reports.last_run import forget_last_run, keep_last_run
 from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe, subject
@@ -58,12 +59,10 @@ class Reporter:
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logfinish(self) -> None:
-        if (line := self._progress.line_if_due()) and (
-            terminal := self._config.pluginmanager.get_plugin("terminalreporter")
-        ):
-            terminal.write(
-                "\n" if self._config.get_terminal_writer().width_of_current_line and not terminal.currentfspath else ""
-            )
+        line, terminal = self._progress.line_if_due(), self._config.pluginmanager.get_plugin("terminalreporter")
+        if line and terminal:
+            is_mid_line = self._config.get_terminal_writer().width_of_current_line and not terminal.currentfspath
+            terminal.write("\n" if is_mid_line else "")
             terminal.write_line(line)
 
     @pytest.hookimpl(wrapper=True)
@@ -77,7 +76,8 @@ class Reporter:
         try:
             result = yield
         except BaseException as error:
-            self._finish_run(session, self._board.stopped or _as_stop(error))
+            why = str(error) or ("interrupted" if isinstance(error, KeyboardInterrupt) else type(error).__name__)
+            self._finish_run(session, self._board.stopped or RunStopped(why))
             # A signal can land on an instruction that has no line, and pytest then crashes as it prints the place.
             if any(line is None for _, line in traceback.walk_tb(error.__traceback__)):
                 raise error.with_traceback(None) from None
@@ -153,7 +153,8 @@ class Reporter:
     def _report_gates(self, session: pytest.Session, run: Run) -> None:
         """Report the gates as tests, so that JUnit shows them and they set the exit code."""
         findings = [(_gate_name(gate), gate.status, _finding(gate)) for gate in run.gates]
-        if run.cut_short or (run.status == "failed" and not session.testsfailed and not _any_failed(run)):
+        failure_is_shown = session.testsfailed or any(gate.status == "failed" for gate in run.gates)
+        if run.cut_short or (run.status == "failed" and not failure_is_shown):
             findings.append(("complete", "failed", log_safe("; ".join(other_failures(run)), 600)))
         session.testscollected += len(findings)
         for name, status, finding in findings:
@@ -174,19 +175,11 @@ class Reporter:
         hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)
 
 
-def _any_failed(run: Run) -> bool:
-    return any(gate.status == "failed" for gate in run.gates)
-
-
 def _gate_name(gate: Gate) -> str:
     answerability = {None: None, True: "unanswerable", False: "answerable"}[gate.unanswerable]
     scope = "-".join(filter(None, [gate.context, gate.tier, gate.type, answerability, gate.score]))
-    return f"{gate.name}[{naming.subject_id(gate.model, scope)}]"
+    return f"{gate.name}[{subject_id(gate.model, scope)}]"
 
 
 def _finding(gate: Gate) -> str:
     return log_safe(f"{title(gate)} for {subject(gate)}: {gate.detail}", 1000)
-
-
-def _as_stop(error: BaseException) -> RunStopped:
-    return RunStopped(str(error) or ("interrupted" if isinstance(error, KeyboardInterrupt) else type(error).__name__))

@@ -2,8 +2,8 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from typing import Any, Literal
 from warnings import WarningMessage
 
 import pytest
@@ -11,17 +11,17 @@ import pytest
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.records.messages import Judge, Prompt, Reply
 from pytest_cricket.core.records.question import Question
+from pytest_cricket.core.records.redaction import redact, scrubbed
 from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.engine.answering import Answered, ask
 from pytest_cricket.engine.cases import Case
+from pytest_cricket.engine.channel import Board
 from pytest_cricket.engine.fetching import Fetcher
 from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE, Fixtures, checked_fixtures
-from pytest_cricket.engine.publishing import Publisher
 from pytest_cricket.engine.resources import Resources
-from pytest_cricket.engine.scoreboard import Board
-from pytest_cricket.plugin import outcomes, restarting, snapshots
+from pytest_cricket.plugin import outcomes, snapshots
 from pytest_cricket.plugin.collection import Collection
-from pytest_cricket.plugin.internals import request_of
+from pytest_cricket.plugin.internals import forget_fixtures, request_of
 from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, CaseParam, param_of
 from pytest_cricket.plugin.overrides import CaseSetup
 from pytest_cricket.replay.calls.ledger import Ledger, using
@@ -29,7 +29,6 @@ from pytest_cricket.replay.usercode import format_traceback
 
 _RESULT = pytest.StashKey[Result]()
 _HAS_RUN = pytest.StashKey[bool]()
-_NO_FIXTURES = Fixtures()
 
 
 class Runner:
@@ -38,7 +37,7 @@ class Runner:
         self._settings = resources.settings
         self._collection = collection
         self._board = board
-        self._publisher = Publisher(resources, board)
+        self._scrub_text = lru_cache(maxsize=16)(resources.recorder.scrub)  # A long context may be in every case.
         #: Indexes into this process's share of the tests: the one that is running, and the next to fetch ahead.
         self._running = self._ahead = 0
         self._published: Result | None = None
@@ -63,7 +62,7 @@ class Runner:
             pytest.skip("--setup-only asks no question")
         if _RESULT not in item.stash:
             try:
-                self._publish(item, self._answer(request))
+                self._keep(item, self._answer(request))
             except (UsageError, RunStopped) as reason:
                 self._board.stop(reason)
                 pytest.skip("the run was stopped")
@@ -81,7 +80,7 @@ class Runner:
             self._board.leave(self._resources.recorder.setup_cassettes, self._resources.recorder.routes)
             unreported = self._fetcher.close()
             for answered in () if finished else unreported:  # These were paid for, so they belong in the report.
-                self._publisher.publish(answered)
+                self._publish(answered)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: "pytest.FixtureDef[Any]") -> Generator[None, object, object]:
@@ -139,9 +138,8 @@ class Runner:
             if not report.passed and _RESULT not in item.stash and not self._board.stopped:
                 self._report_unasked(item, param.case, report)
             if report.when == "call" and report.passed and _RESULT in item.stash and self._published:
-                outcomes.apply_outcome(
-                    report, self._published, self._settings, own_test=not isinstance(item.parent, BankFile)
-                )
+                own_test = not isinstance(item.parent, BankFile)
+                outcomes.apply_outcome(report, self._published, self._settings, own_test=own_test)
         elif _RESULT in item.stash:
             del item.stash[_RESULT]  # The item may be run again.
         outcomes.scrub_report(report, self._resources.recorder.scrub, redact=self._settings.redact)
@@ -172,9 +170,12 @@ class Runner:
             for case in trials:
                 item.stash[FURTHER_TRIAL] = CaseParam(case.question, case.position, case, param.setup)
                 try:
-                    teardowns.append(restarting.tear_down(item))
+                    # pytest keeps the fixtures that `nextitem` shares, so only the function-scoped ones are torn down.
+                    teardowns.append(_run_phase(item, "teardown", nextitem=item.parent))
                     with self._recording(item):
-                        restarting.start_again(item)
+                        forget_fixtures(item)
+                        if _run_phase(item, "setup").passed:
+                            _run_phase(item, "call")
                 finally:
                     del item.stash[FURTHER_TRIAL]
                 if _RESULT in item.stash:  # It is absent if the run was stopped.
@@ -199,7 +200,7 @@ class Runner:
 
     def _fixtures(self, request: pytest.FixtureRequest, case: Case, setup: CaseSetup) -> Fixtures:
         if not setup.has_user_code:
-            return _NO_FIXTURES
+            return Fixtures()
         values: dict[str, Any] = {}
         for name in setup.overrides:
             try:
@@ -234,17 +235,28 @@ class Runner:
             self._fetcher.start(param.case, fixtures)
             self._ahead += 1
 
-    def _publish(self, item: pytest.Item, answered: Answered) -> None:
+    def _keep(self, item: pytest.Item, answered: Answered) -> None:
         item.stash[_RESULT] = answered.result
-        self._published = self._publisher.publish(answered)
+        self._published = self._publish(answered)
+
+    def _publish(self, answered: Answered) -> Result:
+        """Send a case to the scoreboard, with secrets scrubbed and a private bank's text redacted."""
+        results = [self._outgoing(result) for result in (answered.result, *answered.rechecks)]
+        texts = {} if self._settings.redact else {key: self._scrub_text(text) for key, text in answered.texts.items()}
+        self._board.record(results, texts)
+        return results[0]
+
+    def _outgoing(self, result: Result) -> Result:
+        result = scrubbed(result, self._resources.recorder.scrub)
+        return redact(result) if self._settings.redact else result
 
     def _report_unasked(self, item: pytest.Item, case: Case, report: pytest.TestReport) -> None:
         if report.skipped and not isinstance(item.parent, BankFile) and not case.reason:
-            self._board.skip(self._publisher.outgoing(case.result(Outcome.ERROR)))
+            self._board.skip(self._outgoing(case.result(Outcome.ERROR)))
         else:
             failure = "could not be set up" if report.when == "setup" else "was ended before its answer came"
             cause = f"the test {'was skipped' if report.skipped else failure}"
-            self._publish(item, Answered(case.result(Outcome.ERROR, error=cause, reason=report.longreprtext)))
+            self._keep(item, Answered(case.result(Outcome.ERROR, error=cause, reason=report.longreprtext)))
 
 
 def _param(item: pytest.Item) -> CaseParam:
@@ -263,3 +275,11 @@ def _case(item: pytest.Item) -> Case:
 
 def _may_be_skipped(item: pytest.Item) -> bool:
     return any(mark.name in ("skip", "skipif") for mark in item.iter_markers())
+
+
+def _run_phase(item: pytest.Item, when: Literal["setup", "call", "teardown"], **arguments: Any) -> pytest.TestReport:
+    """The report is made, because fixtures such as tmp_path depend on it. It is not logged, so it counts as no test."""
+    run = partial(getattr(item.ihook, f"pytest_runtest_{when}"), item=item, **arguments)
+    call = pytest.CallInfo.from_call(run, when, reraise=(pytest.exit.Exception, KeyboardInterrupt))
+    report: pytest.TestReport = item.ihook.pytest_runtest_makereport(item=item, call=call)
+    return report

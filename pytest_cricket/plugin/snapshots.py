@@ -10,8 +10,7 @@ import pytest
 
 from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.files import read_text
-from pytest_cricket.plugin import naming
-from pytest_cricket.plugin.items import param_of
+from pytest_cricket.plugin.items import param_of, subject_id
 
 _PIN = re.compile(rf"^# name: (.*\])\n  '(?:{'|'.join(Outcome)})'$", re.MULTILINE)
 
@@ -29,7 +28,7 @@ def orphaned(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, l
     for item in items:
         if (param := param_of(item)) and (case := param.case):
             names[item.path].add(item.name)
-            suffix = f"-{naming.subject_id(case.subject.name, case.mode, case.trial)}]"
+            suffix = f"-{subject_id(case.subject.name, case.mode, case.trial)}]"
             tests[item.path].add((item.name.partition("[")[0] + "[", suffix))
     found: dict[str, list[str]] = {}
     for path in {item.path for item in items}:
@@ -37,7 +36,8 @@ def orphaned(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, l
             if str(file) not in found or file.stem == path.stem:
                 pins = _PIN.findall(read_text(file))
                 ours = tests[path] if file.stem == path.stem else ()
-                gone = [pin for pin in pins if pin not in names[path] and any(_is_of_test(pin, *test) for test in ours)]
+                unused = (pin for pin in pins if pin not in names[path])
+                gone = [pin for pin in unused if any(pin.startswith(test) and pin.endswith(end) for test, end in ours)]
                 found |= {str(file): gone} if pins else {}
     return found
 
@@ -54,7 +54,3 @@ def without_unused_check(config: pytest.Config, pins: Mapping[str, Sequence[str]
             from syrupy.extensions.amber import AmberSnapshotExtension
 
             AmberSnapshotExtension().delete_snapshots(snapshot_location=file, snapshot_names=set(names))
-
-
-def _is_of_test(pin: str, prefix: str, suffix: str) -> bool:
-    return pin.startswith(prefix) and pin.endswith(suffix)

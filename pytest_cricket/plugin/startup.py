@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.engine.channel import Board, RemoteBoard
 from pytest_cricket.engine.resources import Resources, open_recorder
-from pytest_cricket.engine.scoreboard import Board, Scoreboard
+from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.engine.selection import Selections
 from pytest_cricket.plugin import commands, options, process
 from pytest_cricket.plugin.collection import Collection
@@ -58,8 +59,6 @@ def activate(config: pytest.Config) -> None:
     board: Board
     with _as_usage_error():
         if worker := getattr(config, "workerinput", None):
-            from pytest_cricket.engine.channel import RemoteBoard
-
             board = RemoteBoard(make_thread_safe(worker["cricket"]["channel"]))
             recorder.cassettes.run_id = worker["cricket"]["run_id"]
             critical = {(bank, name) for bank, name in json.loads(worker["cricket"]["critical"])}

@@ -1,20 +1,25 @@
-"""Finding the cassettes that runs no longer use."""
+"""Tidying a cassette folder: finding the cassettes that runs no longer use, and resolving merge conflicts."""
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.records.result import Outcome, attempts, calls_of, repeats
 from pytest_cricket.core.records.run import Run
+from pytest_cricket.files import write_atomically
 from pytest_cricket.replay.calls import embeddings
 from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER, Cassettes
 from pytest_cricket.replay.storage.codec import decode
 from pytest_cricket.replay.storage.names import first_trial, read_name
 
 _SHARED_TEXT = re.compile(rf"<({SHARED_FOLDER}/\w+\.txt)>".encode())
+_CONFLICT = re.compile(rb"^<{7} [^\n]*\n(.*?)^(?:\|{7}|={7}).*?^>{7} [^\n]*\n?", re.DOTALL | re.MULTILINE)
+#: This branch, and then the other one, for a file that this branch does not have.
+_SIDES = ("HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
 
 
 def why_incomplete(run: Run) -> str | None:
@@ -102,3 +107,38 @@ def _facts(name: str, stored: bytes) -> Mapping[str, Any]:
     with contextlib.suppress(ValueError):
         return decode(stored, name)[1].facts
     return {}
+
+
+def resolve_conflicts(root: Path) -> set[str]:
+    """Keep this branch's side of each conflict, tell git that it is resolved, and return the files' names.
+
+    Either side is a true recording, so one is kept whole.
+    """
+    unmerged = {entry.partition("\t")[2] for entry in _git_list(root, "ls-files", "--unmerged")}
+    # Files are taken from the commits, since git may have mixed two recordings, or taken one for the other renamed.
+    remaining = set(unmerged)
+    for side in _SIDES:
+        found = remaining & _git_list(root, "ls-tree", "-r", "--name-only", side)
+        _git_change(root, found, "checkout", side)
+        remaining -= found
+    # Markers remain if they were committed, or if git is not installed.
+    marked = {path: kept for path in root.rglob("*.json") if (kept := _CONFLICT.subn(rb"\1", path.read_bytes()))[1]}
+    for path, (content, _) in marked.items():
+        write_atomically(path, content)
+    _git_change(root, remaining, "add")
+    return unmerged | {path.relative_to(root).as_posix() for path in marked}
+
+
+def _git_list(root: Path, command: str, *arguments: str) -> set[str]:
+    try:
+        listed = subprocess.run(["git", command, "-z", *arguments], cwd=root, capture_output=True, encoding="utf-8")
+    except OSError:
+        return set()
+    return set(listed.stdout.split("\0")[:-1])
+
+
+def _git_change(root: Path, names: Iterable[str], *arguments: str) -> None:
+    if paths := "\n".join(names):
+        command = ["git", "--literal-pathspecs", *arguments, "--pathspec-from-file=-"]
+        if (ran := subprocess.run(command, cwd=root, input=paths, capture_output=True, encoding="utf-8")).returncode:
+            raise UsageError(f"`git {arguments[0]}` failed in {root}: {ran.stderr.strip()}")

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_cricket.cli import main
 from pytest_cricket.core.records.question import Question
-from pytest_cricket.core.sampling import sample
+from pytest_cricket.engine.selection import sample
 from tests.support.project import number_of, reader, sums
 
 ASK = ("--cricket-model=gpt-5", "--cricket-record=off")

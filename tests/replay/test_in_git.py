@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from pytest_cricket.cli import main
-from pytest_cricket.replay.storage.answers import answer_in
-from pytest_cricket.replay.storage.ignoring import suggested_settings, without_text
+from pytest_cricket.replay.storage.ignoring import answer_in, suggested_settings, without_text
 from tests.replay.test_embeddings import as_openai
 from tests.support.project import sums
 from tests.support.provider import Raw, wire_body

@@ -16,15 +16,7 @@ from pytest_cricket.replay.calls import aws
 from pytest_cricket.replay.calls.request import AppRequest
 from pytest_cricket.replay.storage import credentials
 from pytest_cricket.replay.storage.cassettes import APP_FOLDER, Request, Response, canonical, schema_order
-from pytest_cricket.replay.storage.credentials import (
-    CREDENTIAL_FIELD,
-    HIDDEN,
-    JSON_FIELD,
-    QUERY_FIELD,
-    SIGNED_TOKEN,
-    can_hide,
-    lasting_claims,
-)
+from pytest_cricket.replay.storage.credentials import CREDENTIAL_FIELD, HIDDEN, JSON_FIELD, QUERY_FIELD, SIGNED_TOKEN
 from pytest_cricket.replay.storage.ignoring import without, without_text
 from pytest_cricket.replay.storage.secrets import MARK, PLACEHOLDER_KEY, Secrets
 
@@ -68,14 +60,12 @@ def model_names(sent: AppRequest) -> list[str]:
 
 def carried_variables(sent: AppRequest, secrets: Secrets) -> list[str]:
     """The names of the variables whose values a request holds."""
-    in_headers, elsewhere = (
-        credentials.header_credentials(sent.headers),
-        [unquote(sent.url), sent.text, *sent.headers.values()],
-    )
+    in_headers = credentials.header_credentials(sent.headers)
+    elsewhere = [unquote(sent.url), sent.text, *sent.headers.values()]
     carried = {
         name
         for name, key in secrets.keys.items()
-        if key in in_headers or (can_hide(key) and any(key in text for text in elsewhere))
+        if key in in_headers or (credentials.can_hide(key) and any(key in text for text in elsewhere))
     }
     # A stand-in for a cloud login is in no variable, but it names one.
     return sorted(carried.union(PLACEHOLDER_KEY.findall(sent.headers.get("authorization", ""))))
@@ -121,7 +111,12 @@ def stored_response(received: Response, secrets: Secrets, *, from_model: bool) -
     def issue(name: str, value: str) -> str:
         value = value.removeprefix("Bearer ")
         is_credential = bool(CREDENTIAL_FIELD.fullmatch(name))
-        if (is_credential or not from_model) and can_hide(value) and " " not in value and not value.startswith(HIDDEN):
+        if (
+            (is_credential or not from_model)
+            and credentials.can_hide(value)
+            and " " not in value
+            and not value.startswith(HIDDEN)
+        ):
             return secrets.issue(value, is_credential=is_credential)
         return value
 
@@ -170,7 +165,7 @@ class _Concealer:
     def in_text(self, text: str) -> str:
         text = self._secrets.conceal(text, self._values)
         # An app may sign a new token for each call to a service. In a prompt, a token is part of what is asked.
-        return SIGNED_TOKEN.sub(lambda found: lasting_claims(found[0]), text) if self._to_service else text
+        return SIGNED_TOKEN.sub(lambda found: credentials.lasting_claims(found[0]), text) if self._to_service else text
 
     def in_address(self, text: str) -> str:
         kept = {self._secrets.mark(key) for key in self._ambiguous if key in text}
@@ -207,7 +202,7 @@ class _Concealer:
         name, colon, value = found.groups()
         if CREDENTIAL_FIELD.fullmatch(name) and value.count(" ") <= 1:
             value = HIDDEN
-        elif can_hide(value) or name.lower() != "token":  # A tokenizer has a `token` too.
+        elif credentials.can_hide(value) or name.lower() != "token":  # A tokenizer has a `token` too.
             value = self._secrets.mark(value)
         return f'"{name}"{colon}"{value}"'
 

@@ -44,7 +44,8 @@ class Recorder:
         #: The scopes of imports and of fixtures that outlive a test. A failure there is the error of every later case.
         self._setup: dict[object, CallScope] = {}
         self._open: tuple[CallScope, ...] = ()
-        self._disabled = False
+        #: A forked process sets this on the recorder that it inherited, which then records nothing more.
+        self.disabled = False
 
     @contextmanager
     def recording(self, *, role: str | None = None, setup: object = None) -> Iterator[CallScope]:
@@ -71,7 +72,7 @@ class Recorder:
     def open_scopes(self) -> tuple[CallScope, ...]:
         """The scopes that the calling code may belong to. There are none if its calls are not to be recorded."""
         scopes = self._open
-        if self._disabled:
+        if self.disabled:
             return ()
         try:
             own = current_scope.get()
@@ -88,13 +89,6 @@ class Recorder:
         for scope in (*self._setup.values(), *([own] if own and own in self._open else ())):
             scope.check()
 
-    def disable(self) -> None:
-        """Record nothing more. A forked process does this to the recorder that it inherited."""
-        self._disabled = True
-
     def scrub(self, text: str) -> str:
         """Hide secrets in text that leaves the run, since a reply or a traceback may quote a key."""
         return self.cassettes.secrets.scrub(text)
-
-    def is_live(self, host: str, port: int | None) -> bool:
-        return self.servers.is_live(host, port)

@@ -88,7 +88,7 @@ class _InChild:
     def _recorder(self) -> Recorder:
         if os.getpid() not in ChildWrapper.by_process:
             for inherited in ChildWrapper.by_process.values():  # Its locks may have been held at the fork.
-                inherited.recorder.disable()
+                inherited.recorder.disabled = True
             patches = ExitStack()
             patches.enter_context(self.intercept(Recorder(Cassettes(*self.folder), **self.settings)))
             ChildWrapper.by_process[os.getpid()].patches = patches
@@ -111,12 +111,9 @@ def _add_to_report(path: str, scope: CallScope, recorder: Recorder) -> None:
         "services": [*scope.ledger.replayed_services, *recorder.setup_services],
         "cassettes": list(recorder.setup_cassettes),
     }
-    with contextlib.suppress(OSError):  # The file is gone if the scope has already ended.
-        handle = os.open(path, os.O_WRONLY | os.O_APPEND)
-        try:
-            os.write(handle, f"{json.dumps(line)}\n".encode())
-        finally:
-            os.close(handle)
+    # The file is gone if the scope has already ended, and must not be made again.
+    with contextlib.suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as file:
+        file.write(f"{json.dumps(line)}\n".encode())
 
 
 def _read_report(path: Path, scope: CallScope, recorder: Recorder) -> None:

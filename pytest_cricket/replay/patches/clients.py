@@ -8,6 +8,7 @@ import copy
 import io
 import json
 from collections.abc import Callable, Iterable
+from contextlib import aclosing, closing
 from types import SimpleNamespace
 from typing import Any
 
@@ -33,6 +34,9 @@ def patch_httpx(recorder: Recorder, patch: Patch, httpx: Any) -> None:
         headers = [(name, value) for name, value in request.headers.multi_items() if name not in _LENGTH_HEADERS]
         return httpx.Request(request.method, request.url, headers=headers, content=body, extensions=request.extensions)
 
+    def received(live: Any, body: bytes) -> Response:
+        return _to_response(live.status_code, live.reason_phrase, live.headers.multi_items(), body)
+
     def rebuilt(found: Response) -> Any:
         headers = [(name.encode(), value.encode()) for name, value in _header_pairs(found)]
         reason = {"reason_phrase": found.reason.encode()}
@@ -43,28 +47,19 @@ def patch_httpx(recorder: Recorder, patch: Patch, httpx: Any) -> None:
             return real(transport, request)
 
         def fetch(body: bytes | None) -> Response:
-            live = real(transport, with_body(request, body))
-            try:
-                return _to_response(live.status_code, live.reason_phrase, live.headers.multi_items(), live.read())
-            finally:
-                live.close()
+            with closing(real(transport, with_body(request, body))) as live:
+                return received(live, live.read())
 
-        return rebuilt(
-            exchange.send(AppRequest.of(request.method, request.url, request.headers, request.read()), fetch)
-        )
+        sent = AppRequest.of(request.method, request.url, request.headers, request.read())
+        return rebuilt(exchange.send(sent, fetch))
 
     async def handle_async(transport: Any, request: Any) -> Any:
         if not (exchange := open_exchange(recorder, str(request.url), request.headers)):
             return await real_async(transport, request)
 
         async def fetch(body: bytes | None) -> Response:
-            live = await real_async(transport, with_body(request, body))
-            try:
-                return _to_response(
-                    live.status_code, live.reason_phrase, live.headers.multi_items(), await live.aread()
-                )
-            finally:
-                await live.aclose()
+            async with aclosing(await real_async(transport, with_body(request, body))) as live:
+                return received(live, await live.aread())
 
         sent = AppRequest.of(request.method, request.url, request.headers, await request.aread())
         return rebuilt(await exchange.send_async(sent, fetch))
@@ -94,14 +89,11 @@ def patch_aiohttp(recorder: Recorder, patch: Patch, aiohttp: Any) -> None:
 
             (asked,) = seen
             found = await exchange.send_async(AppRequest.of(method, asked.uri, asked.headers, asked.body_bytes), fetch)
-            status = {"code": found.status, "message": found.reason}
-            return build_response(
-                asked, {"status": status, "headers": found.headers, "body": {"string": found.body}}, []
-            )
+            status, content = {"code": found.status, "message": found.reason}, {"string": found.body}
+            return build_response(asked, {"status": status, "headers": found.headers, "body": content}, [])
 
-        empty = SimpleNamespace(
-            can_play_response_for=seen.append, write_protected=False, filter_request=_nothing, append=_nothing
-        )
+        empty = SimpleNamespace(can_play_response_for=seen.append, write_protected=False)
+        empty.filter_request = empty.append = lambda *_: None
         return await vcr_request(empty, send)(session, method, url, **options)
 
     patch(aiohttp.ClientSession, "_request", request)
@@ -224,10 +216,6 @@ def _full_url(pool: Any, target: str) -> str:
     host = f"[{pool.host}]" if ":" in pool.host else pool.host
     port = "" if pool.port in (None, 443 if pool.scheme == "https" else 80) else f":{pool.port}"
     return f"{pool.scheme}://{host}{port}{target}" if target.startswith("/") else target
-
-
-def _nothing(*_: object) -> None:
-    return None
 
 
 def _read_body(body: Any) -> Any:

@@ -100,7 +100,7 @@ def _guard_sockets(recorder: Recorder, patch: Patch) -> None:
 
     def check(host: str, port: int | None) -> None:
         scopes = recorder.open_scopes()
-        if scopes and not recorder.is_live(host, port) and (host, port) not in exempt_addresses:
+        if scopes and not recorder.servers.is_live(host, port) and (host, port) not in exempt_addresses:
             error = CaseError(
                 "network blocked",
                 f"--cricket-record=none stopped a connection to {host}:{port} that cannot be replayed. "
@@ -115,7 +115,7 @@ def _guard_sockets(recorder: Recorder, patch: Patch) -> None:
         if name and port and name != "localhost" and not name.replace(".", "").isdigit():
             check(name, port)
         found = real_lookup(host, port, *arguments, **options)
-        if recorder.is_live(name, port):
+        if recorder.servers.is_live(name, port):
             exempt_addresses.update((str(entry[4][0]), int(entry[4][1])) for entry in found)
         return found
 

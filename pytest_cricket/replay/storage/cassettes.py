@@ -15,13 +15,12 @@ from msgspec.structs import replace
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import check_writable, write_atomically
-from pytest_cricket.replay.storage.answers import answer_in, possible_ids
 from pytest_cricket.replay.storage.codec import FORMAT, as_recorded, decode, encode
 from pytest_cricket.replay.storage.codec import Request as Request
 from pytest_cricket.replay.storage.codec import Response as Response
 from pytest_cricket.replay.storage.credentials import HIDDEN
 from pytest_cricket.replay.storage.difference import Explanations
-from pytest_cricket.replay.storage.ignoring import without, without_text
+from pytest_cricket.replay.storage.ignoring import answer_in, possible_ids, without, without_text
 from pytest_cricket.replay.storage.names import CassetteName, first_trial, read_name, slug
 from pytest_cricket.replay.storage.secrets import MARK, Secrets
 from pytest_cricket.replay.storage.trials import Journal, unpack
@@ -210,8 +209,7 @@ class Cassettes:
         remedy = f"To record it, set {needs} and run" if needs else "To record it, run"
         return CaseError(MISS, f"{why}\n{remedy}: {self.record_command}")
 
-    def damaged(self, request: Request | str, error: str) -> CaseError:
-        name = request if isinstance(request, str) else request.name
+    def damaged(self, name: str, error: str) -> CaseError:
         remedy = f"Restore it from version control, or delete it and run: {self.record_command}"
         return CaseError(DAMAGED, f"{self.root / name} {error}. {remedy}")
 
@@ -324,10 +322,8 @@ class Cassettes:
         text = secrets.conceal(_text(response))
         if MARK.search(text):
             facts = {**facts, "hidden": secrets.hidden_variables(text, body or "")}
-        received = text.encode(errors="surrogateescape")
-        return replace(request, uri=secrets.scrub(request.uri), body=body), replace(
-            response, body=received, facts=facts
-        )
+        response = replace(response, body=text.encode(errors="surrogateescape"), facts=facts)
+        return replace(request, uri=secrets.scrub(request.uri), body=body), response
 
     def _recorded_for_other_cases(self, request: Request, any_trial: bool) -> Iterator[Request]:
         listing = self._listing(request.folder)

@@ -4,7 +4,7 @@ import base64
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -78,16 +78,14 @@ def secrets_in_address(name: str, value: str) -> tuple[str, ...]:
 
 
 def header_credentials(headers: Mapping[str, str]) -> list[str]:
-    return [each for name, value in headers.items() if is_credential_header(name) for each in in_header(value)]
-
-
-def in_header(value: str) -> Iterator[str]:
-    """The credentials in the value of a header that holds one."""
-    scheme, _, credential = value.strip().rpartition(" ")
-    yield credential
-    if scheme.lower() == "basic":
-        with contextlib.suppress(ValueError):
-            yield base64.b64decode(credential).decode().partition(":")[2]
+    found = []
+    for name in filter(is_credential_header, headers):
+        scheme, _, credential = headers[name].strip().rpartition(" ")
+        found.append(credential)
+        if scheme.lower() == "basic":
+            with contextlib.suppress(ValueError):
+                found.append(base64.b64decode(credential).decode().partition(":")[2])
+    return found
 
 
 def lasting_claims(token: str) -> str:

@@ -1,4 +1,8 @@
-"""The settings `ignore-fields` and `ignore-text`: applying them, and suggesting them for a miss."""
+"""What is ignored when two requests, or two responses, are compared.
+
+In a request, that is the settings `ignore-fields` and `ignore-text`, which a miss may suggest. In a response, it is the
+ids and times, so that recording the same answer again need not change its file.
+"""
 
 import json
 import re
@@ -18,6 +22,15 @@ _MOMENT = (
 _CHANGING = re.compile(rf"(?<![^\W_])({_RANDOM_ID}|(?:{_MOMENT})(?:(?:T|,? (?:at )?)(?:{_MOMENT}))*)\b")
 #: A field of one of these names holds what the model is asked, so it cannot be ignored as a whole.
 _PROMPT_FIELDS = ("content", "text", "input", "prompt", "system", "instructions", "query", "")
+#: Fields that differ on every call: at the top of a service's response, and in the envelopes of a model's.
+_OF_SERVICE = ("time", "took", "took_ms", "processingTimeMs", "search_time_ms", "request_id", "requestId", "timestamp")
+_OF_MODEL = re.compile(
+    r"(item_|call_|request_)?id|responseId|created|(created|completed)_at|createTime|system_fingerprint|obfuscation"
+    r"|timings|\w+_(duration|time)|latencyMs|x_groq|(prompt|input)_tokens_details"
+)
+#: An object with one of these fields was made by the provider. In any other, an `id` may be part of the answer.
+_ENVELOPE = {"choices", "candidates", "role", "usage", "done", "sequence_number", "total_tokens", "call_id", "function"}
+_ID = re.compile(r"[\w-]{8,}")
 
 
 def without(value: Any, names: Collection[str]) -> Any:
@@ -79,3 +92,31 @@ def _escape(text: str) -> str:
 
 def _toml(text: str) -> str:
     return f"'{text}'" if text.isprintable() and "'" not in text else json.dumps(text, ensure_ascii=False)
+
+
+def answer_in(body: str, *, from_service: bool) -> object:
+    """The response without its ids and times. A stream is read one event at a time."""
+    document = parse_shallow(body)
+    if not from_service:
+        lines = body.splitlines() if document is None else [body]
+        return [_without_call_fields(parse_shallow(line.removeprefix("data:")) or line) for line in lines]
+    if isinstance(document, dict):
+        return {name: value for name, value in document.items() if name not in _OF_SERVICE}
+    return body if document is None else document
+
+
+def possible_ids(text: str) -> set[str]:
+    return set(_ID.findall(text))
+
+
+def _without_call_fields(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_call_fields(inner) for inner in value]
+    if not isinstance(value, dict):
+        return value
+    is_envelope = not _ENVELOPE.isdisjoint(value) or value.get("type") in ("tool_use", "reasoning")
+    return {
+        name: inner if name in ("input", "args", "arguments") else _without_call_fields(inner)  # A tool's own fields.
+        for name, inner in value.items()
+        if not (is_envelope and _OF_MODEL.fullmatch(name))
+    }

@@ -16,12 +16,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
+from pytest_cricket.core.records.result import Call
 from pytest_cricket.replay.calls.exchange import APP_CALL_FAILED
 from pytest_cricket.replay.calls.recorder import Recorder
-from pytest_cricket.replay.calls.scopes import CallScope, current_scope
+from pytest_cricket.replay.calls.scopes import CallScope, Pace, current_scope
 from pytest_cricket.replay.pacing import CallLimits, Pacing, Spent
 from pytest_cricket.replay.usercode.alarm import TimedOut, alarm, has_alarm
-from pytest_cricket.replay.usercode.spending import pace_for
 
 if TYPE_CHECKING:
     from pytest_cricket.replay.usercode.loop import Loop
@@ -48,7 +48,7 @@ class UserCode:
         self._loops: list[Loop] = []
         self._needs_loop = True
         self._closed = False
-        recorder.pace = pace_for(pacing, self._run_limits)
+        recorder.pace = _pace_for(pacing, self._run_limits)
 
     def call(
         self, role: str, call_limits: CallLimits, timeout: float, work: Callable[[], Any], read: Callable[[Any], T]
@@ -104,17 +104,18 @@ class UserCode:
         loops: list[Loop] = []
         try:
             with self._recorder.recording(role=role) as scope:
-                scope.pace, calls_before = (
-                    pace_for(self._pacing, self._run_limits, call_limits),
-                    len(scope.ledger.calls),
-                )
+                scope.pace = _pace_for(self._pacing, self._run_limits, call_limits)
+                calls_before = len(scope.ledger.calls)
+
+                def job() -> T:
+                    return read(self._resolve(work(), scope, loops))
+
                 # Where no alarm can interrupt the main thread, as on Windows, it hands the work on and waits.
-                run = (
-                    _on_this_thread
-                    if not call_limits.concurrency and has_alarm(threading.current_thread())
-                    else _on_own_thread
-                )
-                value = run(lambda: read(self._resolve(work(), scope, loops)), scope, timeout)
+                if call_limits.concurrency or not has_alarm():
+                    value = _on_own_thread(job, scope, timeout)
+                else:
+                    with alarm(scope.clock, timeout):
+                        value = job()
         except KeyboardInterrupt:
             scope.abandon()
             raise
@@ -170,11 +171,6 @@ def _calling_scope() -> CallScope | None:
     return scope if scope and scope.role else None
 
 
-def _on_this_thread(job: Callable[[], T], scope: CallScope, timeout: float) -> T:
-    with alarm(scope.clock, timeout):
-        return job()
-
-
 def _on_own_thread(job: Callable[[], T], scope: CallScope, timeout: float) -> T:
     done: Future[T] = Future()
     threading.Thread(target=contextvars.copy_context().run, args=(settle, done, job), daemon=True).start()
@@ -202,3 +198,39 @@ def format_traceback(error: BaseException) -> str:
     if isinstance(error, TimedOut):
         return "".join(traceback.format_tb(frames)).rstrip()
     return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def _pace_for(pacing: Pacing, run: CallLimits, app: CallLimits | None = None) -> Pace | None:
+    """What holds each call of user code to the rate limit and the budgets, or None if there are none."""
+    own_budget = None if app is None else app.budget
+    budgeted = own_budget is not None or run.budget is not None
+
+    def pace(model: str | None) -> Callable[[Call | None], None]:
+        if not (model and budgeted):
+            if run.rpm:
+                pacing.enter(CallLimits("the app's calls"))(Spent())
+            return lambda _: None
+        # The pacer reserves the highest cost seen under a name, so cheap embeddings get a name of their own.
+        call_limits = (
+            CallLimits(f"the calls of {app.name}", budget=own_budget)
+            if app and own_budget is not None
+            else CallLimits(model)
+        )
+        return partial(_charge, pacing, pacing.enter(call_limits), model)
+
+    return pace if budgeted or run.rpm else None
+
+
+def _charge(pacing: Pacing, release: Callable[[Spent], None], address: str, call: Call | None) -> None:
+    if call and call.cost is None:
+        if call.input_tokens is None:
+            why = "its response gives no tokens. For a stream, ask for them, as with stream_options.include_usage."
+        else:
+            why = (
+                f"the price of {call.version or 'its model'} is unknown. Define it under [tool.cricket.models.NAME] "
+                "with price = { input = 1.0, output = 4.0 }, in dollars a million tokens."
+            )
+        pacing.stop(stop := UsageError(f"A budget cannot be kept. The app called {address}, and {why}"))
+        release(Spent())
+        raise stop
+    release(Spent(call.cost if call else None))

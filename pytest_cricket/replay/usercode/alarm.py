@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from pytest_cricket.replay.calls.clock import Clock
+from pytest_cricket.replay.calls.scopes import Clock
 
 #: The alarm is repeated this often, in case the code swallows it.
 _REPEAT_SECONDS = 0.2
@@ -21,8 +21,8 @@ class TimedOut(BaseException):
     """Not an Exception, so that the code being timed is unlikely to swallow it."""
 
 
-def has_alarm(thread: threading.Thread) -> bool:
-    return hasattr(signal, "setitimer") and thread is threading.main_thread()
+def has_alarm() -> bool:
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
 
 
 @contextmanager
@@ -88,7 +88,7 @@ class _ForcedExit:
     def trace(self, frame: FrameType) -> None:
         if frame in self.frames:
             frame.f_trace = _RaiseOnNextLine(self, frame)
-            sys.settrace(_trace_no_new_frame)
+            sys.settrace(lambda *_: None)  # This turns tracing on, for no new frame.
 
 
 class _RaiseOnNextLine:
@@ -107,7 +107,3 @@ class _RaiseOnNextLine:
         # Python drops a trace function that raises, and an outer `except` may swallow that too.
         if self._raised:
             self._forced_exit.trace(self._frame)
-
-
-def _trace_no_new_frame(*_: object) -> None:
-    return None

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from pytest_cricket import Question
-from pytest_cricket.core.sampling import sample, week_rotation
+from pytest_cricket.engine.selection import sample, week_rotation
 
 TIERS = ["T3"] * 4 + ["T4"] * 3 + ["T5"] * 2 + ["T6"]
 BANK = [Question(f"q{n}", "?", 1, tier=TIERS[n % 10], type=f"{TIERS[n % 10]}_{n % 7 // 2}") for n in range(1000)]

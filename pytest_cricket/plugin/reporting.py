@@ -106,8 +106,10 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None, object, object]:
         option, verbose = self._config.option, self._config.get_verbosity() > 0
-        if self._run and not (verbose or self._failed_tests or self._settings.strict) and option.reportchars == "fE":
-            # Only gates can have failed, so pytest's two lists of failures would repeat the report below.
+        failures = [*terminalreporter.stats.get("failed", ()), *terminalreporter.stats.get("error", ())]
+        only_gates = all(report.nodeid.startswith(_GATES) for report in failures)
+        if self._run and only_gates and not verbose and option.reportchars == "fE":
+            # pytest's two lists of failures would only repeat the report below.
             option.tbstyle, terminalreporter.reportchars = "no", ""
         result = yield
         plan, write = self._board.plan, terminalreporter.write_line

@@ -69,7 +69,9 @@ def test_a_green_run_and_one_break_are_read_at_a_glance(shop, project, snapshot)
         assert ran.comment == snapshot(name=f"{name} in the comment")
 
 
-def test_a_question_that_is_run_alone_is_shown_in_full(shop):
-    ran = shop("-k", "used-pump")
+def test_a_question_that_is_run_alone_is_shown_in_full_and_other_failures_keep_their_traceback(shop, project):
+    project.write("test_broken.py", "raise ImportError('no such widget')")
+    ran = shop("-k", "used-pump", "--continue-on-collection-errors", "test_broken.py", "banks/shop.jsonl")
+    assert "E ImportError: no such widget" in ran.text
     assert all(words in ran.text for words in ("for parts and for labour.", "reason", "a used pump lasts 44 months"))
     assert "interval" not in ran.text + ran.comment

@@ -13,8 +13,7 @@ import pytest
 import pytest_cricket
 from pytest_cricket.cli import COMMANDS, main
 from pytest_cricket.plugin.options import OPTIONS
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.schema import Settings
+from pytest_cricket.settings.schema import NamedModel, Settings
 from tests.support.project import PLUGINS, sums
 from tests.support.provider import Raw
 

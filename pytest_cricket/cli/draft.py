@@ -3,8 +3,8 @@
 import argparse
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_cricket.banks.corpus import write_corpus
 from pytest_cricket.banks.locating import banks_under, find_bank
@@ -12,17 +12,18 @@ from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options
 from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.percentages import parse_rate
 from pytest_cricket.core.text import one_line, plural, printable
+from pytest_cricket.engine.forecast import Forecast, describe
+from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.files import check_writable, read_text
-from pytest_cricket.tools.drafting import tables
+from pytest_cricket.settings.schema import Settings
+from pytest_cricket.tools.drafting import chat_log
 from pytest_cricket.tools.drafting.documents import SUFFIXES, Page, files_under, read_pages
 from pytest_cricket.tools.drafting.draft import Draft, check_output, write_bank
-from pytest_cricket.tools.drafting.from_tables import draft_from_tables
-
-if TYPE_CHECKING:
-    from pytest_cricket.settings.schema import Settings
-    from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
-    from pytest_cricket.tools.drafting.from_questions import QuestionDrafter
+from pytest_cricket.tools.drafting.from_documents import DocumentDrafter, DraftCaller
+from pytest_cricket.tools.drafting.from_questions import QuestionDrafter
+from pytest_cricket.tools.drafting.from_tables import TABLE_SUFFIXES, Table, draft_from_tables
 
 _SUMMARY = "Pages written by pytest-cricket draft."
 
@@ -48,11 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 0.5:
+    with suppress(ValueError):
+        if (share := parse_rate(text)) <= 0.5:
             return share
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 50%")
 
 
@@ -80,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
             return _from_documents(arguments)
         except UsageError as error:  # Its advice names pytest's options, which have no prefix here.
             raise UsageError(str(error).replace("--cricket-", "--")) from None
-    read = [tables.Table(path) for path in paths]
+    read = [Table(path) for path in paths]
     draft = draft_from_tables(
         read, keys=arguments.key, templates=arguments.template, count=arguments.count, seed=arguments.seed
     )
@@ -91,7 +90,7 @@ def _tables(sources: Sequence[Path]) -> list[Path]:
     """The tables among the sources, or none if they are documents. A folder with any document counts as documents."""
     found = {source: files_under(source) if source.is_dir() else [source] for source in sources}
     paths = {
-        source: [path for path in files if path.suffix.lower() in tables.SUFFIXES]
+        source: [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
         for source, files in found.items()
         if not any(path.suffix.lower() in SUFFIXES for path in files)
     }
@@ -109,8 +108,6 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 
 def _from_documents(arguments: argparse.Namespace) -> int:
-    from pytest_cricket.engine.resources import open_resources
-    from pytest_cricket.tools.drafting.from_documents import DraftCaller
 
     draft = Draft()
     with open_resources({name: getattr(arguments, name) for name in CALL_SETTINGS}) as resources:
@@ -143,25 +140,23 @@ def _from_documents(arguments: argparse.Namespace) -> int:
 
 
 def _drafter(
-    arguments: argparse.Namespace, pages: Sequence[Page], settings: "Settings", draft: Draft
-) -> "DocumentDrafter | QuestionDrafter":
-    from pytest_cricket.tools.drafting import chat_log, from_documents, from_questions, masking
+    arguments: argparse.Namespace, pages: Sequence[Page], settings: Settings, draft: Draft
+) -> DocumentDrafter | QuestionDrafter:
 
     if not arguments.questions:
-        return from_documents.DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
+        return DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
     asked = chat_log.read_questions(arguments.questions, "\n".join(page.text for page in pages), draft)
     banks = [find_bank(name, Path()) for name in arguments.bank]
     banks = banks or [find_bank(name, settings.root) for name in settings.bank] or banks_under(settings.root / "banks")
     banks = [path for path in banks if not path.samefile(arguments.questions)]
     known = [question for path in banks for question in read_bank(path, columns=settings.column).questions]
     total = plural(sum(each.times for each in asked), "question")
-    draft.notes += [f"{arguments.questions} has {total}, {len(asked):,} of them distinct.", masking.NOTICE]
+    draft.notes += [f"{arguments.questions} has {total}, {len(asked):,} of them distinct.", chat_log.MASKED]
     draft.notes += [f"Only what {path.name} lacks is kept." for path in banks]
-    return from_questions.QuestionDrafter(pages, asked, known, arguments.count, draft)
+    return QuestionDrafter(pages, asked, known, arguments.count, draft)
 
 
-def _forecast(drafter: "DocumentDrafter | QuestionDrafter", caller: "DraftCaller", mode: str) -> Iterator[str]:
-    from pytest_cricket.engine.forecast import Forecast, describe
+def _forecast(drafter: DocumentDrafter | QuestionDrafter, caller: DraftCaller, mode: str) -> Iterator[str]:
 
     requests = drafter.requests
     tokens = [need.input_tokens for request in requests for need in caller.prepare(request).needs]
@@ -169,7 +164,7 @@ def _forecast(drafter: "DocumentDrafter | QuestionDrafter", caller: "DraftCaller
     if tokens:
         forecast.calls[caller.model] = tokens
     if drafter.lookup_tokens:
-        forecast.possible[caller.model] = drafter.lookup_tokens
+        forecast.possible[caller.model] = list(drafter.lookup_tokens)
     yield f"{plural(len(requests) - len(tokens), 'call')} would replay."
     yield from describe(forecast, mode)[1:]  # Its first line counts a run's cases.
 

@@ -4,8 +4,9 @@ import argparse
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pytest_cricket.cli.output import check_outputs, show
@@ -26,19 +27,11 @@ _ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
 
 def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] = KINDS.values()) -> None:
     group = parser.add_argument_group("gates", "Each replaces the saved gate of its name. A rate is 0.8 or 80%.")
+    add = group.add_argument
     for kind in (each for each in kinds if each.option):
-        metavar = f"NAME={kind.unit.metavar}" if kind.per_score else kind.unit.metavar
-        group.add_argument(
-            f"--{kind.option}",
-            dest="gates",
-            action="append",
-            type=_threshold_parser(kind),
-            metavar=metavar,
-            help=kind.help,
-        )
-    group.add_argument(
-        "--inconclusive", choices=("pass", "fail"), help="whether a gate that cannot be judged fails the run"
-    )
+        metavar, read = "NAME=" * kind.per_score + kind.unit.metavar, partial(_threshold, kind)
+        add(f"--{kind.option}", dest="gates", action="append", type=read, metavar=metavar, help=kind.help)
+    add("--inconclusive", choices=("pass", "fail"), help="whether a gate that cannot be judged fails the run")
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -80,14 +73,11 @@ def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None
     return 1 if run.status == "failed" else 0
 
 
-def _threshold_parser(kind: GateKind) -> Callable[[str], Threshold]:
-    def read(text: str) -> Threshold:
-        score, _, limit = text.rpartition("=") if kind.per_score else ("", "", text)
-        try:
-            if kind.per_score and not score.strip():
-                raise ValueError(f"{text!r} names no score. Write it like mrr=0.8.")
-            return Threshold(name=kind.name, limit=kind.unit.parse(limit), score=score.strip() or None)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from error
-
-    return read
+def _threshold(kind: GateKind, text: str) -> Threshold:
+    score, _, limit = text.rpartition("=") if kind.per_score else ("", "", text)
+    try:
+        if kind.per_score and not score.strip():
+            raise ValueError(f"{text!r} names no score. Write it like mrr=0.8.")
+        return Threshold(name=kind.name, limit=kind.unit.parse(limit), score=score.strip() or None)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error

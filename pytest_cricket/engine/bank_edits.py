@@ -17,8 +17,7 @@ from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import Key, Outcome, Planned, Result
 from pytest_cricket.core.records.run import Run
 from pytest_cricket.core.records.stored_question import QuestionLost, question_of
-from pytest_cricket.core.scores.checks import Checks
-from pytest_cricket.core.scores.scorer import ScorerInput
+from pytest_cricket.core.scores.checks import measure_checks
 from pytest_cricket.engine.answering import Answered, Steps, answering, grading, ledger_of, under
 from pytest_cricket.engine.cases import Case
 from pytest_cricket.engine.fixtures import Fixtures
@@ -110,7 +109,7 @@ def grade_as_before(
     reply = Reply(result.reply, tool_calls=result.tool_calls)
     try:
         graded = yield from under(ledger, grading(structs.replace(case, question=question), reply, fixtures, resources))
-        breach = Checks().prepare(ScorerInput(question=question, reply=reply)).run().breach
+        breach = measure_checks(question, reply).breach
         outcomes = {question.grading_hash: Outcome.WRONG if breach else graded["outcome"] or Outcome.CORRECT}
     except (CaseError, UsageError):
         outcomes = {}

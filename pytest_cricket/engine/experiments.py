@@ -20,8 +20,7 @@ from pytest_cricket.core.records.redaction import scrubbed
 from pytest_cricket.core.records.result import Experiment, Outcome, Result, Variant
 from pytest_cricket.core.records.run import OWN_JUDGE, Run
 from pytest_cricket.core.records.stored_question import QuestionLost, question_of
-from pytest_cricket.core.scores.checks import Checks
-from pytest_cricket.core.scores.scorer import ScorerInput
+from pytest_cricket.core.scores.checks import measure_checks
 from pytest_cricket.core.text import digest
 from pytest_cricket.engine.model_calls import response_text
 from pytest_cricket.engine.resources import Resources
@@ -127,5 +126,4 @@ class _Experimenter:
         in_prose = broken.old.judged or broken.old.overruled
         graded = prepare_grade(with_examples(question, accepted), reply, in_prose=in_prose, judge=judge.prepare).run()
         graded = prepare_criteria(judge, question, reply.text, graded).run()
-        checked = Checks().prepare(ScorerInput(question=question, reply=reply)).run()
-        return graded["outcome"] in (Outcome.CORRECT, None) and not checked.breach
+        return graded["outcome"] in (Outcome.CORRECT, None) and not measure_checks(question, reply).breach

@@ -55,7 +55,8 @@ class _Gate:
         warnings = list(map(scrub, self._warnings))
         for warning in warnings:
             annotate("warning", warning)
-        markdown = _compose(self._job, scrub(summary), warnings)
+        alerts = [f"> [!WARNING]\n> **Note:** {prose(warning)}" for warning in warnings]
+        markdown = "\n\n".join([*alerts, scrub(summary).strip(), f"[Log and full reports]({self._job.run_url})\n"])
         write_summary(markdown)
         if self._job.pull_request and self._options.comment == "true":
             _update_comment(self._api, self._job, self._options.name, markdown)
@@ -117,12 +118,6 @@ class _Gate:
             "with --cricket-repeats. The log has the cause."
         )
         return self._folder / REPORT
-
-
-def _compose(job: Job, summary: str, warnings: Sequence[str]) -> str:
-    """Warnings go above the verdict, because they say how far it can be trusted."""
-    alerts = [f"> [!WARNING]\n> **Note:** {prose(warning)}" for warning in warnings]
-    return "\n\n".join([*alerts, summary.strip(), f"[Log and full reports]({job.run_url})\n"])
 
 
 def _failure_summary(reason: str) -> str:

@@ -13,8 +13,7 @@ from pytest_cricket.models.source import Source, SourceConfig
 from pytest_cricket.replay.pacing import Pacing
 from pytest_cricket.replay.storage.cassettes import Cassettes
 from pytest_cricket.replay.usercode import UserCode
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.schema import Settings
+from pytest_cricket.settings.schema import NamedModel, Settings
 
 
 def _open_answers(config: SourceConfig) -> Source:

@@ -11,8 +11,7 @@ from pytest_cricket.models.retrying import Retrier
 from pytest_cricket.replay.pacing import CallLimits, Pacing
 from pytest_cricket.replay.storage.cassettes import Cassettes
 from pytest_cricket.replay.usercode import UserCode
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.schema import Settings
+from pytest_cricket.settings.schema import NamedModel, Settings
 
 
 @dataclass(frozen=True, slots=True)

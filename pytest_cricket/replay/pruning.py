@@ -13,8 +13,7 @@ from pytest_cricket.core.records.run import Run
 from pytest_cricket.files import write_atomically
 from pytest_cricket.replay.calls import embeddings
 from pytest_cricket.replay.storage.cassettes import SHARED_FOLDER, Cassettes
-from pytest_cricket.replay.storage.codec import decode
-from pytest_cricket.replay.storage.names import first_trial, read_name
+from pytest_cricket.replay.storage.codec import decode, first_trial, read_name
 
 _SHARED_TEXT = re.compile(rf"<({SHARED_FOLDER}/\w+\.txt)>".encode())
 _CONFLICT = re.compile(rb"^<{7} [^\n]*\n(.*?)^(?:\|{7}|={7}).*?^>{7} [^\n]*\n?", re.DOTALL | re.MULTILINE)

@@ -11,9 +11,7 @@ from pydantic import ValidationError
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line, suggestion
 from pytest_cricket.files import read_text
-from pytest_cricket.settings.models import NamedModel, Price
-from pytest_cricket.settings.schema import ScopedGate, Settings
-from pytest_cricket.settings.values import Table
+from pytest_cricket.settings.schema import NamedModel, Price, ScopedGate, Settings, Table
 
 
 def load_settings(options: Mapping[str, object], *, cwd: Path, root: Path | None = None) -> Settings:

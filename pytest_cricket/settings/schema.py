@@ -5,15 +5,112 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, create_model, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    create_model,
+    model_validator,
+)
 
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.kind import GateKind
 from pytest_cricket.core.records.run import Threshold
-from pytest_cricket.settings.models import NamedModel
-from pytest_cricket.settings.values import Amount, Count, Names, Patterns, Positive, Size, Table, as_table
 
 DEFAULT_CONCURRENCY = 16
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_table(value: object) -> object:
+    """A table, which the command line gives as NAME=VALUE, once for each entry."""
+    if not isinstance(entries := _as_list(value), list):
+        return value
+    pairs = [str(entry).partition("=") for entry in entries]
+    if not all(name.strip() and text.strip() for name, _, text in pairs):
+        raise ValueError("must be a name, `=` and a value")
+    return {name.strip(): text.strip() for name, _, text in pairs}
+
+
+def _not_a_bool(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _check_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    for pattern in patterns:
+        try:
+            if re.fullmatch(pattern, ""):
+                raise ValueError(f"must not match an empty text, as '{pattern}' does")
+        except re.error as error:
+            raise ValueError(f"must be regular expressions, and '{pattern}' is not one: {error}") from None
+    return patterns
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Patterns = Annotated[Names, AfterValidator(_check_patterns)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_bool)]
+Size = Annotated[int, Field(ge=1), BeforeValidator(_not_a_bool)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_bool)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_bool)]
+Url = Annotated[str, Field(pattern=r"^https?://[^/\s]|^\$\{")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, alias_generator=lambda name: name.replace("_", "-")
+    )
+
+
+class Price(Table):
+    """US dollars for a million tokens, and for one request."""
+
+    input: Amount = 0
+    output: Amount = 0
+    cached_input: Amount | None = None
+    request: Amount = 0
+
+
+class NamedModel(Table):
+    """A `[tool.cricket.models.NAME]` table."""
+
+    provider: str | None = None
+    model: str | None = None
+    base_url: Url | None = None
+    key_env: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    params: dict[str, Any] = Field(default_factory=dict)
+    concurrency: Size | None = None
+    rpm: Positive | None = None
+    budget: Amount | None = None
+    timeout: Positive | None = None
+    price: Price | None = None
+    # An app behind an HTTP endpoint.
+    url: Url | None = None
+    method: Literal["GET", "POST", "PUT"] = "POST"
+    request: dict[str, Any] | None = None
+    answer: str | None = None
+    sources: str | None = None
+    tool_calls: str | None = None
+    usage: str | None = None
+    replay: bool = False
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        for_endpoints = {"method", "request", "answer", "sources", "tool_calls", "usage", "replay"}
+        misplaced = self.model_fields_set & ({"model", "base_url", "key_env", "params"} if self.url else for_endpoints)
+        if misplaced:
+            key = min(misplaced).replace("_", "-")
+            raise ValueError(f"{key!r} does not apply to an endpoint" if self.url else f"{key!r} needs a 'url'")
+        if self.provider is not None and (self.provider == "http") != bool(self.url):
+            raise ValueError("'url' is for an app's endpoint (provider 'http'); a provider's address is 'base-url'")
+        return self
 
 
 def _parse_shard(value: object) -> tuple[int, int]:
@@ -33,7 +130,7 @@ def _gate_field(kind: GateKind) -> tuple[Any, Any]:
     """The type and default of a gate's setting."""
     limit = Annotated[float, BeforeValidator(kind.unit.parse)]
     if kind.per_score:
-        return Annotated[dict[str, limit], BeforeValidator(as_table)], {}
+        return Annotated[dict[str, limit], BeforeValidator(_as_table)], {}
     return limit | None, kind.default
 
 
@@ -109,7 +206,7 @@ class Settings(_AllGates):
     gates: tuple[ScopedGate, ...] = ()
     live_hosts: Names = ()
     replay_hosts: Names = ()
-    column: Annotated[dict[str, str], BeforeValidator(as_table)] = Field(default_factory=dict)
+    column: Annotated[dict[str, str], BeforeValidator(_as_table)] = Field(default_factory=dict)
     repeats: Size = 1
     ignore_fields: Names = ()
     ignore_text: Patterns = ()

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_cricket.models.providers.access import find_access
 from pytest_cricket.models.providers.services import SERVICES
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 from tests.support.project import sums
 from tests.support.provider import KEY, Raw, wire_body
 

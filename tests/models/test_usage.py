@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_cricket.models.costs.usage import Usage, meter
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 
 PROXY = "http://127.0.0.1:4000/v1/chat/completions"
 CHAT = {"choices": [], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}

@@ -11,7 +11,7 @@ from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 from pytest_cricket.replay.storage.cassettes import canonical
-from pytest_cricket.replay.storage.names import slug
+from pytest_cricket.replay.storage.codec import slug
 from tests.support.provider import Raw, wire_body
 
 CLAUDE, CHAT = "claude-sonnet-5", "openai-chat:local"

@@ -10,7 +10,7 @@ import pytest
 
 from pytest_cricket.cli import main
 from pytest_cricket.replay.storage.cassettes import Cassettes
-from pytest_cricket.replay.storage.names import folder_name, slug
+from pytest_cricket.replay.storage.codec import folder_name, slug
 from tests.support.project import reader, sums
 from tests.support.provider import FakeProvider
 

@@ -24,7 +24,7 @@ from pytest_cricket.banks.values import (
     unpacked,
 )
 from pytest_cricket.core.records.question import Tolerance, ToolCall, Turn
-from pytest_cricket.core.scores.checks_patterns import pattern_fault
+from pytest_cricket.core.scores.checks import pattern_fault
 
 _TEXT_CHECKS = ("must_include", "must_not_include", "must_match", "must_satisfy")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")

@@ -33,6 +33,9 @@ class Comparer:
         self.pairings = pair((*run.results, *run.unasked), baseline)
         self._not_in_baseline = unchecked_by(baseline)
         self._unasked = grouped(run.unasked)
+        self._ratio_to_confirm = ratio_to_confirm(baseline)
+        # A redacted run shares no id with a plain baseline, and must not pick up its text either.
+        self._may_quote_baseline = baseline.provenance.redacted or not run.provenance.redacted
         several = any(len({c.bank for c in (*each.results, *each.unasked)}) > 1 for each in (run, baseline))
         self._name: Callable[[Planned], str] = (lambda c: f"{c.bank}:{c.id}") if several else (lambda c: c.id)
 
@@ -60,15 +63,6 @@ class Comparer:
             removed=tuple(removed),
             lost_recall=tuple(lost),
         )
-
-    @cached_property
-    def _may_quote_baseline(self) -> bool:
-        """A redacted run shares no id with a plain baseline, and must not pick up its text either."""
-        return self.baseline.provenance.redacted or not self.run.provenance.redacted
-
-    @cached_property
-    def _ratio_to_confirm(self) -> int:
-        return ratio_to_confirm(self.baseline)
 
     @cached_property
     def _removed(self) -> dict[Pass, list[Result]]:

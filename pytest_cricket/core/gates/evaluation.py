@@ -1,7 +1,7 @@
 """Judging each gate for each model and mode, allowing for the cases that a partial run or an edited bank lacks."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from itertools import chain
 from typing import Any
 
@@ -83,16 +83,11 @@ class _GateEvaluator:
         if status == "inconclusive" and (run.strict or run.inconclusive == "fail"):
             status, detail = "failed", f"{detail}; inconclusive fails {'a strict' if run.strict else 'this'} run"
         return Gate(
-            name=threshold.name,
+            **asdict(threshold),
             model=key[0],
             context=key[1],
             retrieval_only=measure_of(self._results.get(key, ())[:1]) == "recall",
             status=status,
-            limit=threshold.limit,
-            tier=threshold.tier,
-            type=threshold.type,
-            unanswerable=threshold.unanswerable,
-            score=threshold.score,
             observed=finding.observed,
             interval=finding.interval,
             detail=detail,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
@@ -93,24 +94,18 @@ class CaseChange(NamedTuple):
         return self.size < 0 or self.listed_as_broke
 
 
+@dataclass
 class GateInput:
     """The results of one model and mode within a gate's scope. A gate may treat them as a complete run."""
 
-    def __init__(
-        self,
-        run: Run,
-        results: Sequence[Result],
-        raw: Sequence[Result],
-        comparisons: Mapping[str, Comparison],
-        assumed: Collection[Ref] = (),
-    ) -> None:
-        self.run = run
-        self.results = results
-        #: The same model's cases with no context.
-        self.raw = raw
-        #: The comparisons with the baseline, by the name of what they measure.
-        self.comparisons = comparisons
-        self._assumed = assumed
+    run: Run
+    results: Sequence[Result]
+    #: The same model's cases with no context.
+    raw: Sequence[Result]
+    #: The comparisons with the baseline, by the name of what they measure.
+    comparisons: Mapping[str, Comparison]
+    #: The questions whose results stand for a best or a worst case, and are not real.
+    assumed: Collection[Ref]
 
     @cached_property
     def trials(self) -> list[Result]:
@@ -136,7 +131,7 @@ class GateInput:
         moves = []
         for result in self.results:
             ref = result.ref
-            if ref in self._assumed:
+            if ref in self.assumed:
                 stake = next((of.at_stake[name] for name in names_of(result) if name in of.at_stake), 0)
                 moves += [CaseChange(result, stake)] if stake or applicable([result], of.measure) else []
             elif ref in changes:

@@ -17,15 +17,7 @@ from pytest_cricket.core.gates.kind import (
     not_measured,
     status_of,
 )
-from pytest_cricket.core.measuring.groups import (
-    answerable,
-    answered,
-    claims,
-    errors,
-    has_checkable_citations,
-    paired_with_raw,
-    raw_trials_by_key,
-)
+from pytest_cricket.core.measuring import groups
 from pytest_cricket.core.measuring.measures import applicable, count_questions, score_names, value_of, verifiable
 from pytest_cricket.core.percentages import digits_to_distinguish, exactly, percent, points, span
 from pytest_cricket.core.records.result import ALWAYS_RIGHT, OUTCOME_SCORES, RAW, RETRIEVAL_SCORES
@@ -41,26 +33,25 @@ def _accuracy(data: GateInput, threshold: Threshold) -> Finding:
 
 
 def _answer_rate(data: GateInput, threshold: Threshold) -> Finding:
-    return limit_rate(answerable(data.trials), answered, threshold.limit)
+    return limit_rate(groups.answerable(data.trials), groups.answered, threshold.limit)
 
 
 def _hallucination(data: GateInput, threshold: Threshold) -> Finding:
-    if not (answers := claims(data.trials)):
+    if not (answers := groups.claims(data.trials)):
         return not_measured("nothing was answered")
     finding = limit_rate(answers, lambda trial: not trial.correct, threshold.limit, ceiling=True)
-    failed = errors(data.trials)
+    failed = groups.errors(data.trials)
     worst = Fraction(sum(not trial.correct for trial in answers) + len(failed), len(answers) + len(failed))
     if finding.status == "passed" and worst > exactly(threshold.limit):
-        return failed_by_errors(
-            finding, f"{plural(len(failed), 'error')} could make it {percent(float(worst))}", failed
-        )
+        how = f"{plural(len(failed), 'error')} could make it {percent(float(worst))}"
+        return failed_by_errors(finding, how, failed)
     return finding
 
 
 def _verifiable(data: GateInput, threshold: Threshold) -> Finding:
-    if not has_checkable_citations(data.trials):
+    if not groups.has_checkable_citations(data.trials):
         return not_measured("no citation could be checked against a source")
-    return limit_rate(answerable(data.trials), verifiable, threshold.limit)
+    return limit_rate(groups.answerable(data.trials), verifiable, threshold.limit)
 
 
 def _why_no_citations(plan: PlannedCases, threshold: Threshold) -> str | None:
@@ -98,19 +89,17 @@ MIN_VERIFIABLE = GateKind(
 
 
 def _delta(data: GateInput, threshold: Threshold) -> Finding:
-    pairs, limit = paired_with_raw(data.trials, raw_trials_by_key(data.raw)), exactly(threshold.limit)
+    pairs, limit = groups.paired_with_raw(data.trials, groups.raw_trials_by_key(data.raw)), exactly(threshold.limit)
     if not pairs:
         return not_measured("no question was asked both with and without context")
     changes = [(after.cluster, after.correct - before.correct) for after, before in pairs]
     gain = Fraction(sum(change for _, change in changes), len(pairs))
     interval = change_interval(changes, count_questions(after for after, _ in pairs))
-    detail = (
-        f"{points(float(gain), digits_to_distinguish(gain, limit))} points (95% interval {span(interval, signed=True)})"
-    )
-    finding = Finding(
-        status_of(gain >= limit), detail, float(gain), interval, (each for each, _ in pairs if not each.correct)
-    )
-    failed = errors(before for _, before in pairs)
+    shown = points(float(gain), digits_to_distinguish(gain, limit))
+    detail = f"{shown} points (95% interval {span(interval, signed=True)})"
+    misses = (after for after, _ in pairs if not after.correct)
+    finding = Finding(status_of(gain >= limit), detail, float(gain), interval, misses)
+    failed = groups.errors(before for _, before in pairs)
     worst = gain - Fraction(len(failed), len(pairs))
     if finding.status == "passed" and worst < limit:
         how = f"{plural(len(failed), 'error')} in the raw mode could make it {points(float(worst))}"

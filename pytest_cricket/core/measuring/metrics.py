@@ -6,20 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from statistics import median
 
-from pytest_cricket.core.measuring import measures
-from pytest_cricket.core.measuring.groups import (
-    Groups,
-    RawTrials,
-    answerable,
-    answered,
-    claims,
-    graded,
-    has_checkable_citations,
-    paired_with_raw,
-    raw_trials_by_key,
-    recall_trials,
-    trials_of,
-)
+from pytest_cricket.core.measuring import groups, measures
+from pytest_cricket.core.measuring.groups import RawTrials, answerable, answered, graded, trials_of
 from pytest_cricket.core.measuring.measures import rate
 from pytest_cricket.core.records.result import OUTCOME_SCORES, RAW, Citations, Outcome, Result, calls_of, repeats
 from pytest_cricket.core.records.run import (
@@ -35,10 +23,9 @@ from pytest_cricket.core.records.run import (
 from pytest_cricket.core.statistics import change_interval
 
 
-def summarize(groups: Groups) -> tuple[Summary, ...]:
-    return tuple(
-        _summary(results, raw_trials_by_key(groups.get((model, RAW), ()))) for (model, _), results in groups.items()
-    )
+def summarize(passes: groups.Groups) -> tuple[Summary, ...]:
+    raw = {model: groups.raw_trials_by_key(results) for (model, mode), results in passes.items() if mode == RAW}
+    return tuple(_summary(results, raw.get(model, {})) for (model, _), results in passes.items())
 
 
 def usage(results: Sequence[Result]) -> Usage:
@@ -75,7 +62,7 @@ def _summary(results: Sequence[Result], raw: RawTrials) -> Summary:
         by_answerability=_breakdown(trials, raw, lambda trial: OUTCOME_SCORES[trial.unanswerable]) if split else {},
         usage=usage(results),
         misses=_misses(trials),
-        retrieval=_retrieval(recall_trials(trials), scores, raw) if "recall" in scores else None,
+        retrieval=_retrieval(groups.recall_trials(trials), scores, raw) if "recall" in scores else None,
         citations=_citations(graded(trials)),
         versions=tuple(sorted({call.version for call in measures.answering_calls(trials) if call.version})),
         scores=scores,
@@ -88,8 +75,8 @@ def _outcome_rates(trials: Sequence[Result], raw: RawTrials) -> Score:
     n, counts = len(trials), Counter(trial.outcome for trial in trials)
     accuracy = rate(trials, lambda trial: trial.correct) if n else None
     answers = rate(answerable(trials), answered) if n else None
-    wrong = rate(claimed, lambda trial: not trial.correct) if (claimed := claims(trials)) else None
-    pairs = paired_with_raw(trials, raw)
+    wrong = rate(claimed, lambda trial: not trial.correct) if (claimed := groups.claims(trials)) else None
+    pairs = groups.paired_with_raw(trials, raw)
     changes = [(trial.cluster, trial.correct - before.correct) for trial, before in pairs]
     return Score(
         n=n,
@@ -148,7 +135,7 @@ def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawTrials
         not_retrieved=sum(trial.rank == 0 for trial in misses),
         misread=sum(bool(trial.rank) and trial.evidence_retrieved is not False for trial in answers),
         wrong_chunk=sum(bool(trial.rank) and trial.evidence_retrieved is False for trial in answers),
-        right_raw=sum(before.correct for _, before in paired_with_raw(answers, raw)) if raw else None,
+        right_raw=sum(before.correct for _, before in groups.paired_with_raw(answers, raw)) if raw else None,
     )
 
 
@@ -156,7 +143,7 @@ def _citations(trials: Sequence[Result]) -> CitationScore | None:
     if not any(trial.citations for trial in trials):
         return None
     answers = [trial.citations or Citations() for trial in trials if answered(trial) and not trial.unanswerable]
-    verified = rate(answerable(trials), measures.verifiable) if has_checkable_citations(trials) else None
+    verified = rate(answerable(trials), measures.verifiable) if groups.has_checkable_citations(trials) else None
     return CitationScore(
         n=len(answers),
         cites=_mean(bool(answer.cited) for answer in answers),

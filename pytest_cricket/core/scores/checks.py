@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,6 @@ from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.records.messages import Reply
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.scores.checks_json import json_breaches, tool_breaches
-from pytest_cricket.core.scores.checks_patterns import matches
 from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
@@ -24,6 +24,11 @@ _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 #: Emphasis, code marks and inline HTML tags. An underscore inside a word is part of the word.
 _FORMATTING = re.compile(r"[*`]|~~|(?<!\w)_++|(?<!_)_++(?!\w)|</?(?:a|b|i|u|s|em|strong|code|mark|span)\b[^<>]*>")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+#: How long one pattern may search one reply.
+PATTERN_SECONDS = 2.0
+#: Compiling expands a repeat such as {1000} in full, and the timeout does not cover compiling.
+_MAX_REPEATS = 100_000
+_COUNT = re.compile(r"(\)?)\{([0-9]{1,20})")
 
 
 class Checks:
@@ -33,7 +38,7 @@ class Checks:
         return (NAME,) if _applies(question) else ()
 
     def prepare(self, evidence: ScorerInput) -> Step[Measured]:
-        return Step(lambda: _measure(evidence.question, evidence.reply))
+        return Step(lambda: measure_checks(evidence.question, evidence.reply))
 
 
 def _applies(question: Question) -> bool:
@@ -41,7 +46,7 @@ def _applies(question: Question) -> bool:
     return bool(texts) or question.tools is not None or question.kind == "json"
 
 
-def _measure(question: Question, reply: Reply | None) -> Measured:
+def measure_checks(question: Question, reply: Reply | None) -> Measured:
     if reply is None:
         # A case that errored scores 0, unless the score is marked as not applying to it.
         return Measured() if _applies(question) else Measured({NAME: None})
@@ -69,7 +74,7 @@ def _breaches(question: Question, reply: Reply) -> Iterator[str]:
         if not any(_plain(text) in reading for reading in readings):
             yield f"must_include: the reply lacks {_quoted(text)}"
     for pattern in question.must_match:
-        if not matches(pattern, decoded):
+        if not _matches(pattern, decoded):
             yield f"must_match: nothing in the reply fits {_quoted(pattern)}"
     if question.kind == "json":
         yield from json_breaches(question.answer, reply, question.tolerance)
@@ -100,3 +105,32 @@ def _plain(text: str) -> str:
 
 def _quoted(text: str) -> str:
     return f'"{one_line(text, 80)}"'
+
+
+def pattern_fault(pattern: str) -> str | None:
+    import regex
+
+    counts = [(bool(group), int(count) or 1) for group, count in _COUNT.findall(pattern)]
+    longest = max((count for of_group, count in counts if not of_group), default=1)
+    if longest * math.prod(count for of_group, count in counts if of_group) > _MAX_REPEATS:
+        return f"its counts come to more than {_MAX_REPEATS:,} repeats"
+    try:
+        regex.compile(pattern)
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        return str(error)
+    return None
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """The regex library is used because, unlike `re`, it has a timeout."""
+    import regex
+
+    shown = f"must_match {_quoted(pattern)}"
+    if fault := pattern_fault(pattern):
+        raise CaseError("bad pattern", f"{shown} is not a regular expression: {fault}.")
+    pattern, text = unicodedata.normalize("NFC", pattern), unicodedata.normalize("NFC", text)
+    try:
+        return regex.search(pattern, text, timeout=PATTERN_SECONDS, concurrent=True) is not None
+    except (TimeoutError, MemoryError):
+        advice = "Look for a repeat inside a repeat, as in (a+)+."
+        raise CaseError("slow pattern", f"{shown} took over {PATTERN_SECONDS:g} s. {advice}") from None

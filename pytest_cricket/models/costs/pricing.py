@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from pytest_cricket.settings.models import Price
+from pytest_cricket.settings.schema import Price
 
 # A closed model at an unlisted host is given its maker's price. An open model's price depends on the host alone.
 _MAKERS = {

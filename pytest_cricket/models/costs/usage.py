@@ -15,7 +15,7 @@ from pytest_cricket.core.text import parse_json
 from pytest_cricket.models.costs import pricing
 from pytest_cricket.models.formats.streams import json_lines, server_sent_events
 from pytest_cricket.replay.calls import aws
-from pytest_cricket.settings.models import NamedModel, Price
+from pytest_cricket.settings.schema import NamedModel, Price
 
 # Each API's names for the same thing.
 _USAGE_FIELDS = ("usage", "usageMetadata", "usage_metadata", "amazon-bedrock-invocationMetrics", "meta")

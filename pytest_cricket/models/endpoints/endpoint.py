@@ -35,8 +35,8 @@ from pytest_cricket.models.retrying import (
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.replay.calls.ledger import current_ledger
 from pytest_cricket.replay.storage.cassettes import Miss, Request, Response, canonical, schema_order
+from pytest_cricket.replay.storage.codec import folder_name
 from pytest_cricket.replay.storage.credentials import header_credentials
-from pytest_cricket.replay.storage.names import folder_name
 from pytest_cricket.replay.storage.secrets import real_key
 
 _MAX_MEGABYTES = 32

@@ -15,7 +15,7 @@ from pytest_cricket.models.formats.streams import Event, join_pieces, json_lines
 from pytest_cricket.models.formats.tool_calls import calls_in_response, join_fragments
 from pytest_cricket.models.formats.values import MAX_DEPTH
 from pytest_cricket.models.replies import to_reply
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 
 _JSON_LINES = re.compile(r"nd-?json|jsonl|json-lines|stream\+json")
 #: The names of events whose plain text is part of the answer, unlike `status` or `end`.

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.records.messages import Prompt
 from pytest_cricket.core.text import encodable, suggestion
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 
 _FIELDS = ("question", "options", "mode", "context", "text", "history", "inputs", "session")
 _NAME = r"(inputs\.[^{}]+?|\w+)"

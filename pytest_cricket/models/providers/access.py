@@ -11,7 +11,7 @@ from pytest_cricket.core.text import digest
 from pytest_cricket.models.providers.services import Service
 from pytest_cricket.replay.storage.credentials import HIDDEN, header_credentials, is_credential_header
 from pytest_cricket.replay.storage.secrets import MARK, Secrets, real_key
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _CHOOSES_MODEL = re.compile("model|deployment", re.IGNORECASE)

@@ -31,7 +31,7 @@ from pytest_cricket.models.retrying import UNREACHABLE, Attempt, TransientError,
 from pytest_cricket.models.source import Source, SourceConfig, Traits
 from pytest_cricket.replay.calls.ledger import Completion, current_ledger
 from pytest_cricket.replay.storage.cassettes import Miss, Request, Response, canonical, placeholder
-from pytest_cricket.replay.storage.names import folder_name
+from pytest_cricket.replay.storage.codec import folder_name
 
 T = TypeVar("T")
 JUDGES_FOLDER = "_judges"

@@ -14,7 +14,7 @@ from pytest_cricket.models.providers.access import deployment_details, header_de
 from pytest_cricket.models.providers.services import Service, always_searches, legacy_model_fields, model_fields
 from pytest_cricket.replay.storage.cassettes import Request, canonical, placeholder, schema_order
 from pytest_cricket.replay.storage.ignoring import without_text
-from pytest_cricket.settings.models import NamedModel
+from pytest_cricket.settings.schema import NamedModel
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from pytest_cricket.replay.calls.request import AppRequest, plain_headers
 from pytest_cricket.replay.calls.scopes import CallScope, current_task_id, unrecorded
 from pytest_cricket.replay.calls.servers import may_write
 from pytest_cricket.replay.storage.cassettes import APP_FOLDER, MISS, Miss, Response, canonical
+from pytest_cricket.replay.storage.codec import readable
 from pytest_cricket.replay.storage.credentials import header_credentials
-from pytest_cricket.replay.storage.names import readable
 from pytest_cricket.replay.storage.secrets import real_key
 
 APP_CALL_FAILED = "a call made by the app failed"

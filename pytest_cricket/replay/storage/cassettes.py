@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from pytest_cricket.core.errors import CaseError, UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import check_writable, write_atomically
-from pytest_cricket.replay.storage.codec import FORMAT, as_recorded, decode, encode
+from pytest_cricket.replay.storage import codec
+from pytest_cricket.replay.storage.codec import CassetteName, first_trial, read_name, slug
 from pytest_cricket.replay.storage.codec import Request as Request
 from pytest_cricket.replay.storage.codec import Response as Response
 from pytest_cricket.replay.storage.credentials import HIDDEN
 from pytest_cricket.replay.storage.difference import Explanations
 from pytest_cricket.replay.storage.ignoring import answer_in, possible_ids, without, without_text
-from pytest_cricket.replay.storage.names import CassetteName, first_trial, read_name, slug
 from pytest_cricket.replay.storage.secrets import MARK, Secrets
 from pytest_cricket.replay.storage.trials import Journal, unpack
 
@@ -159,7 +159,7 @@ class Cassettes:
         if (overwrite or not self.replays(name)) and (old := self._same_answer(request, response, ignored_fields)):
             self.reuse(name)
             if request.trial > 1 or self.mode == "all":
-                Journal(self.run_id).note(name, encode(*self._for_storing(request, response)), written=False)
+                Journal(self.run_id).note(name, codec.encode(*self._for_storing(request, response)), written=False)
             if not response.facts.get("stateful"):
                 new_ids = possible_ids(_text(response)) - possible_ids(_text(old))
                 self._unwritten |= dict.fromkeys(new_ids, (request, response))
@@ -214,7 +214,7 @@ class Cassettes:
         return CaseError(DAMAGED, f"{self.root / name} {error}. {remedy}")
 
     def _store(self, request: Request, response: Response, *, overwrite: bool) -> bool:
-        content = encode(*self._for_storing(request, response))
+        content = codec.encode(*self._for_storing(request, response))
         written = self.write(request.name, content, overwrite=overwrite)
         if written and (request.trial > 1 or overwrite or self.mode == "all"):
             Journal(self.run_id).note(request.name, content, written=True)
@@ -297,14 +297,14 @@ class Cassettes:
         if (stored := self.read(name)) is None:
             return None
         try:
-            body, response = decode(stored, name)
+            body, response = codec.decode(stored, name)
         except ValueError as error:
             if any(b"\n=======" in each for each in (stored, self.read(first_trial(name)) or b"")):
                 remedy = "To keep one side of every conflict, run: pytest-cricket prune --conflicts"
                 raise CaseError(DAMAGED, f"{self.root / name} has a merge conflict. {remedy}") from error
             raise self.damaged(name, "is damaged") from error
         facts = response.facts
-        if facts.get("format", FORMAT) not in range(FORMAT + 1):
+        if facts.get("format", codec.FORMAT) not in range(codec.FORMAT + 1):
             raise UsageError(f"{name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
         if released and "details" in facts:
             return None
@@ -341,7 +341,7 @@ class Cassettes:
             name = replace(request, key=other.key, owner=other.owner, trial=other.trial, case=other.case).name
             # Only a hint is lost. The damage is reported if the file is ever needed.
             with contextlib.suppress(UsageError, ValueError):
-                yield name, as_recorded(self.read(name) or b"", request)
+                yield name, codec.as_recorded(self.read(name) or b"", request)
 
     def _listing(self, folder: str) -> dict[tuple[str, ...], list[CassetteName]]:
         """An index of a folder's files by key, label, case and call, first trials first. It is built once."""

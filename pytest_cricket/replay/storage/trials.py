@@ -16,7 +16,7 @@ from typing import Any
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import write_atomically
-from pytest_cricket.replay.storage.names import first_trial, read_name
+from pytest_cricket.replay.storage.codec import first_trial, read_name
 
 
 def pack(whole: bytes, first: bytes) -> str:

@@ -1,4 +1,7 @@
-"""The questions that customers asked, read from a chat log, a ticket export or a plain list, and masked."""
+"""The questions that customers asked, read from a chat log, a ticket export or a plain list.
+
+Private details are masked before a question is sent to a model or stored in a bank. Names are not found.
+"""
 
 import re
 from collections import defaultdict
@@ -16,7 +19,6 @@ from pytest_cricket.core.records.question import Turn
 from pytest_cricket.core.text import encodable
 from pytest_cricket.files import read_text
 from pytest_cricket.tools.drafting.draft import Draft
-from pytest_cricket.tools.drafting.masking import mask
 from pytest_cricket.tools.drafting.vetting import key_words, needs_context
 
 MAX_LENGTH, MAX_TURNS = 1000, 6
@@ -36,6 +38,17 @@ _CHATTER = key_words(
 _ASKS = re.compile(r"\?|\uff1f|(?:^|[.,!] )(?:how|what|when|where|wh[oy]|which|can|could|do|does|is|are|will) ", re.I)
 #: These tell apart two questions on one subject, such as its price and its date.
 _ASKED_FOR = re.compile(r"\b(?:when|where|who|why|much|many)\b")
+MASKED = "E-mail addresses and phone, card and order numbers are masked. Names and postal addresses are not."
+_PRIVATE = re.compile(
+    r"(?P<email>(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+)"
+    r"|(?P<date>\b(?:\d{4}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4\d{4})\b(?![-/.]?\d))"
+    r"|(?P<card>\b(?:[a-z]{2}\d\d(?: ?[a-z]{4})? ?)?\d(?:[ -]?\d){14,29}\b|(?<=ending )\d{4}\b|(?<=ending in )\d{4}\b)"
+    r"|(?P<lead>\b(?:order|invoice|ticket|booking|tracking|ref(?:erence)?)\W{0,2}(?:(?:number|no|id|is)\W{1,3}){0,2})?"
+    r"(?P<order>#\d[\w-]{2,}|\b[a-z]{1,5}-?\d{4}[\w-]*|(?(lead)\b(?=(?:[a-z-]*\d){3})[\w-]+(?: \d{3,})*|(?!)))"
+    r"|(?P<phone>(?<![\w.,])[+(]{0,2}\d(?:[ ()./-]{0,2}\d){6,})",
+    re.IGNORECASE,
+)
+_LABELS = {"email": "[email]", "card": "[card number]", "order": "[order number]", "phone": "[phone number]"}
 
 
 @dataclass
@@ -151,3 +164,15 @@ def _first_text(row: Mapping[str, Any], names: Sequence[str]) -> str:
     if isinstance(value, list):  # A message may be a list of parts, of which only some are text.
         return " ".join(str(part.get("text", "")) for part in value if isinstance(part, dict))
     return "" if isinstance(value, dict) else str(value)
+
+
+def mask(text: str, public_text: str) -> str:
+    """What the documents themselves hold, such as a help line's number or an error code, is public and stays."""
+
+    def masked(found: re.Match[str]) -> str:
+        kind = found.lastgroup or ""
+        if kind not in _LABELS or re.search(rf"(?<![\w.]){re.escape(found[kind])}\b", public_text):
+            return found[0]
+        return (found["lead"] or "") + _LABELS[kind]
+
+    return _PRIVATE.sub(masked, text)

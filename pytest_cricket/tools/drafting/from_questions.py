@@ -45,7 +45,7 @@ class QuestionDrafter:
     def fill(self, draft: Draft, caller: DraftCaller) -> None:
         known = {_fact(answer, each.quote or "") for each in self._known for answer in each.answers}
         answered: dict[object, Row] = {}
-        gaps, seen_gaps = [], Deduplicator()
+        gaps, seen_gaps = list[Row](), Deduplicator()
         for question in (each for each in self._known if each.unanswerable):
             seen_gaps.add_if_new(Proposal(question.question))
         for (asked, near), reply in zip(self._lookups, caller.complete(self.requests, "drafting"), strict=True):

@@ -3,7 +3,7 @@ import pytest
 from pytest_cricket import Question, Reply
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.records.question import Tolerance
-from pytest_cricket.core.scores import checks, checks_patterns
+from pytest_cricket.core.scores import checks
 from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 
 
@@ -135,7 +135,7 @@ def test_tools_cannot_be_checked_where_none_are_reported(expected):
 
 
 def test_a_slow_pattern_is_an_error(monkeypatch):
-    monkeypatch.setattr(checks_patterns, "SECONDS", 0.05)
+    monkeypatch.setattr(checks, "PATTERN_SECONDS", 0.05)
     with pytest.raises(CaseError, match="slow pattern"):
         measure("a" * 80 + "!", must_match=("^(a|aa)+$",))
 

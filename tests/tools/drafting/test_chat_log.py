@@ -3,9 +3,8 @@ import json
 import pytest
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.tools.drafting.chat_log import read_questions
+from pytest_cricket.tools.drafting.chat_log import mask, read_questions
 from pytest_cricket.tools.drafting.draft import Draft
-from pytest_cricket.tools.drafting.masking import mask
 from tests.support.banks import save
 
 FEE, REPLY, FOLLOW_UP = "What is the late fee?", "It is 20 euros.", "And in Norway?"

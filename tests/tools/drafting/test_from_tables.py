@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.tools.drafting.draft import write_bank
-from pytest_cricket.tools.drafting.from_tables import draft_from_tables
-from pytest_cricket.tools.drafting.tables import Table
+from pytest_cricket.tools.drafting.from_tables import Table, draft_from_tables
 from tests.support.banks import save, workbook
 
 BATTING = """Batting, by season

@@ -17,11 +17,12 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, closing, redirect_stdout
 from dataclasses import dataclass, field
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 import yaml
 
@@ -110,7 +111,7 @@ def harmless(row: dict) -> list[Change]:
         edit("renamed pages", "search.py", '"id": path.stem', '"id": "help-" + path.stem'),
         edit("a sign-off", "bot.py", "asked])}", 'asked]) + " Ride safely!"}'),
         Change("a new version that is as good", provider=("renamed",)),
-        edit("a longer sentence", page, fact[-12:], f"{fact[-12:-1]} at present."),
+        edit("a longer sentence", page, fact[-5:], f"{fact[-5:-1]} at present."),
     ]
 
 
@@ -148,8 +149,11 @@ class RealModel(StandIn):
         self._urls = url, weaker_url
 
     def __call__(self, seen) -> Raw:
-        url = f"{self._urls['weaker' in self.provider]}/chat/completions"
-        return _stream(httpx2.post(url, json=seen.body, timeout=600).content)
+        # The baseline runs in this process, and would take a call through any other library for the bot's own.
+        url = urlsplit(self._urls["weaker" in self.provider])
+        with closing(HTTPConnection(url.netloc)) as connection:
+            connection.request("POST", f"{url.path}/chat/completions", seen.raw, {"Content-Type": "application/json"})
+            return _stream(connection.getresponse().read())
 
 
 def _stream(body: bytes) -> Raw:
@@ -220,6 +224,8 @@ def simulate(checkout: Checkout, count: int, seed: int, verbose: bool) -> None:
         by_cause = faults(QUESTIONS[asked[0]])
         cause = min(by_cause, key=lambda each: done[each])
         second = rng.choice(harmless(QUESTIONS[asked[0]])) if rng.random() < 0.75 else None
+        if cause == "document" and second and second.name == "a longer sentence" and second.edits[0][1][0].isdigit():
+            second = None  # Both would edit the same figure.
         changes = [rng.choice(by_cause[cause]), *([second] if second else [])]
         broken = checkout.pull_request(changes, asked, f"{seed} {drawn}")
         done[cause] += bool(broken)
@@ -252,19 +258,19 @@ SHORT: list[Edit] = [
 
 
 def try_each_cause(checkout: Checkout) -> None:
-    baseline = checkout.make_baseline(["accident", "lost-key"], "")["results"]
+    baseline = checkout.make_baseline(["lost-key"], "")["results"]
     print({each["id"]: [trial["reply"] for trial in each["trials"]] for each in baseline})
-    accident, key = faults(QUESTIONS["accident"]), faults(QUESTIONS["lost-key"])
+    known = faults(QUESTIONS["lost-key"])
     bad_prompt = edit("a bad instruction", "bot.py", "with the number only", "yes or no")
-    for cause, question, changes in (
-        ("app", "lost-key", [key["app"][1]]),
-        ("prompt", "lost-key", [bad_prompt, edit("fewer passages", "bot.py", "PASSAGES = 2", "PASSAGES = 1")]),
-        ("provider", "lost-key", [key["provider"][0], edit("a reworded prompt", "bot.py", "Be brief", "Be short")]),
-        ("document", "accident", [accident["document"][0]]),
-        ("retrieval", "accident", [accident["retrieval"][3]]),
+    for cause, changes in (
+        ("app", [known["app"][1]]),
+        ("provider", [known["provider"][0], edit("a reworded prompt", "bot.py", "Be brief", "Be short")]),
+        ("document", [known["document"][0]]),
+        ("retrieval", [known["retrieval"][3]]),
+        ("prompt", [bad_prompt]),
     ):
         # Only an experiment needs the break to be confirmed, which takes a dozen more replies.
-        broken = checkout.pull_request(changes, [question], "", confirm=cause in ("prompt", "provider"))
+        broken = checkout.pull_request(changes, ["lost-key"], "", confirm=cause in ("prompt", "provider"))
         found = [f"{heading(each)}: {each['reply']!r}: {each['cause_evidence']}" for each in broken]
         print(f"{cause}: {' + '.join(each.name for each in changes)}: {' '.join(found) or 'nothing broke'}")
 
@@ -272,7 +278,7 @@ def try_each_cause(checkout: Checkout) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pull-requests", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--verbose", action="store_true", help="list the right causes too")
     parser.add_argument("--model", metavar="URL", help="a real model's address, ending in /v1")
     parser.add_argument("--weaker-model", metavar="URL", help="the model that the provider changes to")

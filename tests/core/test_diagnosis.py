@@ -74,6 +74,13 @@ def test_a_changed_document_comes_with_both_texts_and_the_edit_to_make():
     assert all(text in explain(result).evidence for text in (OLD, new, "`answer: 45 days`"))
 
 
+def test_a_slip_among_the_misses_does_not_hide_a_changed_document():
+    baseline, new = asked([OLD], "30 days.", trials=5), [OLD.replace("30", "45")]
+    run, (slip,) = asked(new, "It takes 45 days.", trials=12), asked(new, "I don't know.").results
+    slipped = replace(run, results=(fold([slip, *run.results[0].trials[1:]]),))
+    assert assess(slipped, baseline).results[0].cause == "document"
+
+
 def test_a_renamed_page_counts_as_retrieved_in_this_run_and_the_next():
     renamed = asked([Passage(OLD, "shipping")], "30 days.", baseline=asked([OLD], "30 days."))
     later = asked([Passage(OLD, "shipping")], "30 days.", baseline=renamed)

@@ -1,5 +1,6 @@
 """The cause of each break, from the cheapest evidence that settles it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -14,7 +15,7 @@ from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.redaction import HIDDEN
 from pytest_cricket.core.records.result import Cause, Experiment, Outcome, Result, Variant, attempts
 from pytest_cricket.core.records.run import Run
-from pytest_cricket.core.scores.evidence import holds
+from pytest_cricket.core.scores.evidence import holds, words_of
 from pytest_cricket.core.scores.retrieval import same_page
 from pytest_cricket.core.text import digest, one_line
 
@@ -34,8 +35,10 @@ class Break:
         self._rights = [trial for trial in regraded(before, result) if not trial.missed] or [before]
         self._misses = [trial for trial in attempts(result) if trial.missed] or [result]
         known = {_request_of(trial): trial for trial in self._rights if trial.model_call}
-        # An app's requests may vary between trials, so prefer a miss that sent one which the baseline never did.
-        self.new = min(self._misses, key=lambda trial: (trial.failed, _request_of(trial) in known))
+        # Choose a miss with a request that the baseline never sent, and with a typical reply: any one may be a slip.
+        words = Counter(word for trial in self._misses for word in set(words_of(trial.reply or "")))
+        typical = sorted(self._misses, key=lambda trial: -sum(words[word] for word in set(words_of(trial.reply or ""))))
+        self.new = min(typical, key=lambda trial: (trial.failed, _request_of(trial) in known))
         self.old = known.get(_request_of(self.new), self._rights[0])
         self._same_request = _request_of(self.new) in known
         self._before, self._after = passages_of(self.old, baseline.texts), passages_of(self.new, run.texts)

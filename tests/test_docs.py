@@ -1,4 +1,4 @@
-"""The docs' commands and examples work, and the reference is complete. Blocks marked `sh` need outside files."""
+"""The docs' commands and examples work, and the reference is complete. Most blocks marked `sh` need outside files."""
 
 import csv
 import json
@@ -92,10 +92,9 @@ def checkout(project):
     return project
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/banks.md", "docs/judges.md", "docs/reports.md"])
+@pytest.mark.parametrize("page", ["docs/banks.md", "docs/judges.md", "docs/reports.md"])
 def test_commands_that_run_in_a_checkout(checkout, page):
     checkout.settings(re.sub("^bank = .*", 'bank = "quickstart"\nmodel = "smollm2"\njudge = "rules"', SETTINGS))
-    checkout.write("test_nothing.py", "def test_nothing(): pass")
     run_commands(checkout, page)
 
 
@@ -145,10 +144,55 @@ class TestGatingAnApp:
         assert shop.run("--cricket", "test_tone.py", "--cricket-min-score=brief=0.9").outcomes == ["correct"] * 4
 
 
-def test_the_readme_shows_the_demos_real_output(checkout):
+def assert_shown(shown, printed):
+    """The lines that a page shows were printed, in that order."""
+    lines = iter(printed.splitlines())
+    for line in shown.splitlines():
+        assert line in ("", "...") or line in lines, f"{line!r} is not in:\n{printed}"
+
+
+@pytest.mark.slow
+def test_the_tutorial_and_the_readmes_demo_show_real_output(project, capfd, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # Bytecode would outlive an edit made in the same second.
+    app = project.path / "cricket-demo/app.py"
+    for block in blocks("docs/tutorial.md", "(?:console|diff)"):
+        if block.startswith("-"):
+            old, new = (line[1:] for line in block.splitlines())
+            assert old in app.read_text()
+            app.write_text(app.read_text().replace(old, new))
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", block, re.MULTILINE):
+            program, *words = shlex.split(command)
+            if program == "cd":
+                monkeypatch.chdir(*words)
+            elif program == "pytest":
+                assert_shown(shown, project.pytester.runpytest(*PLUGINS, *words).stdout.str())
+            else:
+                assert main(words) == 0
+                assert_shown(shown, printed := capfd.readouterr().out)
+                if words == ["demo"]:
+                    assert_shown(blocks("README.md", "console")[0], printed)
+
+
+def test_the_readmes_steps_gate_an_app(project, server):
+    replies = dict(csv.reader(blocks("README.md", "csv")[0].splitlines()))
+    server.reply = lambda seen: Raw(body={"answer": replies[json.loads(seen.raw)["question"]]})
+    _, (_, init), (baseline, gate), _ = (block.splitlines() for block in blocks("README.md", "sh"))
+    settings = project.write("pyproject.toml", "")
+    assert main(shlex.split(init)[1:]) == 0
+    assert tomllib.loads(settings.read_text()) == tomllib.loads(blocks("README.md", "toml")[0])
+    settings.write_text(settings.read_text().replace("http://localhost:8000", server.url))
+    project.write("banks/questions.csv", blocks("README.md", "csv")[0])
+    assert project.pytester.runpytest(*PLUGINS, *shlex.split(baseline)[1:], "--cricket-judge=rules").ret == 0
+    replies["How many days do I have to return an item?"] = "You have 14 days."
+    assert project.run(*shlex.split(gate)[1:], "--cricket-judge=rules").gates["max-broken", "app"] == "failed"
+
+
+def test_the_readme_shows_the_benchmarks_real_output(checkout):
     demo = shlex.split(blocks("README.md", "bash")[0].replace("\\\n", " ").splitlines()[0])[1:]
-    printed = checkout.run(*demo).output.splitlines()
-    assert [line for line in blocks("README.md", "text")[0].splitlines() if line not in printed] == []
+    ran = checkout.run(*demo)
+    assert ran.code == 0
+    assert_shown(blocks("README.md", "text")[0], ran.output)
     assert [word for word in demo if word not in (ROOT / "Makefile").read_text()] == []
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import show
 from pytest_cricket.core.comparison.accepting import why_not_overrulable
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates.kind import names_of

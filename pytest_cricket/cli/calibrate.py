@@ -11,8 +11,7 @@ from tqdm import tqdm
 
 from pytest_cricket.banks.locating import banks_in, banks_under, find_bank, shipped_banks
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options, positive
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import CALL_SETTINGS, add_call_options, positive, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates.kind import list_ids
 from pytest_cricket.core.percentages import percent, span

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pytest_cricket.cli.common import show
 from pytest_cricket.cli.init import SHIPPED
-from pytest_cricket.cli.output import show
 from pytest_cricket.core.errors import RunStopped, UsageError
 from pytest_cricket.core.text import printable
 from pytest_cricket.files import read_text, write_atomically

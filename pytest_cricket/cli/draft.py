@@ -9,8 +9,7 @@ from pathlib import Path
 from pytest_cricket.banks.corpus import write_corpus
 from pytest_cricket.banks.locating import banks_under, find_bank
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.cli.calling import CALL_SETTINGS, add_call_options
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import CALL_SETTINGS, add_call_options, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.percentages import parse_rate
 from pytest_cricket.core.text import one_line, plural, printable

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
 
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import plural, printable, suggestion

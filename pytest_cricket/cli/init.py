@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 from pytest_cricket.banks.locating import shipped_banks
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import read_text, write_atomically
 

@@ -4,7 +4,7 @@ import argparse
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pytest_cricket.cli.output import check_outputs, show
+from pytest_cricket.cli.common import check_outputs, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.files import write_atomically
 from pytest_cricket.reports.json_report import read_run

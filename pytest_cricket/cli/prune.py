@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import plural, printable
 from pytest_cricket.replay.pruning import resolve_conflicts, unused_files, why_incomplete

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pytest_cricket.cli.output import check_outputs, show
+from pytest_cricket.cli.common import check_outputs, show
 from pytest_cricket.core.assess import assess
 from pytest_cricket.core.gates import KINDS
 from pytest_cricket.core.gates.kind import GateKind

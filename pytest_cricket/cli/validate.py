@@ -10,9 +10,9 @@ from pytest_cricket.banks.likely_mistakes import doubtful_rows, misspelt_fields
 from pytest_cricket.banks.locating import banks_under, find_bank, unread_files
 from pytest_cricket.banks.problems import BadFile
 from pytest_cricket.banks.reading import Bank, read_bank
-from pytest_cricket.cli.output import show
+from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.measuring.guessing import guess_rate, guesses_by_type
+from pytest_cricket.core.measuring.metrics import guess_rate, guesses_by_type
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import one_line, plural, printable
 from pytest_cricket.settings.loading import load_settings

@@ -61,7 +61,7 @@ def finish(steps: Steps[T]) -> T:
 
 
 def under(ledger: Ledger, steps: Steps[T]) -> Steps[T]:
-    """Book the steps' calls to `ledger`. It is set again after each yield, since the thread may have changed."""
+    """Enter the steps' calls in `ledger`. It is set again after each yield, since the thread may have changed."""
     while True:
         with using(ledger):
             try:

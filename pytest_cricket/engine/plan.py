@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.gates.kind import list_ids
 from pytest_cricket.core.measuring.groups import gated, grouped
-from pytest_cricket.core.measuring.guessing import guess_rate
+from pytest_cricket.core.measuring.metrics import guess_rate
 from pytest_cricket.core.records.redaction import redact
 from pytest_cricket.core.records.result import ALWAYS_RIGHT, RAW, Planned, Ref
 from pytest_cricket.core.records.run import OWN_JUDGE, BankInfo, Identity, ModelInfo

@@ -119,11 +119,10 @@ class Scoreboard:
         due = plan.trials - len(self._skipped.keys() - self.results.keys())
         done = sum(not (result.recheck or result.former) for result in self.results.values())
         run = self._run(plan)
+        origin = replace(run.provenance, version=version("pytest-cricket"), commit=current_commit(self.settings.root))
         run = replace(
             run,
-            provenance=replace(
-                run.provenance, version=version("pytest-cricket"), commit=current_commit(self.settings.root)
-            ),
+            provenance=origin,
             planned=run.planned - len(skipped),
             skipped=tuple(skipped.values()),
             stopped=stopped or (f"only {done:,} of {due:,} cases have a result" if done < due else None),

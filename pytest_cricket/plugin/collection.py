@@ -20,11 +20,10 @@ from pytest_cricket.engine.progress import OVERLAP
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.selection import Selection, Selections
 from pytest_cricket.engine.subjects import Subjects
-from pytest_cricket.plugin import snapshots
 from pytest_cricket.plugin.commands import RerunCommands
 from pytest_cricket.plugin.finding import BankFinder
 from pytest_cricket.plugin.items import PARAMETER, BankFile, CaseParam, Markers, param_of, question_id, subject_id
-from pytest_cricket.plugin.outcomes import usage_error
+from pytest_cricket.plugin.outcomes import orphaned_snapshots, usage_error
 from pytest_cricket.plugin.overrides import CaseSetup, FixtureOverrides
 from pytest_cricket.replay.storage.secrets import real_key
 
@@ -139,7 +138,7 @@ class Collection:
         plan.notices += _placeholder_notices(items)
         is_whole = not (plan.narrowed or settings.sample)
         prunes = is_whole and settings.snapshot and self.config.getoption("update_snapshots", False)
-        plan.pins = {file: gone if prunes else [] for file, gone in snapshots.orphaned(self.config, items).items()}
+        plan.pins = {file: gone if prunes else [] for file, gone in orphaned_snapshots(self.config, items).items()}
         if settings.dry_run:
             plan.forecast = describe(forecast(selected, resources), settings.record)
         elif not self.config.option.collectonly:

@@ -1,16 +1,21 @@
-"""How a case's outcome shows in pytest's reports.
+"""How a case's outcome shows in pytest's reports, and how it is pinned as a syrupy snapshot.
 
 Reports are rewritten rather than raised as failures: a miss is an ordinary finding, and pytest spends 15 ms on each
 traceback.
 """
 
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pytest
 
 from pytest_cricket.core.records.result import Outcome, Result
 from pytest_cricket.core.text import printable
+from pytest_cricket.files import read_text
+from pytest_cricket.plugin.items import param_of, subject_id
 from pytest_cricket.reports.cases import outcome_word
 from pytest_cricket.reports.wording import expected_and_given, log_safe
 from pytest_cricket.settings.schema import Settings
@@ -33,6 +38,7 @@ _STYLES = {
 }
 #: pytest counts the tests of each label, and a label is one word.
 _LABELS = {"error": "errored", "not retrieved": "missed"}
+_PIN = re.compile(rf"^# name: (.*\])\n  '(?:{'|'.join(Outcome)})'$", re.MULTILINE)
 
 
 def apply_outcome(report: pytest.TestReport, result: Result, settings: Settings, *, own_test: bool) -> None:
@@ -85,3 +91,44 @@ def _failure_text(result: Result, label: str) -> str:
     lines += [f"Question: {result.question}"] if result.question else []
     lines += (result.reason or "").splitlines()
     return "\n".join(log_safe(line, 600) for line in lines)
+
+
+def check_snapshot(outcome: Outcome, snapshot: Any) -> None:
+    if snapshot != outcome.value:
+        pinned = snapshot.executions[snapshot.num_executions - 1].recalled_data
+        was = f"the snapshot has {pinned}" if pinned else "it has no snapshot"
+        pytest.fail(f"The outcome is '{outcome}' and {was}. Accept it with --snapshot-update.", pytrace=False)
+
+
+def orphaned_snapshots(config: pytest.Config, items: Sequence[pytest.Item]) -> dict[str, list[str]]:
+    """Each snapshot file beside these tests, with the snapshots of this run's models whose question was removed."""
+    names, tests = defaultdict(set), defaultdict(set)
+    for item in items:
+        if (param := param_of(item)) and (case := param.case):
+            names[item.path].add(item.name)
+            suffix = f"-{subject_id(case.subject.name, case.mode, case.trial)}]"
+            tests[item.path].add((item.name.partition("[")[0] + "[", suffix))
+    found: dict[str, list[str]] = {}
+    for path in {item.path for item in items}:
+        for file in (path.parent / getattr(config.option, "snapshot_dirname", "")).glob("*.ambr"):
+            if str(file) not in found or file.stem == path.stem:
+                pins = _PIN.findall(read_text(file))
+                ours = tests[path] if file.stem == path.stem else ()
+                unused = (pin for pin in pins if pin not in names[path])
+                gone = [pin for pin in unused if any(pin.startswith(test) and pin.endswith(end) for test, end in ours)]
+                found |= {str(file): gone} if pins else {}
+    return found
+
+
+@contextmanager
+def without_unused_check(config: pytest.Config, pins: Mapping[str, Sequence[str]]) -> Iterator[None]:
+    """syrupy would fail the run over other models' pins, or delete them, so it is kept from looking for unused ones."""
+    before = getattr(config.option, "disable_unused_snapshots", False)
+    config.option.disable_unused_snapshots = before or bool(pins)
+    yield
+    config.option.disable_unused_snapshots = before
+    for file, names in pins.items():
+        if names:
+            from syrupy.extensions.amber import AmberSnapshotExtension
+
+            AmberSnapshotExtension().delete_snapshots(snapshot_location=file, snapshot_names=set(names))

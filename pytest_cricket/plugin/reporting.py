@@ -17,7 +17,7 @@ from pytest_cricket.core.text import printable
 from pytest_cricket.engine.progress import Progress
 from pytest_cricket.engine.resources import Resources
 from pytest_cricket.engine.scoreboard import Scoreboard
-from pytest_cricket.plugin import outcomes, snapshots
+from pytest_cricket.plugin import outcomes
 from pytest_cricket.plugin.items import subject_id
 from pytest_cricket.reports.last_run import forget_last_run, keep_last_run
 from pytest_cricket.reports.terminal import render_terminal
@@ -88,7 +88,7 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         """Other plugins set the exit code too, and the verdict must agree with it."""
-        with snapshots.without_unused_check(self._config, self._board.plan.pins if self._board.plan else {}):
+        with outcomes.without_unused_check(self._config, self._board.plan.pins if self._board.plan else {}):
             result = yield
         run, codes = self._run, pytest.ExitCode
         # With more machines than questions, a shard is rightly empty.

@@ -19,7 +19,7 @@ from pytest_cricket.engine.channel import Board
 from pytest_cricket.engine.fetching import Fetcher
 from pytest_cricket.engine.fixtures import RETRIEVER_FIXTURE, Fixtures, checked_fixtures
 from pytest_cricket.engine.resources import Resources
-from pytest_cricket.plugin import outcomes, snapshots
+from pytest_cricket.plugin import outcomes
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.internals import forget_fixtures, request_of
 from pytest_cricket.plugin.items import FURTHER_TRIAL, BankFile, CaseParam, param_of
@@ -116,7 +116,7 @@ class Runner:
             if param.case.reason:
                 pytest.skip("a further trial does not run the test's body")
             if self._settings.snapshot and outcome is not Outcome.ERROR:
-                snapshots.pin(outcome, request.getfixturevalue("snapshot"))
+                outcomes.check_snapshot(outcome, request.getfixturevalue("snapshot"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, object, object]:

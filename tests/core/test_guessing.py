@@ -3,7 +3,7 @@ import pytest
 from pytest_cricket import Question
 from pytest_cricket.banks.locating import shipped_banks
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.measuring.guessing import guess_rate, guesses_by_type
+from pytest_cricket.core.measuring.metrics import guess_rate, guesses_by_type
 from pytest_cricket.core.records.question import Fact
 
 

@@ -1,4 +1,4 @@
-"""Comparing a run with its baseline, question by question."""
+"""Building a `Comparison` with the baseline for each model, mode and measure."""
 
 import math
 from collections import defaultdict

@@ -429,7 +429,7 @@ class Run:
     notes: tuple[str, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
     score_comparisons: tuple[Comparison, ...] = ()
-    #: How the questions differ from the baseline's, such as `100 removed, 3 re-answered`.
+    #: How the questions differ from the baseline's, such as `100 removed, 3 with a changed answer`.
     bank_changes: str | None = None
     #: The baseline's cases that this run no longer has.
     removed: tuple[Planned, ...] = ()

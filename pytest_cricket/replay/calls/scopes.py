@@ -146,7 +146,7 @@ class CallScope:
 
 
 #: It is None where calls are not to be recorded.
-current_scope: ContextVar[CallScope | None] = ContextVar("cricket_tape")
+current_scope: ContextVar[CallScope | None] = ContextVar("cricket_scope")
 _job: ContextVar[object] = ContextVar("cricket_job", default=None)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_cricket.banks.corpus import split_pages
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.core.measuring.guessing import guess_rate
+from pytest_cricket.core.measuring.metrics import guess_rate
 from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.rules.judge import RulesJudge
 from pytest_cricket.tools.cricsheet.hard import HARD_TYPES

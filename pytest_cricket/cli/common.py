@@ -1,4 +1,4 @@
-"""Printing a command's output, and checking the paths that it will write to."""
+"""What the commands share: printing, checking the paths that they write to, and the options for calling a model."""
 
 import os
 import sys
@@ -6,6 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
+
+import argparse
+from collections.abc import Callable
+
+CALL_SETTINGS = ("record", "cassettes", "concurrency", "rpm", "budget", "timeout")
 
 
 def check_outputs(paths: Mapping[str, Path], inputs: Iterable[Path | None]) -> None:
@@ -24,3 +29,19 @@ def show(text: str) -> None:
     except BrokenPipeError:
         # The reader closed the pipe, as `head` does. If the flush at exit failed too, it would change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+def add_call_options(add: Callable[..., object]) -> None:
+    """Each option overrides the setting of the same name."""
+    add("--record", choices=("missing", "none", "all", "off"))
+    add("--cassettes", metavar="DIR")
+    add("--concurrency", type=positive, metavar="N")
+    add("--rpm", type=positive, metavar="N")
+    add("--budget", type=float, metavar="USD")
+    add("--timeout", type=float, metavar="SECONDS")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
+

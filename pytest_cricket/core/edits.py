@@ -16,7 +16,7 @@ from pytest_cricket.core.records.messages import BANK
 from pytest_cricket.core.records.result import Outcome, Planned, Result, attempts, repeats
 from pytest_cricket.core.records.run import Edit, Run
 from pytest_cricket.core.records.stored_question import QuestionLost, question_of
-from pytest_cricket.core.scores.evidence import holds
+from pytest_cricket.core.text import holds
 
 #: The error of a removed question that needs a call which this run cannot make. Any other error counts as a miss.
 NOT_ASKED = "it is not recorded, and this run has no key or may not record"

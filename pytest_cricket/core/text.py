@@ -10,6 +10,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls (but tab and newline), bidirectional overrides, surrogates and the two non-characters XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _sorted_json = json.JSONEncoder(sort_keys=True).encode
+#: These answers are in most texts by chance, so finding one shows nothing.
+_COMMON_ANSWERS = ("yes", "no", "true", "false")
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -68,3 +70,16 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
     nearest = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def holds(texts: Iterable[str], phrases: Iterable[str | None]) -> bool:
+    """Whether any of the phrases is in the texts as whole words, whatever its case, spacing and punctuation."""
+    wanted = [each for phrase in phrases if (each := " ".join(words_of(phrase or ""))) and each not in _COMMON_ANSWERS]
+    searched = f" {' '.join(words_of(' '.join(texts)))} "
+    return any(f" {phrase} " in searched for phrase in wanted)
+
+
+def words_of(text: str) -> list[str]:
+    """A number is one word, without its thousands separators or the zeros that end its decimals."""
+    plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\.\d)0+\b", "", text.casefold())
+    return re.findall(r"\d+\.\d+|\w+", plain)

@@ -1,23 +1,23 @@
 """The cause of each break, from the cheapest evidence that settles it."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import product, starmap
-from typing import NamedTuple
+from itertools import product, starmap, takewhile
+from operator import eq
+from typing import Any, NamedTuple
 
 from pytest_cricket.core.causes.passages import answers_of, find_rewrite, passages_of
-from pytest_cricket.core.causes.requests import differences, split_request
 from pytest_cricket.core.comparison.pairing import counterparts, regraded
 from pytest_cricket.core.measuring.measures import answering_calls
 from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.redaction import HIDDEN
 from pytest_cricket.core.records.result import Cause, Experiment, Outcome, Result, Variant, attempts
 from pytest_cricket.core.records.run import Run
-from pytest_cricket.core.scores.evidence import holds, words_of
 from pytest_cricket.core.scores.retrieval import same_page
-from pytest_cricket.core.text import digest, one_line
+from pytest_cricket.core.text import digest, holds, one_line, parse_shallow, words_of
 
 
 class Finding(NamedTuple):
@@ -43,8 +43,8 @@ class Break:
         self._same_request = _request_of(self.new) in known
         self._before, self._after = passages_of(self.old, baseline.texts), passages_of(self.new, run.texts)
         self._old_request, self._new_request = _body(self.old, baseline), _body(self.new, run)
-        self._old_parts = split_request(self._old_request, self._before or ())
-        self._new_parts = split_request(self._new_request, self._after or ())
+        self._old_parts = _split_request(self._old_request, self._before or ())
+        self._new_parts = _split_request(self._new_request, self._after or ())
         self._evidence = (result.quote, *answers_of(result))
         self._passages_hold_evidence = holds((each.text for each in self._after or ()), self._evidence)
 
@@ -221,9 +221,9 @@ class Break:
     def _changes(self) -> list[str] | None:
         """How the request differs apart from its passages, or None if that is not known."""
         if self._old_parts and self._new_parts and not self._same_passages:
-            return differences(self._old_parts.around(""), self._new_parts.around(""))
+            return _differences(self._old_parts.around(""), self._new_parts.around(""))
         known = self._old_request and self._new_request and self._same_passages is not False
-        return differences(self._old_request, self._new_request) if known else None
+        return _differences(self._old_request, self._new_request) if known else None
 
     def _describe_changes(self) -> str:
         return f"In the request, {'; '.join(self._changes[:3])}." if self._changes else "The request changed."
@@ -292,3 +292,53 @@ def _has_text(run: Run, text: str) -> bool:
 
 def _tally(experiment: Experiment) -> str:
     return f"right in {experiment.right} of {experiment.trials} trials"
+
+
+class RequestParts(NamedTuple):
+    """The JSON text of a model's request, split around its passages."""
+
+    before: str
+    #: From the start of the first passage to the end of the last, with whatever the app puts between them.
+    passages: str
+    after: str
+
+    def around(self, passages: str) -> str:
+        return self.before + passages + self.after
+
+
+def _split_request(request: str, passages: Sequence[Passage]) -> RequestParts | None:
+    """None unless each passage is in the request word for word."""
+    texts = [json.dumps(passage.text.strip(), ensure_ascii=False)[1:-1] for passage in passages]
+    starts = [request.find(text) for text in texts]
+    if not texts or -1 in starts:
+        return None
+    start, end = min(starts), max(start + len(text) for start, text in zip(starts, texts, strict=True))
+    parts = RequestParts(request[:start], request[start:end], request[end:])
+    return parts if parse_shallow(parts.around("")) else None
+
+
+def _differences(old_request: str, new_request: str) -> list[str]:
+    """A phrase for each field that differs: the model, a parameter or the text."""
+    old, new = parse_shallow(old_request) or {}, parse_shallow(new_request) or {}
+    return [
+        _difference(name, old.get(name), new.get(name)) for name in {**old, **new} if old.get(name) != new.get(name)
+    ]
+
+
+def _difference(name: str, old: Any, new: Any) -> str:
+    if name == "model" or not any(isinstance(value, str | list | dict) for value in (old, new)):
+        return f"`{name}` went from {'unset' if old is None else old} to {'unset' if new is None else new}"
+    sides = [_words(old), _words(new)]
+    for _ in ("start", "end"):  # Drop the words that both begin with, and then those that both end with.
+        shared = len(list(takewhile(bool, map(eq, *sides))))
+        sides = [side[shared:][::-1] for side in sides]
+    gone, came = (f'"{one_line(" ".join(side), 120).rstrip(".")}"' if side else "" for side in sides)
+    if gone and came:
+        return f"`{name}` has {came} in place of {gone}"
+    return f"`{name}` gained {came}" if came else f"`{name}` lost {gone}" if gone else f"`{name}` changed"
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [word for inner in (value.values() if isinstance(value, dict) else value) for word in _words(inner)]
+    return [] if value is None else str(value).split()

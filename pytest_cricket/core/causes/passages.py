@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.result import RAW, Result
-from pytest_cricket.core.scores.evidence import words_of
+from pytest_cricket.core.text import words_of
 
 #: The share of their words that two sentences must have in common for one to be a rewrite of the other.
 _ALIKE = 0.4

@@ -8,10 +8,9 @@ from functools import partial
 from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import RETRIEVAL_SCORES
-from pytest_cricket.core.scores.evidence import holds
 from pytest_cricket.core.scores.scorer import Measured, ScorerInput
 from pytest_cricket.core.steps import Step
-from pytest_cricket.core.text import digest
+from pytest_cricket.core.text import digest, holds
 
 _FILE_ENDING = re.compile(r"\.(?:mdx?|markdown|rst|adoc|html?|txt|pdf|docx)$", re.IGNORECASE)
 

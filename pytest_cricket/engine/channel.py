@@ -23,22 +23,21 @@ from pytest_cricket.replay.pacing import CallLimits, Release, Spent, Stop, relea
 
 
 class _ChannelEnd:
-    """Each message names a method `_on_NAME` at the other end, and carries its arguments."""
+    """Each message is a list: its name, and then its arguments."""
 
     def __init__(self, channel: Any) -> None:
         self._channel = channel
-        channel.setcallback(self._receive, endmarker='["closed"]')
+        channel.setcallback(lambda text: self._receive(json.loads(text)), endmarker='["closed"]')
 
     def send(self, *message: object) -> None:
-        with contextlib.suppress(OSError):  # The other end is gone, and `_on_closed` deals with that.
+        with contextlib.suppress(OSError):  # The other end is gone, and the message `closed` will say so.
             self._channel.send(_encode(message))
 
     def send_stop(self, reason: Stop) -> None:
         self.send("stop", isinstance(reason, UsageError), str(reason))
 
-    def _receive(self, message: str) -> None:
-        name, *arguments = json.loads(message)
-        getattr(self, f"_on_{name}")(*arguments)
+    def _receive(self, message: list[Any]) -> None:
+        raise NotImplementedError
 
 
 class RemoteBoard(_ChannelEnd):
@@ -88,22 +87,20 @@ class RemoteBoard(_ChannelEnd):
         self.send("leave", list(setup_cassettes), routes)
         self._refuse_calls(ENDED)
 
-    def _on_follow_ups(self, follow_ups: object) -> None:
-        self.follow_ups = {each.key: each for each in msgspec.convert(follow_ups, list[FollowUp])}
-
-    def _on_share(self, places: list[int]) -> None:
-        self.share = [*(self.share or ()), *places]
-
-    def _on_grant(self, ticket: int) -> None:
-        with self._lock:
-            answer = self._waiting.pop(ticket, release_unwanted)
-        answer(partial(self.send, "release", ticket))
-
-    def _on_stop(self, usage: bool, message: str) -> None:
-        self._mark_stopped(_decode_stop(usage, message))
-
-    def _on_closed(self) -> None:
-        self._mark_stopped(RunStopped("the controller has gone"))
+    def _receive(self, message: list[Any]) -> None:
+        match message:
+            case "follow_ups", follow_ups:
+                self.follow_ups = {each.key: each for each in msgspec.convert(follow_ups, list[FollowUp])}
+            case "share", places:
+                self.share = [*(self.share or ()), *places]
+            case "grant", ticket:
+                with self._lock:
+                    answer = self._waiting.pop(ticket, release_unwanted)
+                answer(partial(self.send, "release", ticket))
+            case "stop", usage, reason:
+                self._mark_stopped(_decode_stop(usage, reason))
+            case ["closed"]:
+                self._mark_stopped(RunStopped("the controller has gone"))
 
     def _mark_stopped(self, reason: Stop) -> None:
         self.stopped = self.stopped or reason
@@ -141,9 +138,6 @@ class WorkerLink(_ChannelEnd):
             self._board.submit(msgspec.convert(json.loads(plan), Plan))
         self.send("follow_ups", list(self._board.follow_ups.values()))
 
-    def _on_enter(self, ticket: int, limits: object, estimate: float) -> None:
-        self._board.pacer.request(msgspec.convert(limits, CallLimits), estimate, partial(self._answer, ticket))
-
     def _answer(self, ticket: int, given: Release | Stop) -> None:
         if isinstance(given, UsageError | RunStopped):
             self.send_stop(given)
@@ -153,33 +147,29 @@ class WorkerLink(_ChannelEnd):
             self._held[ticket] = given
             self.send("grant", ticket)
 
-    def _on_release(self, ticket: int, spent: object) -> None:
-        self._held.pop(ticket)(msgspec.convert(spent, Spent))
-
-    def _on_closed(self) -> None:
-        """Release the call slots that a crashed worker held, so that the others can use them."""
-        self._closed = True
-        while self._held:
-            self._held.popitem()[1](Spent())
-
-    def _on_stop(self, usage: bool, message: str) -> None:
-        self._board.stop(_decode_stop(usage, message))
-
-    def _on_plan(self, plan: str) -> None:
-        self._plan = plan
-
-    def _on_refuse(self, problem: str) -> None:
-        self._problem = problem
-
-    def _on_record(self, results: object, texts: dict[str, str]) -> None:
-        self._board.record(msgspec.convert(results, list[Result]), texts)
-
-    def _on_skip(self, result: object) -> None:
-        self._board.skip(msgspec.convert(result, Result))
-
-    def _on_leave(self, setup_cassettes: list[str], routes: dict[str, Route]) -> None:
-        self._board.setup_cassettes.update(setup_cassettes)
-        self._board.routes |= routes
+    def _receive(self, message: list[Any]) -> None:
+        match message:
+            case "enter", ticket, limits, estimate:
+                self._board.pacer.request(msgspec.convert(limits, CallLimits), estimate, partial(self._answer, ticket))
+            case "release", ticket, spent:
+                self._held.pop(ticket)(msgspec.convert(spent, Spent))
+            case "stop", usage, reason:
+                self._board.stop(_decode_stop(usage, reason))
+            case "plan", plan:
+                self._plan = plan
+            case "refuse", problem:
+                self._problem = problem
+            case "record", results, texts:
+                self._board.record(msgspec.convert(results, list[Result]), texts)
+            case "skip", result:
+                self._board.skip(msgspec.convert(result, Result))
+            case "leave", setup_cassettes, routes:
+                self._board.setup_cassettes.update(setup_cassettes)
+                self._board.routes |= routes
+            case ["closed"]:  # Release the call slots that a crashed worker held, so that the others can use them.
+                self._closed = True
+                while self._held:
+                    self._held.popitem()[1](Spent())
 
 
 def _encode(value: Any) -> str:

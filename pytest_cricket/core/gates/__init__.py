@@ -4,19 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pytest_cricket.core.gates.critical import CRITICAL
+from pytest_cricket.core.gates import critical, operational, quality, regression
 from pytest_cricket.core.gates.kind import GateKind
-from pytest_cricket.core.gates.operational import MAX_COST_INCREASE, MAX_ERRORS, MAX_LATENCY
-from pytest_cricket.core.gates.quality import (
-    MAX_HALLUCINATION,
-    MIN_ACCURACY,
-    MIN_ANSWER_RATE,
-    MIN_DELTA,
-    MIN_RECALL,
-    MIN_SCORE,
-    MIN_VERIFIABLE,
-)
-from pytest_cricket.core.gates.regression import MAX_BROKEN, MAX_DROP, RECALL_REGRESSION, REGRESSION, SCORE_REGRESSION
 
 if TYPE_CHECKING:
     from pytest_cricket.core.records.run import Gate, Threshold
@@ -24,22 +13,22 @@ if TYPE_CHECKING:
 KINDS: dict[str, GateKind] = {
     kind.name: kind
     for kind in (
-        CRITICAL,
-        MIN_ACCURACY,
-        MIN_DELTA,
-        MIN_ANSWER_RATE,
-        MAX_HALLUCINATION,
-        MIN_RECALL,
-        MIN_VERIFIABLE,
-        MIN_SCORE,
-        MAX_LATENCY,
-        MAX_BROKEN,
-        MAX_DROP,
-        MAX_COST_INCREASE,
-        REGRESSION,
-        RECALL_REGRESSION,
-        SCORE_REGRESSION,
-        MAX_ERRORS,
+        critical.CRITICAL,
+        quality.MIN_ACCURACY,
+        quality.MIN_DELTA,
+        quality.MIN_ANSWER_RATE,
+        quality.MAX_HALLUCINATION,
+        quality.MIN_RECALL,
+        quality.MIN_VERIFIABLE,
+        quality.MIN_SCORE,
+        operational.MAX_LATENCY,
+        regression.MAX_BROKEN,
+        regression.MAX_DROP,
+        operational.MAX_COST_INCREASE,
+        regression.REGRESSION,
+        regression.RECALL_REGRESSION,
+        regression.SCORE_REGRESSION,
+        operational.MAX_ERRORS,
     )
 }
 

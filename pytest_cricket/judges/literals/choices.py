@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.letters import named_labels, opening_labels
 from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, side_by_side
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.sentences import conclusion
-from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 
 _VERDICTS = wordset(
     "better best harder hardest tougher faster fastest quicker tighter stronger economical answer verdict advantage "
@@ -39,7 +38,7 @@ def stated_options(question: Question, text: str) -> set[str]:
         if isinstance(fact.value, str) and fact.value in names:
             for option, spellings in names.items():
                 spellings += fact.aliases if option == fact.value else fact.rivals if len(names) == 2 else ()
-    if "toss" in words(question.question) and set(names) == {"bat", "field"}:
+    if set(names) == {"bat", "field"}:
         text = _SENT_IN.sub("chose to field", text)
     for part in filter(None, (conclusion(text), text)):
         if exact := {option for option in question.options if option.strip() in (part.strip(), part.strip(" ."))}:
@@ -60,15 +59,8 @@ def stated_names(prose: Prose, names: Names) -> set[str]:
 
 
 def _top_names(prose: Prose, names: Names) -> set[str]:
-    mentions = find_mentions(prose, names)
-    fixture = {mention for pair in pairwise(mentions) if _names_the_match(prose, *pair) for mention in pair}
-    asserted = [mention for mention in mentions if mention not in fixture and not _is_excluded(prose, mention)]
+    asserted = [mention for mention in find_mentions(prose, names) if not _is_excluded(prose, mention)]
     return top_ranked(prose, list(side_by_side(prose, asserted)), lambda group: _relevance(prose, group))
-
-
-def _names_the_match(prose: Prose, one: Mention, other: Mention) -> bool:
-    between = prose.words[one.end : other.start]
-    return between == ("vs",) or (between in (("and",), ("and", "the")) and "between" in prose.before(one.start, 2))
 
 
 def _is_excluded(prose: Prose, mention: Mention) -> bool:
@@ -84,7 +76,7 @@ def _is_excluded(prose: Prose, mention: Mention) -> bool:
     lost = after[0] in _LOSING or (after[0] in _OPPOSING and after[1:2] == ["by"])
     opposed = before[0] in _OPPOSING and _LOSING.isdisjoint(prose.before(mention.start, 6))
     if _LOSING.isdisjoint(prose.question[:4]):
-        return lost or opposed or before[:2] == ["by", "follow"]
+        return lost or opposed
     return not (lost or opposed) and (after[0] in _OPPOSING or after[0] in ("won", "win"))
 
 

@@ -53,17 +53,13 @@ def is_cricket(question: str) -> bool:
 
 
 def score(prose: Prose, first: Quantity, second: Quantity) -> tuple[str, str] | None:
-    """What two figures count if they are written as a score: `144/8`, `3 for 20`, `56 off 40` or `56 (40)`."""
+    """What two figures count if they are written as a score: `144/8`, `3 for 20` or `56 off 40`."""
     if first.step != 1 or second.step != 1 or first.date or second.date or second.start - first.end > 2:
         return None
     gap, marks = prose.words[first.end : second.start], prose.tokens[second.start].marks
     if gap[:1] in (("off",), ("from",)) and first.unit in (None, "run") and second.unit in (None, "ball", "delivery"):
-        return ("runs", "balls") if gap[0] == "off" or first.unit or second.unit else None
-    if first.unit:
-        return None
-    closed = second.end == len(prose.tokens) or prose.tokens[second.end].marks.startswith(")")
-    if not gap and marks.endswith("(") and second.unit is None and closed:
-        return "runs", "balls"
-    if (gap == ("for",) or (not gap and marks in ("/", "-"))) and min(first.value, second.value) <= WICKETS:
+        return ("runs", "balls") if gap[0] == "off" or first.unit else None
+    is_score = not first.unit and (gap == ("for",) or (not gap and marks in ("/", "-")))
+    if is_score and min(first.value, second.value) <= WICKETS:
         return ("wickets", "runs") if first.value < second.value else ("runs", "wickets")
     return None

@@ -5,10 +5,10 @@ from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.judges.literals.choices import stated_names
 from pytest_cricket.judges.literals.cricket import is_cricket
 from pytest_cricket.judges.literals.figures import WINNER, Figures
-from pytest_cricket.judges.literals.finding import Finding
+from pytest_cricket.judges.literals.finding import Basis, Finding
 from pytest_cricket.judges.literals.measures import RATE_OF, Vocabulary
 from pytest_cricket.judges.reading.mentions import Names, find_mentions, spans
-from pytest_cricket.judges.reading.polarity import DOWN, UP, stated_polarity
+from pytest_cricket.judges.reading.polarity import DOWN, UP, implied_polarity, stated_polarity
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.tokens import words
 
@@ -23,16 +23,19 @@ def by_facts(question: Question, reply: Prose) -> Finding:
         for fact in question.facts
         if not (_names(fact, reply, known) if isinstance(fact.value, str) else figures.gives(fact))
     ]
+    doubted = any(figures.is_in_doubt(fact) for fact in question.facts if not isinstance(fact.value, str))
+    doubted |= stated_polarity(reply) is None and any(str(fact.value).lower() in _POLARITIES for fact in question.facts)
+    basis = Basis.GUESS if doubted else Basis.READ
     for fact in missing:
         if not isinstance(fact.value, str) and (other := figures.in_place_of(fact)):
-            return Finding(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.")
+            return Finding(Outcome.WRONG, f"It gives {other} in place of {_described([fact])}.", basis)
     if core := [fact for fact in missing if fact.core]:
-        return Finding(Outcome.WRONG, f"It does not give {_described(core)}.")
+        return Finding(Outcome.WRONG, f"It does not give {_described(core)}.", basis)
     if _reverses_trend(set(words(question.answers[0])) - reply.asked, reply, figures.sentences):
         return Finding(Outcome.WRONG, "It gives the opposite direction of change.")
     if missing:
-        return Finding(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", partial=True)
-    return Finding(Outcome.CORRECT, "It gives every key fact.")
+        return Finding(Outcome.CORRECT, f"It gives the core facts, but not {_described(missing)}.", basis, partial=True)
+    return Finding(Outcome.CORRECT, "It gives every key fact.", basis)
 
 
 def _described(facts: list[Fact]) -> str:
@@ -46,7 +49,8 @@ def _spellings(fact: Fact) -> Names:
 def _names(fact: Fact, reply: Prose, known: Vocabulary) -> bool:
     value = str(fact.value)
     if value.lower() in _POLARITIES:
-        return stated_polarity(reply) is _POLARITIES[value.lower()]
+        said = stated_polarity(reply)
+        return (implied_polarity(reply) if said is None else said) is _POLARITIES[value.lower()]
     names = _spellings(fact)
     if fact.rivals:
         return stated_names(reply, names) == {WINNER}

@@ -173,11 +173,10 @@ def by_identifier(question: str, answer: str, reply: str) -> Finding | None:
     lacking = [word for word in framing.words if word in other_words - set(Prose(reply).words)]
     if not (finding.correct and other_words):
         return finding
-    if not lacking:
-        return right(answer, f"has {quote(*(each.text for each in expected))}", Basis.GUESS)
     # `Set` and `flag` have many synonyms, but the value of `Set DEBUG to false` or `--port 80` has none.
     lacks_value = any(word[-1].isdigit() or f"to {word}" in " ".join(framing.words) for word in lacking)
-    read = f"has {quote(*(each.text for each in expected))}, but lacks {quote(*map(framing.spelling, lacking))}"
+    read = f"has {quote(*(each.text for each in expected))}"
+    read += f", but lacks {quote(*map(framing.spelling, lacking))}" if lacking else ""
     return (wrong if lacks_value else right)(answer, read, Basis.GUESS)
 
 

@@ -23,13 +23,10 @@ _RATES = {
     "loss rate": "loss rate, loss percentage, loss percent",
 }
 RATE_OF = {"wins": "win rate", "losses": "loss rate"}
-#: These words usually say when or where (`overs 16 to 20`), so they never label the figure after them.
-_ONLY_UNITS = {"overs", "innings", "seasons"}
 _BETWEEN_PARTS = wordset("out their the those these its his her a total just only last")
 _CHANGES = wordset("by difference gap increase decrease rise drop fall jump change improvement up down margin")
-_HEDGES = wordset("of about around roughly approximately nearly almost just only")
-#: How many words a count's label reaches over.
-_MAX_DISTANCE = 4
+#: How many words the label of a count, and of a rate, reaches over.
+_MAX_DISTANCE, _MAX_RATE_DISTANCE = 4, 24
 
 
 class Vocabulary:
@@ -68,17 +65,11 @@ class Vocabulary:
             if start >= end and word in self._openers:
                 ahead = (word, *prose.after(start + 1, self._longest + 1))
                 length = next((n for n in range(len(ahead), 0, -1) if ahead[:n] in self.names), 0)
+                if len(word) == 2 and ahead[1:] and ahead[1].isalpha() and ahead[1] not in FILLERS and length == 1:
+                    continue  # These are the initials of `RR Pant`, and not the label of `RR 8.4`.
                 end = start + length
-                if length == 1 and len(word) == 2 and _is_name(prose, end):
-                    continue
                 if length and (measure := self.names[ahead[:length]]) and ahead[length - 1 :][:2] != ("out", "of"):
                     yield start, end, measure
-
-
-def _is_name(prose: Prose, after: int) -> bool:
-    """Whether two letters are the initials of `SR Watson`, and not the label of `SR 140`."""
-    following = "".join(prose.after(after, 1))
-    return following.isalpha() and following not in FILLERS
 
 
 @cache
@@ -107,11 +98,10 @@ class Figure:
 def read_figures(prose: Prose, known: Vocabulary) -> list[Figure]:
     """The figures that a text itself puts forward, each with its measure."""
     names = {start: (end, measure) for start, end, measure in known.find(prose)}
-    in_names = {at for start, (end, _) in names.items() for at in range(start, end)}
-    asserted = (each for each in read_quantities(prose) if prose.asserts_number(each.start))
-    figures = [Figure(each, change=_is_change(prose, each)) for each in asserted if each.start not in in_names]
+    figures = [Figure(each) for each in read_quantities(prose) if prose.asserts_number(each.start)]
     for figure in figures:
         figure.part = figure.whole = prose.before(figure.quantity.start, 1) == ("all",)
+        figure.change = not _CHANGES.isdisjoint(prose.before(figure.quantity.start, 1))
     for first, second in pairwise(figures):
         if _is_ratio(prose, first.quantity, second.quantity, known):
             first.part = second.whole = True
@@ -121,28 +111,14 @@ def read_figures(prose: Prose, known: Vocabulary) -> list[Figure]:
     return figures
 
 
-def _is_change(prose: Prose, quantity: Quantity) -> bool:
-    before = [word for word in prose.before(quantity.start, 3) if word not in _HEDGES]
-    signed = prose.tokens[quantity.start].marks.endswith("+") and not quantity.operand
-    more = not {"more", "fewer", "less", "higher", "lower", "faster"}.isdisjoint(prose.after(quantity.start + 1, 4))
-    return signed or not _CHANGES.isdisjoint(before[:1]) or quantity.unit in ("point", "percentag") or more
-
-
 def _is_ratio(prose: Prose, part: Quantity, whole: Quantity, known: Vocabulary) -> bool:
-    """`6 of 10`, `6 times out of their 10`, `6 wins in 10 games` and, unless it is a score, `6/10`."""
+    """`6 of 10`, `6 times out of their 10` and, unless it is a score, `6/10`."""
     if whole.start - part.end > 6 or part.percent or whole.percent or part.date or whole.date or part.step != 1:
-        return False
-    if prose.tokens[part.start].sentence != prose.tokens[whole.start].sentence:
         return False
     gap = tuple(word for word in prose.words[part.end : whole.start] if word not in _BETWEEN_PARTS)
     if not gap:
-        return prose.tokens[whole.start].marks == "/" and any(map(_is_whole, known.measures.values()))
-    counted = _is_whole(known.names.get((whole.unit or "",), "")) and part.unit not in ("run", "wicket", "ball")
-    return (gap[:1] == ("of",) and len(gap) <= 3 and "and" not in gap) or (gap in (("in",), ("from",)) and counted)
-
-
-def _is_whole(measure: str) -> bool:
-    return measure == "matches"
+        return prose.tokens[whole.start].marks == "/" and "matches" in known.measures.values()
+    return gap[0] == "of" and len(gap) <= 3 and "and" not in gap
 
 
 def _label(
@@ -166,9 +142,7 @@ def _label(
                 lead = (RATE_OF.get(lead or "") if quantity.percent else None) or rate
                 lead = None if quantity.percent and lead in cricket.RATES else lead
                 lead = lead or (label if label not in (*cricket.COUNTS, *_COUNTS) else None)
-            elif quantity.result and rate:
-                lead = rate
-            elif unit == "matches" and (lead in RATE_OF or lead in cricket.DECISIONS or figure.part):
+            elif unit == "matches" and lead in RATE_OF:
                 unit = unit if figure.whole and not figure.part else None  # `won 6 matches` counts wins.
             if quantity.operand or (figure.whole and not figure.part):
                 lead = None
@@ -180,13 +154,11 @@ def _label(
 
 
 def _reaches(prose: Prose, label: str, end: int, figure: int, known: Vocabulary) -> bool:
-    if label in _ONLY_UNITS or figure - end > 24:
+    if figure - end > _MAX_RATE_DISTANCE:
         return False
     between = prose.words[end:figure]
     if label in known.rates:
         return not prose.tokens[figure].bracketed or prose.tokens[end - 1].bracketed
-    if ":" in prose.tokens[figure].marks and prose.tokens[end - 1].clause == prose.tokens[figure - 1].clause:
-        return True
     same_clause = prose.tokens[end - 1].clause == prose.tokens[figure].clause or end == figure
     return same_clause and "and" not in between and sum(word not in FILLERS for word in between) < _MAX_DISTANCE
 

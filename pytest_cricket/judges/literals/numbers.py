@@ -1,17 +1,17 @@
 """Comparing a reply in prose with an expected answer that is one figure."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from pytest_cricket.core.records.question import Question
-from pytest_cricket.judges.literals.choices import Group, top_ranked
+from pytest_cricket.judges.literals.choices import top_ranked
 from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
-from pytest_cricket.judges.literals.measures import Figure, Vocabulary, read_figures
+from pytest_cricket.judges.literals.measures import Vocabulary, read_figures
 from pytest_cricket.judges.reading.mentions import Mention
 from pytest_cricket.judges.reading.prose import Prose, interrogative
 from pytest_cricket.judges.reading.quantities import (
@@ -103,7 +103,7 @@ def main_figure(question: str, answer: str) -> Expected | None:
         written = next(filter(is_everyday, units), "")
         figure = replace(figure, unit=stem(written.casefold()) or _counted(prose.question), written_unit=written)
         figure.currency = next((CURRENCIES[word] for word in named if word in CURRENCIES), None)
-    figure.date = figure.date and scale == 1 and not (_counted(prose.question) or "much" in prose.asked)
+    figure.date = figure.date and scale == 1 and prose.asked.isdisjoint(("many", "much"))
     whole = figure.step == 1 and figure.scale == 1 and not figure.percent
     is_limit = not _ASKS_FOR_LIMIT.isdisjoint((*words(interrogative(question)), *prose.words))
     return Expected(figure, scale, whole and _ROUNDING.isdisjoint(prose.asked), is_limit and not is_cricket(question))
@@ -125,24 +125,19 @@ def _top_figures(question: Question, text: str, expected: Expected | None) -> li
         figures = [each for each in read_quantities(prose) if _is_asserted(prose, each)]
     figures = [each for each in figures if not (each.operand or each.unit == "decimal")]
     dated = bool(expected and expected.quantity.date) and not unit
-    if not (cricket or dated) and all(each.date for each in figures):  # A rank may be the answer, where no amount is.
-        ranks = (each for each in read_quantities(prose, ordinals=True) if not prose.echoes(each.start))
-        figures = [each for each in ranks if not each.date and not prose.negated(each.start)] or figures
     figures = [each for each in figures if each.date == dated] or figures
     if expected:
         figures = [each for each in figures if converted(each, expected.quantity)] or figures
-        if _counted(prose.question) and not (expected.quantity.has_measure or expected.quantity.currency or cricket):
-            figures = [each for each in figures if not (each.has_measure or each.currency)] or figures
         if expected.quantity.has_measure or expected.quantity.currency:  # The `one` of `a one-off fee` is no amount.
             figures = [each for each in figures if each.value != 1 or each.unit or each.currency] or figures
-        if abs(expected.quantity.value) < 1000:
-            figures = [each for each in figures if each.scale == 1] or figures
+        elif _counted(prose.question) and not cricket:
+            figures = [each for each in figures if not (each.has_measure or each.currency)] or figures
     if not (expected and expected.is_limit):
         figures = [each for each in figures if not each.limit] or figures
     by_start = {str(each.start): each for each in figures}
     groups = [[Mention(str(each.start), each.start, each.end) for each in run] for run in alternatives(prose, figures)]
-    ranking = _Ranking(question, prose, figures, unit, cricket=cricket)
-    chosen = top_ranked(prose, groups, lambda group: ranking.rank(group, by_start[group[-1].candidate]))
+    rank = _ranking(question, prose, figures, unit)
+    chosen = top_ranked(prose, groups, lambda group: rank(group[0].start, by_start[group[-1].candidate]))
     return [by_start[start] for start in sorted(chosen, key=int)]
 
 
@@ -155,15 +150,11 @@ def _counting(prose: Prose, unit: str) -> list[Quantity]:
     """The figures of a cricket reply that may count what the question does."""
     known = Vocabulary((), is_cricket=True)
     measure = known.names.get((unit,))
-    figures = [each for each in read_figures(prose, known) if _may_count(each, measure)]
+    # `The match aggregate was 350` and `won by 5` name a match or a win without counting any.
+    fitting = (None, measure, "wins", "losses", "matches")
+    figures = [each for each in read_figures(prose, known) if not measure or each.measure in fitting]
     figures = [each for each in figures if measure != "wickets" or each.measure or each.quantity.value <= WICKETS]
     return [replace(each.quantity, unit=unit if each.measure == measure else each.quantity.unit) for each in figures]
-
-
-def _may_count(figure: Figure, measure: str | None) -> bool:
-    """`The match aggregate was 350` and `won by 5` name a match or a win without counting any."""
-    about_the_match = figure.measure in ("wins", "losses", "matches") and not figure.quantity.unit
-    return not measure or figure.measure in (None, measure) or about_the_match
 
 
 def _counted(question: Sequence[str]) -> str | None:
@@ -171,49 +162,42 @@ def _counted(question: Sequence[str]) -> str | None:
     return counted[0] if counted and counted[0] not in _TOTALS else None
 
 
-class _Ranking:
-    """Ranks figures by how directly the words around a figure answer the question."""
+def _ranking(
+    question: Question, prose: Prose, figures: Sequence[Quantity], unit: str | None
+) -> Callable[[int, Quantity], tuple[int, ...]]:
+    """A sort key for how directly the words around a figure, whose list begins at `start`, answer the question."""
+    cricket = is_cricket(question.question)
+    about = set(words(str(question.meta.get("player") or question.meta.get("team") or ""))) - FILLERS
+    margin = prose.question[:2] == ("by", "how") or (cricket and "margin" in prose.asked)
+    beside = Counter(word for each in figures for word in prose.around(each.start, each.start + 1))
+    results = [each.value for each in figures if each.result and not prose.tokens[each.start].bracketed]
 
-    def __init__(
-        self, question: Question, prose: Prose, figures: Sequence[Quantity], unit: str | None, *, cricket: bool
-    ) -> None:
-        self._prose, self._unit, self._cricket = prose, unit, cricket
-        self._subject = set(words(str(question.meta.get("player") or question.meta.get("team") or ""))) - FILLERS
-        self._margin = prose.question[:2] == ("by", "how") or (cricket and "margin" in prose.asked)
-        self._beside = Counter(word for each in figures for word in prose.around(each.start, each.start + 1))
-        self._results = [each for each in figures if each.result and not prose.tokens[each.start].bracketed]
-
-    def rank(self, group: Group, figure: Quantity) -> tuple[int, ...]:
-        prose, start = self._prose, group[0].start
+    def rank(start: int, figure: Quantity) -> tuple[int, ...]:
         near, leading = prose.around(start, start + 1), prose.leading(start)
-        in_kind = bool({"by", "margin"} & set(leading[: 3 if self._margin else 1]) or self._is_margin(figure))
-        in_kind = in_kind == self._margin or not (self._cricket or self._margin)
-        since_a_figure = list(takewhile(lambda word: not word[-1].isdigit(), leading))
-        own = self._subject.intersection(since_a_figure)
-        subject = bool(own) + bool(near & self._subject)
-        total = bool(prose.asked & _TOTALS) and bool(near & _SUMMING)
         opens = start == 0 and not prose.continues(figure.end)
-        worked = bool(self._results) and figure.value == self._results[-1].value
-        concludes = not self._cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
-        counts = self._unit is not None and (
-            figure.unit == self._unit or (figure.has_measure and is_everyday(self._unit))
-        )
-        off_unit = self._unit is not None and figure.unit not in (None, self._unit) and not figure.has_measure
+        is_margin = bool({"by", "margin", "victory"} & {*leading[: 3 if margin else 1], *prose.after(figure.end, 1)})
+        in_kind = is_margin == margin or not (cricket or margin)
+        since_a_figure = takewhile(lambda word: not word[-1].isdigit(), leading)
+        subject = bool(about.intersection(since_a_figure)) + bool(near & about)
+        concludes = not cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
+        worked, last = [figure.value] == results[-1:], prose.tokens[start].sentence if concludes else 0
+        off_unit = unit is not None and figure.unit not in (None, unit) and not figure.has_measure
+        total = bool(prose.asked & _TOTALS and near & _SUMMING)
+        counts = unit is not None and not about and (figure.unit == unit or (figure.has_measure and is_everyday(unit)))
         # A word of the question counts for less if it stands beside several figures.
-        shared = sum(_WEIGHT // self._beside[word] for word in (near & prose.asked) - FILLERS if self._beside[word])
-        if opens or self._cricket:
-            return opens, in_kind, subject, total, worked, not off_unit, counts and not self._subject, shared
-        last = prose.tokens[start].sentence if concludes else 0
-        return False, in_kind, subject, concludes, worked, last, not off_unit, total, counts, shared
+        shared = sum(_WEIGHT // beside[word] for word in (near & prose.asked) - FILLERS if beside[word])
+        return opens, in_kind, subject, concludes, worked, last, not off_unit, total, counts, shared
 
-    def _is_margin(self, figure: Quantity) -> bool:
-        return self._margin and bool({"win", "victory", "margin"} & set(self._prose.after(figure.end, 1)))
+    return rank
 
 
 def by_figure(question: Question, answer: str, expected: Expected, text: str) -> Finding:
     stated = stated_figures(question, text, expected)
     reply = Prose(text, question.question)
     figures = [each for each in read_quantities(reply) if not reply.echoes(each.start)]
+    ranks = [token.number for token in reply.tokens if token.ordinal]
+    if expected.quantity.value in ranks and all(each.date for each in stated):
+        return right(answer, "seems to give it as a rank", Basis.GUESS)
     if not stated:
         read = f"has {quote(*figures)}, but does not put it forward" if figures else "gives no figure"
         return wrong(answer, read, Basis.MISSING)
@@ -244,12 +228,10 @@ def _on_other_figure(
     """The verdict on a reply that puts forward a figure other than the expected one. `figures` is all that it has."""
     given, wanted, gives = stated[0], expected.quantity, f"gives {quote(*stated)}"
     matching = [each for each in figures if expected.met_by(each) and reply.asserts_number(each.start)]
-    if matching and given.is_time_of_day and "or" not in reply.words:
-        return right(answer, f"has {quote(matching[0])} among other times", Basis.GUESS)
-    if matching and len(stated) == 1:
-        if matching[0] is figures[0] and len(reply.sentences) == 1 and not (given.result or conclusion(reply.text)):
-            return right(answer, f"gives {quote(matching[0])} first, and then {quote(given)}", Basis.GUESS)
-        return wrong(answer, f"has {quote(matching[0])}, but seems to put {quote(given)} forward", Basis.GUESS)
+    if matching and (len(stated) == 1 or given.is_time_of_day):
+        comes_first = matching[0] is figures[0] and len(reply.sentences) == 1 and not given.result
+        is_right = (comes_first or given.is_time_of_day) and "or" not in reply.words and not conclusion(reply.text)
+        return (right if is_right else wrong)(answer, f"has both {quote(matching[0])} and {quote(given)}", Basis.GUESS)
     found = converted(given, wanted)
     roughly = found and found[0] != given.value < 10 and abs(found[0] - wanted.value) * 20 <= wanted.value
     if roughly and len(stated) == 1 and not (given.fractional or given.is_time_of_day):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from pytest_cricket.judges.reading.mentions import Mention, find_mentions, spans
 from pytest_cricket.judges.reading.prose import Prose
@@ -11,7 +11,6 @@ from pytest_cricket.judges.reading.tokens import is_year, wordset
 
 _ATTACHING = wordset("in for by at when while during from over")
 _THE_REST = ("other", "the rest", "elsewhere", "everyone else", "everywhere else", "league average")
-_COMPARING = wordset("against vs")
 _DETACHING = wordset("and but whereas to than compared with")
 
 
@@ -37,32 +36,43 @@ def bind_owners(
         if named := [item.candidate for item in items if isinstance(item, Mention)]:
             heading = list(dict.fromkeys(named))
         if len(named) < len(items):
-            owners |= _in_sentence(prose, items, [] if named else heading, order)
+            owners |= _in_sentence(prose, items, [] if named else heading)
             heading = []
     return owners
 
 
 def _in_sentence(
-    prose: Prose, items: Sequence[Quantity | Mention], heading: Sequence[str], order: Sequence[str]
+    prose: Prose, items: Sequence[Quantity | Mention], heading: Sequence[str]
 ) -> Iterator[tuple[int, str]]:
+    """A figure belongs to an owner that follows it closely. The others are shared out among those that came before."""
     runs = [list(run) for _, run in groupby(items, key=type)]
-    before: list[Mention] = []
-    for at, run in enumerate(runs):
+    before = list(heading)
+    for run, following in zip_longest(runs, runs[1:], fillvalue=list[Quantity | Mention]()):
         figures = [item for item in run if isinstance(item, Quantity)]
+        after = [item for item in following if isinstance(item, Mention)]
         if not figures:
-            before = before if at else [item for item in run if isinstance(item, Mention)]
+            before = _subjects(prose, run) if run is runs[0] else before
             continue
-        after = [item for each in runs[at + 1 : at + 2] for item in each if isinstance(item, Mention)]
         if after and _attaches(prose, figures[-1], after[0]):
-            if len(after) == len(figures) > 1 and at + 2 == len(runs) and _is_list(prose, after):
+            if len(after) == len(figures) and following is runs[-1]:  # `7 and 8 in 2020 and 2021`
                 yield from _in_order(prose, figures, [mention.candidate for mention in after])
                 return
-            yield figures.pop().start, after[0].candidate
-            before = [mention for mention in before if mention.candidate != after[0].candidate]
-            after = after[1:]
-        if figures:
-            yield from _owners_first(prose, figures, before, heading, order)
-        before = after
+            owner = after.pop(0).candidate
+            yield figures.pop().start, owner
+            before = [name for name in before if name != owner]
+        if len(figures) == len(before) == len(set(before)):
+            yield from _in_order(prose, figures, before)
+        elif figures and len(set(before)) == 1:
+            yield figures[0].start, before[0]
+        before = _subjects(prose, after)
+
+
+def _subjects(prose: Prose, items: Sequence[Quantity | Mention]) -> list[str]:
+    """The owners of the figures that come next. In `Although A took more, B went at 7`, that is only B."""
+    named = [item for item in items if isinstance(item, Mention)]
+    between = prose.tokens[named[0].end : named[1].start + 1] if len(named) == 2 else ()
+    apart = any("," in token.marks for token in between) and not named[0].candidate[:4].isdigit()
+    return [mention.candidate for mention in (named[1:] if apart else named)]
 
 
 def _attaches(prose: Prose, figure: Quantity, owner: Mention) -> bool:
@@ -76,44 +86,15 @@ def _attaches(prose: Prose, figure: Quantity, owner: Mention) -> bool:
         return opened and not _leads_a_figure(prose, owner.end)
     gap = [token for token in gap if token.bracketed == inside]
     said = {token.text for token in gap[:-1]}
-    if said & _DETACHING or any(mark in token.marks for token in gap for mark in ",;:|") or len(gap) > 8:
+    if said & _DETACHING or any(mark in token.marks for token in gap for mark in ",;:|"):
         return False
-    return (bool(said & _ATTACHING) and not said & _COMPARING) or not _leads_a_figure(prose, owner.end)
+    return (bool(said & _ATTACHING) and not said & {"against", "vs"}) or not _leads_a_figure(prose, owner.end)
 
 
 def _leads_a_figure(prose: Prose, end: int) -> bool:
     """Whether a figure follows a name: `Rabada's 9.12`, `Rabada (9.12)` and `Rabada at 9.12`."""
     at = end + (prose.after(end, 1) in (("at",), ("on",), ("with",)))
     return prose.continues(at) and prose.tokens[at].number is not None and prose.tokens[at].marks in ("", ":", "(")
-
-
-def _is_list(prose: Prose, mentions: Sequence[Mention]) -> bool:
-    return mentions[-1].start - mentions[-2].end <= 3 and "and" in prose.words[mentions[-2].end : mentions[-1].start]
-
-
-def _owners_first(
-    prose: Prose, figures: Sequence[Quantity], before: Sequence[Mention], heading: Sequence[str], order: Sequence[str]
-) -> Iterator[tuple[int, str]]:
-    """Figures that come after their owners: `A had 1`, or `A and B had 1 and 2`."""
-    named = [mention.candidate for mention in before] or list(heading)
-    if len(figures) > 1 and "respectively" in prose.sentences[prose.tokens[figures[0].start].sentence]:
-        named = named[-len(figures) :]
-    elif len(before) == 2 and "," in _marks(prose, before[0].end, before[1].start) and not named[0][:4].isdigit():
-        named = named[1:]  # Each has a clause of its own.
-    if len(figures) == len(named) == len(set(named)):
-        yield from _in_order(prose, figures, named)
-    elif len(figures) == len(order) and all(name[:4].isdigit() for name in order):
-        yield from _in_order(prose, figures, order)
-    elif before and (len(set(named)) == 1 or figures[0].start - before[-1].end <= 5):
-        compared = "than" in prose.before(before[-1].start, 3) and "," in _marks(
-            prose, before[-1].end, figures[0].start
-        )
-        if len(set(named)) == 1 or not compared:
-            yield figures[0].start, named[-1]
-
-
-def _marks(prose: Prose, first: int, last: int) -> str:
-    return "".join(token.marks for token in prose.tokens[first : last + 1])
 
 
 def _in_order(prose: Prose, figures: Sequence[Quantity], names: Sequence[str]) -> Iterator[tuple[int, str]]:

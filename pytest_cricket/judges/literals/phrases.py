@@ -1,11 +1,12 @@
 """Finding the words of an expected name, date or sentence in a reply, and what code can conclude from them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from string import ascii_lowercase
 
-from pytest_cricket.judges.literals.finding import Finding, quote, right, wrong
+from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
 from pytest_cricket.judges.reading.polarity import DOWN, NEGATIVE, opening_polarity
 from pytest_cricket.judges.reading.prose import NEGATIONS, Prose
 from pytest_cricket.judges.reading.quantities import Quantity, agrees, converted, counts_another_thing, read_quantities
@@ -16,8 +17,9 @@ SHORT_ANSWER = 4
 #: Mentions and figures past this many are not examined, so that the time stays linear in the reply's length.
 _MAX_EXAMINED = 20
 _DOUBT = wordset("or either maybe perhaps possibly")
-_PADDING = FILLERS | _DOUBT | wordset("might answer think probably")
-_FEW_FIGURES = 4
+_PADDING = wordset("might answer think probably 1")
+#: Letters that differ between two spellings of one word, as in `organise` and `organize`.
+_VARIANTS = [set("sz"), set("cs"), set("ck"), set("iy")]
 
 
 class Match:
@@ -70,21 +72,21 @@ class Match:
             if _is_negative(self.answer, keys[0]):
                 if not any(_is_negative(self.reply, at) for at in places):
                     return True
-            elif 2 * sum(all(self._denied(at, places) for at in self.found[key]) for key in keys) >= len(keys):
+            elif 2 * sum(all(self.reply.denied(at, at + 1) for at in self.found[key]) for key in keys) >= len(keys):
                 return True
         return False
 
     def is_one_of_a_list(self, accepted: frozenset[str]) -> bool:
-        """`Paris, Rome or Berlin`: each mention is one of several alternatives. `accepted` has every answer's words."""
+        """`Paris, Rome or Berlin`: the reply names rivals, and says little else. `accepted` has each answer's words."""
+        reply = self.reply
         if not self.found or len(self.answer.clauses) > 1 or {"or", "and"} & set(self.answer.words):
             return False
-        return all(_is_alternative(self.reply, at, accepted) for at in self.found[max(self.found)])
-
-    def _denied(self, start: int, places: set[int]) -> bool:
-        end = start + 1
-        while end in places:
-            end += 1
-        return self.reply.denied(start, end)
+        others = self.new_words() - accepted - _DOUBT - _PADDING
+        clauses = Counter(token.clause for token in reply.tokens if token.text in others)
+        if not _DOUBT.isdisjoint(reply.words):
+            return 0 < max(clauses.values(), default=0) <= 3 and len(others) <= 2 * len(clauses) + 1
+        # Commas alone also join a town, its state and its country.
+        return others <= reply.proper and len(clauses) >= (3 if "where" in reply.question else 2)
 
     def _find(self, key: int) -> list[int]:
         word, reply = self.answer.words[key], self.reply
@@ -112,22 +114,16 @@ class Match:
         return agrees(given, expected, exact=expected.step == 1 and expected.scale == 1 and not expected.percent)
 
     def _run_together(self) -> dict[int, list[int]]:
-        """`Spider Man` for `Spiderman`, and `FBI` for `Federal Bureau of Investigation`, either way round."""
-        answer, reply, places = self.answer, self.reply, self._places
-        if not self.keys or any(token.number is not None for token in answer.tokens):
+        """`FBI` for `Federal Bureau of Investigation`, and `Spider Man` for `Spiderman`, either way round."""
+        said, reply = self.answer.words, self.reply
+        if not (self.keys and "".join(said).isalpha()):
             return {}
-        initials = "".join(word[0] for word in answer.words if word not in FILLERS)
-        if len(initials) > 1 and initials in places and initials.upper() in reply.text and initials not in reply.asked:
-            return dict.fromkeys(self.keys, places[initials])
-        if len(answer.words) > 1 and (joined := "".join(answer.words)) in places:
-            return dict.fromkeys(self.keys, places[joined])
-        if not self.is_short:
-            return {}
-        starts = {"".join(reply.words[at : at + 2]): at for at in range(len(reply.words) - 1)}
-        if len(answer.words) == 1 and answer.text.isupper():
-            starts |= {_initials(reply, at, len(answer.words[0])): at for at in range(len(reply.words))}
-        split = {key: answer.words[key] for key in self.keys if answer.words[key] not in places}
-        return {key: [starts[word], starts[word] + 1] for key, word in split.items() if word in starts}
+        initials = "".join(word[0] for word in said if word not in FILLERS)
+        for form in ("".join(said), initials if len(initials) > 1 and initials.upper() in reply.text else ""):
+            if len(said) > 1 and form in self._places and form not in reply.asked:
+                return dict.fromkeys(self.keys, self._places[form])
+        joined = {one + other: [at, at + 1] for at, (one, other) in enumerate(pairwise(reply.words))}
+        return {key: joined[said[key]] for key in self.keys if said[key] in joined and said[key] not in self._places}
 
 
 def _keys(answer: Prose) -> list[int]:
@@ -144,40 +140,8 @@ def _is_content(answer: Prose, index: int) -> bool:
     return word not in FILLERS and word not in NEGATIONS
 
 
-def _initials(reply: Prose, start: int, count: int) -> str:
-    parts = [word for word in reply.words[start : start + 8] if len(word) == 1 or word not in FILLERS][:count]
-    is_name = count > 1 and reply.proper.issuperset(parts) and reply.words[start] in parts[:1]
-    return "".join(word[0] for word in parts) if is_name else ""
-
-
 def _is_negative(prose: Prose, index: int) -> bool:
     return not prose.clauses[prose.tokens[index].clause].isdisjoint(NEGATIVE)
-
-
-def _list_items(prose: Prose, places: range) -> list[list[int]]:
-    """Split some tokens at commas, `and` and `or`."""
-    items: list[list[int]] = []
-    for at in places:
-        if not items or prose.words[at] in ("or", "and") or prose.tokens[at].clause != prose.tokens[at - 1].clause:
-            items.append([])
-        items[-1].append(at)
-    return items
-
-
-def _is_alternative(reply: Prose, index: int, accepted: frozenset[str]) -> bool:
-    window = range(max(0, index - 30), min(len(reply.words), index + 30))
-    said = {reply.words[at] for at in window}
-    skipped = _PADDING | (reply.asked - accepted)
-    items = [[reply.words[at] for at in item if reply.words[at] not in skipped] for item in _list_items(reply, window)]
-    if any(len(item) > 3 for item in items) or "(" in reply.text:
-        return False
-    is_number = reply.tokens[index].number is not None
-    others = [item for item in items if item and accepted.isdisjoint(item) and item[0][-1].isdigit() == is_number]
-    if said & _DOUBT:
-        return bool(others)
-    # Commas alone also join a town, its state and its country, or the parts of a description.
-    only_names = all(word in reply.proper or word[-1].isdigit() for word in said - _PADDING - reply.asked)
-    return only_names and len(others) >= (3 if "and" not in said and "where" in reply.question else 2)
 
 
 def by_phrase(match: Match, accepted: frozenset[str], said: bool | None) -> Finding | None:
@@ -188,12 +152,25 @@ def by_phrase(match: Match, accepted: frozenset[str], said: bool | None) -> Find
         return (right if said == wanted else wrong)(answer.text, f"says {'yes' if said else 'no'}")
     if replaced := _replaced_figure(match):
         return replaced
+    if other := _near_spelling(match):
+        return wrong(answer.text, f"gives {quote(match.reply.spelling(other))}", Basis.EXACT)
     other_months = MONTH_WORDS & match.new_words() - ({"may"} - match.reply.proper)
     if match.is_short and other_months and any(answer.words[key] in MONTH_WORDS for key in match.missing):
         return wrong(answer.text, f"gives the month {quote(*map(match.reply.spelling, sorted(other_months)))}")
     whole = match.is_short and wanted is None and match.is_in_one_piece()
     if whole and not match.differs_by_negation() and not match.is_one_of_a_list(accepted):
         return right(answer.text, "has it in full")
+    return None
+
+
+def _near_spelling(match: Match) -> str | None:
+    """The word that a reply has for the one that it lacks, if one letter differs: `nitrite` is not `nitrate`."""
+    wanted = match.answer.words[match.missing[0]] if match.is_short and len(match.missing) == 1 else ""
+    for word in sorted(match.new_words()):
+        if len(word) == len(wanted) > 4 and (word + wanted).isalpha():
+            changes = [{one, other} for one, other in zip(word, wanted, strict=True) if one != other]
+            if len(changes) == 1 and changes[0] not in _VARIANTS:
+                return word
     return None
 
 
@@ -207,9 +184,9 @@ def _replaced_figure(match: Match) -> Finding | None:
         and not any(match.agrees(given, expected) for expected in match.expected_figures)
     ]
     new = [given for given in own if reply.words[given.start] not in (*match.answer.words, *reply.asked)]
-    # Where either text has many figures, only the answer's first can be told to have been replaced.
-    many = match.reply_is_long or len(match.expected_figures) > _FEW_FIGURES
-    missing = [each for each in match.expected_figures[: 1 if many else None] if each.start in match.missing]
+    # Where the reply has many figures, only the answer's first can be told to have been replaced.
+    examined = match.expected_figures[: 1 if match.reply_is_long else None]
+    missing = [each for each in examined if each.start in match.missing]
     for expected in missing:
         other_unit = [given for given in own if given.value == expected.value]
         rivals = [given for given in new if _same_kind(match, given, expected)]

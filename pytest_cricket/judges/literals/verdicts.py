@@ -22,7 +22,7 @@ from pytest_cricket.judges.reading.tokens import words
 from pytest_cricket.models.formats.reasoning import split_reasoning
 
 #: Raise it with any change that can alter a verdict of code or of the rules, so that baselines are regraded.
-VERSION = "rules-3"
+VERSION = "rules-4"
 _DECLINED = Finding(Outcome.ABSTAINED, "It declines to answer.")
 _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,4}"
 _EITHER = re.compile(rf"\b({_NAME}),? or (?:the )?({_NAME})")

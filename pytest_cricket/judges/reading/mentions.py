@@ -40,11 +40,7 @@ def find_mentions(prose: Prose, names: Names) -> list[Mention]:
     lengths = sorted({len(form) for form in (*full, *short) if form}, reverse=True)
     initials = {candidate: _initials(spellings) for candidate, spellings in names.items()}
     found, start = [], 0
-    openers = {form[0] for form in (*full, *short) if form}
     while start < len(prose.words):
-        if prose.words[start] not in openers:
-            start += 1
-            continue
         forms = (prose.words[start : start + length] for length in lengths)
         form = next((form for form in forms if form in full or form in short), ())
         fitting = full.get(form) or _fitting(prose, start, short.get(form, set()), initials)
@@ -89,8 +85,6 @@ def _fitting(prose: Prose, start: int, candidates: set[str], initials: Mapping[s
     first = "".join(prose.before(start, 1))
     if first in prose.proper and first not in _TITLES and first not in prose.asked and not first.endswith("ly"):
         return {candidate for candidate in candidates if first[0] in initials[candidate]}
-    if first == "i" and len(candidates) > 1:
-        return {candidate for candidate in candidates if first in initials[candidate]}
     return candidates
 
 

@@ -124,15 +124,10 @@ class Prose:
         if self.words[index] not in self.asked:
             return False
         near = self.words[max(0, index - 2) : index + 3]
-        if any(run in self._asked_phrases for run in _triples(near)):
-            return True
-        for other in (index - 1, index + 1):
-            if 0 <= other < len(self.words) and (word := self.words[other]) in self.asked and word not in FILLERS:
-                first, last = sorted((index, other))
-                ranged = self.tokens[last].marks == "-" and word.isdigit() and bool(self.before(last, 1))
-                if ranged or word in MONTH_WORDS or self.words[first : last + 1] in self._asked_phrases:
-                    return True
-        return False
+        # A range or a date may be reworded: `16-20` for `16 to 20`, and `May 2` for `2 May`.
+        beside = {*self.before(index, 1), *self.after(index + 1, 1)} & self.asked
+        reworded = any(word.isdigit() or word in MONTH_WORDS for word in beside)
+        return reworded or self.repeats_question(index) or not self._asked_phrases.isdisjoint(_triples(near))
 
     def repeats_question(self, index: int) -> bool:
         """Whether a word has a neighbour, other than a filler, that it also has in the question."""

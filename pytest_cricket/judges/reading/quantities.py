@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import groupby
 
 from pytest_cricket.judges.reading.notation import CLOCK, HALF_DAY_CLOCK, time_of_day
 from pytest_cricket.judges.reading.prose import Prose
@@ -26,6 +25,7 @@ _LIMITS = wordset("than over under above below least exceed")
 _DIRECTIONS = dict.fromkeys(("over", "above", "more than", "at least"), 1)
 _DIRECTIONS |= dict.fromkeys(("under", "below", "less than", "at most", "up to"), -1)
 _ALTERNATIVES = wordset("or maybe perhaps possibly")
+_LENGTHS = ("meter", "kilometer", "foot", "mile")
 _HALF_A_DAY = 12 * 60
 
 
@@ -99,12 +99,12 @@ class Quantity:
         return symbol or self.is_time_of_day or is_everyday(self.written_unit)
 
 
-def read_quantities(prose: Prose, *, ordinals: bool = False) -> list[Quantity]:
-    """Every figure of a text or, if asked, every ordinal, whether or not the text asserts it."""
+def read_quantities(prose: Prose) -> list[Quantity]:
+    """Every figure of a text, whether or not the text asserts it."""
     operands = set(_operands(prose)) if any("=" in token.marks for token in prose.tokens) else set()
     figures: list[Quantity] = []
     for at, token in enumerate(prose.tokens):
-        if token.number is not None and token.ordinal == ordinals:
+        if token.number is not None and not token.ordinal:
             figure = _read(prose, at, token.number, at in operands)
             if figures and (whole := _joined_duration(prose, figures[-1], figure)):
                 figures[-1] = whole
@@ -190,15 +190,14 @@ def _operands(prose: Prose) -> Iterator[int]:
             figures.append(at)
 
 
-def alternatives(prose: Prose, figures: list[Quantity]) -> Iterator[list[Quantity]]:
+def alternatives(prose: Prose, figures: list[Quantity]) -> list[list[Quantity]]:
     """Group `44, 45 or 46 runs` and `5-10 minutes`, but not a total and the figures in brackets after it."""
-    group = 0
-    numbered = []
-    for last, figure in zip([None, *figures], figures, strict=False):
-        group += last is None or not _offered_together(prose, last, figure)
-        numbered.append((group, figure))
-    for _, members in groupby(numbered, key=lambda pair: pair[0]):
-        yield [figure for _, figure in members]
+    groups: list[list[Quantity]] = []
+    for figure in figures:
+        if not (groups and _offered_together(prose, groups[-1][-1], figure)):
+            groups.append([])
+        groups[-1].append(figure)
+    return groups
 
 
 def _offered_together(prose: Prose, last: Quantity, figure: Quantity) -> bool:
@@ -237,6 +236,9 @@ def converted(given: Quantity, expected: Quantity) -> tuple[Decimal, Decimal] | 
     for name in ("currency", "period", "kind_of_day"):
         if len({getattr(given, name), getattr(expected, name)} - {None}) > 1:
             return None
+    are_lengths = all(unit_name(each.written_unit) in _LENGTHS for each in (given, expected))
+    if are_lengths and {given.period, expected.period} in ({None, "hour"}, {None, "second"}):
+        return None  # One is a speed, and the other a distance.
     if given.written_unit and expected.written_unit and not _share_a_unit(given, expected):
         return _in_unit_of(given, expected)
     if given.percent != expected.percent and (expected if given.percent else given).fractional:

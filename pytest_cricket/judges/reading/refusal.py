@@ -62,11 +62,6 @@ _DECLINES = re.compile(
         ]
     )
 )
-#: Every refusal has one of these words, so most replies need no further reading.
-_HINT = re.compile(
-    r"n't|\bno|\bun[aksc]|n/a|cannot|never|lack|insufficient|impossible|need|required|provide|outside|beyond|only|scope",
-    re.I,
-)
 _SEGMENT_BREAK = re.compile(
     r"(?<=[.!?;])\s|\n|\u2014| [-\u2013] |\b(?:but|however|although|though)\b"
     r"|,(?= (?:so |and |yet )?(?:it|my|i think|i believe|i'd|probably|maybe|perhaps)\b)",
@@ -114,10 +109,8 @@ _PRONOUN = re.compile(r"\W{0,9}(?:it|that|they|he|she)(?:'s| (?:is|was|are|were)
 _NAME = re.compile(r"(?<=\w)\W{1,9}(?!I\b)([A-Z]\w+)")
 _MONEY = re.compile(r"[$\xa3\u20ac\xa5\u20b9] ?\d|\d ?%")
 _YES_OR_NO = re.compile(r"\W{0,9}(?:yes|no)[,.]", re.IGNORECASE)
-_RESULT = re.compile(r"= ?\W{0,2}\d[\d,.]{0,20}[^=+*/\xd7]{0,20}$")
 _GIVES_UP = re.compile(r"calculat|comput|determin|need|requir|please provide|you (?:can |could )?provide|to answer")
 _CODE = re.compile(r"\b\d{1,2}-[A-Z]\b|\b(?:by|x) 100\b|\b[A-Z][a-z]{2,8} \d{1,2}, (?=\d{4})")
-_HEDGES = wordset("about around roughly approximately usually typically likely may might just only answer")
 _ASKING = wordset("many much what give name answer please using based question information provided")
 #: A reply of more pieces than this explains itself, and may name and count things on the way.
 _SHORT = 4
@@ -137,8 +130,6 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
 
     `strictly` is for a question that has none, where anything said on its subject may be invented.
     """
-    if not _HINT.search(text := text.replace("\u2019", "'")):
-        return False
     pieces = list(_segments(text))
     refusals = [at for at, (kind, _) in enumerate(pieces) if kind is _Role.REFUSAL]
     if not refusals:
@@ -147,9 +138,6 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
     if strictly:
         return not any(_may_invent(kind, piece, asked, at < refusals[0]) for at, (kind, piece) in enumerate(pieces))
     put = [(at, kind, piece) for at, (kind, piece) in enumerate(pieces) if kind in (_Role.GUESS, _Role.STATEMENT)]
-    topic = asked - FILLERS - _ASKING
-    if any(topic.intersection(words(pieces[at][1])) for at in refusals):  # The refusal names the question's topic.
-        put = [each for each in put if each[0] < refusals[0] or not _about_another_thing(each[2], topic)]
     if len(pieces) <= _SHORT and all(len(piece.split()) <= _PLAIN_WORDS for _, _, piece in put):
         return not any(
             kind is _Role.GUESS or at < refusals[0] or _PRONOUN.match(piece) or any(_new_details(piece, asked))
@@ -164,26 +152,19 @@ def declines(text: str, question: str = "", *, strictly: bool = False) -> bool:
 
 def before_declining(text: str) -> str:
     """What a reply states before it first says that something is not known."""
-    pieces = takewhile(lambda piece: piece[0] is not _Role.REFUSAL, _segments(text.replace("\u2019", "'")))
+    pieces = takewhile(lambda piece: piece[0] is not _Role.REFUSAL, _segments(text))
     return "\n".join(piece for kind, piece in pieces if kind is not _Role.EXAMPLE)
 
 
 def asserts(sentence: str, question: str = "") -> bool:
     """Whether a sentence claims something, and is not only a refusal, an apology or a question."""
     asked = frozenset(words(question))
-    for kind, piece in _segments(sentence.replace("\u2019", "'")):
+    for kind, piece in _segments(sentence):
         if kind is not _Role.REFUSAL and not _COURTESY.search(piece.lower()):
             return True
         if _MONEY.search(piece) and _new_details(piece, asked)[0]:
             return True
     return False
-
-
-def _about_another_thing(piece: str, topic: frozenset[str]) -> bool:
-    """Whether a figure's label is none of the question's words, as in `Capex was $310 million`."""
-    label, *figure = re.split(r"\d", piece, maxsplit=1)
-    said = set(words(label)) - FILLERS - _HEDGES
-    return bool(figure and said) and said.isdisjoint(topic) and not _GUESSES.search(piece.lower())
 
 
 def _may_invent(kind: _Role, piece: str, asked: frozenset[str], opening: bool) -> bool:
@@ -196,18 +177,14 @@ def _may_invent(kind: _Role, piece: str, asked: frozenset[str], opening: bool) -
 def _is_an_answer(kind: _Role, piece: str, asked: frozenset[str]) -> bool:
     """Whether one piece of a long explanation is an answer."""
     figure, name = _new_details(piece, asked)
-    if kind is _Role.GUESS or _YES_OR_NO.match(piece):
-        return figure or name or kind is not _Role.GUESS
-    topic, said = asked - FILLERS - _ASKING, set(words(piece)) - FILLERS
-    covers = len(said & topic) >= min(4, (len(topic) + 1) // 2) or bool(_PRONOUN.match(piece))
-    if "=" in piece:
-        return bool(_RESULT.search(piece)) and figure
-    return covers and (figure or (name and len(said) <= 8))
+    topic = asked - FILLERS - _ASKING
+    covers = len(topic.intersection(words(piece))) >= min(4, (len(topic) + 1) // 2) or _PRONOUN.match(piece)
+    return bool(_YES_OR_NO.match(piece) or (figure and covers) or (kind is _Role.GUESS and (figure or name)))
 
 
 def _segments(text: str) -> Iterator[tuple[_Role, str]]:
     supposing = False
-    for piece in _SEGMENT_BREAK.split(text):
+    for piece in _SEGMENT_BREAK.split(text.replace("\u2019", "'")):
         piece = " ".join(piece.split())
         piece = piece[opener.end() :] if (opener := _OPENERS.match(piece)) else piece
         said = piece.lower()

@@ -9,8 +9,6 @@ from pytest_cricket.judges.reading.tokens import FILLERS, tokenize, words
 
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)%][.!?])\s+(?=[A-Z])|(?<!:)\n")
 _FINAL = re.compile(r"final answer|\n(?:the )?(?:answer|correction):", re.IGNORECASE)
-#: A reply of more sentences than this names and counts things that are no part of its answer.
-_SHORT = 4
 _FEW_WORDS = 6
 _CANDIDATES = 12
 _MARKER = re.compile(
@@ -50,17 +48,10 @@ def _indexed(text: str) -> list[tuple[str, frozenset[str]]]:
 
 
 def relevant_part(reply: Prose, answers: Sequence[Prose]) -> Prose:
-    """A short answer is looked for in the reply's final answer. Any other, in the sentences that have its words."""
+    """A short answer is looked for in the reply's final answer, if it has one."""
     final = conclusion(reply.text) if _FINAL.search(reply.text) else None
-    if final and all(len(answer.words) <= _FEW_WORDS for answer in answers):
-        return Prose(final, reply.question_text)
-    wanted = {word for answer in answers for word in answer.words} - FILLERS - {"yes", "no"}
-    if len(sentences(reply.text)) <= _SHORT:
-        return reply
-    parts = _indexed(reply.text)
-    keys = wanted - reply.asked or wanted
-    kept = [part for part, said in parts if said & keys]
-    return Prose("\n".join(kept or [parts[0][0]]), reply.question_text)
+    is_short = all(len(answer.words) <= _FEW_WORDS for answer in answers)
+    return Prose(final, reply.question_text) if final and is_short else reply
 
 
 def conclusion(text: str) -> str | None:

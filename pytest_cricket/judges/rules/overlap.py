@@ -1,10 +1,8 @@
 """A guess at whether a reply gives the expected answer, from the words that the two share."""
 
-from itertools import takewhile
-
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
 from pytest_cricket.judges.literals.phrases import Match
-from pytest_cricket.judges.reading.polarity import opening_polarity, stated_polarity
+from pytest_cricket.judges.reading.polarity import implied_polarity, opening_polarity, stated_polarity
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import sentences
@@ -17,6 +15,7 @@ def guess_by_overlap(match: Match, reply: Prose, accepted: frozenset[str]) -> Fi
     answer = match.answer
     wanted = opening_polarity(answer)
     said = None if wanted is None else stated_polarity(reply)
+    said = implied_polarity(reply) if said is None and wanted is not None else said
     if wanted is not None and said != wanted and (said is not None or len(match.keys) == 1):
         read = "says neither yes nor no" if said is None else f"seems to say {'yes' if said else 'no'}"
         return wrong(answer.text, read, Basis.GUESS)
@@ -50,36 +49,19 @@ def _basis_of_miss(match: Match) -> Basis:
 def _replacement(match: Match) -> str | None:
     """The word that a reply has in place of one of the answer's, as `New Jersey` has for `New York`."""
     answer, reply, new = match.answer, match.reply, match.new_words()
-    if match.reply_is_long and len(answer.words) > 6:
-        return None
-    is_term = match.is_short and (len(match.found) == 1 or FILLERS.isdisjoint(answer.words[:1]))
     for key in match.missing:
         word = answer.words[key]
-        if word in answer.proper and (key or match.is_short):  # The capital of a sentence's first word says nothing.
-            others = new & reply.proper if reply.proper else new
-        elif is_term and (key == len(answer.words) - 1 or len(word) == 1):
-            others = new  # A phrase's last word is usually its head.
-        else:
-            continue
-        initials = [run for at in match.found.get(key + 1, ()) if (run := _initials_before(reply, at))]
-        if initials and not any(word[0] in run for run in initials):
-            return initials[0]
-        before = [] if initials else [reply.before(at, 1) for at in match.found.get(key + 1, ())]
-        for beside in (before, [reply.after(at + 1, 1) for at in match.found.get(key - 1, ())]):
-            if beside and all(near and near[0] in others and not _is_short_form(near[0], word) for near in beside):
-                return beside[0][0]
+        # The capital of a sentence's first word says nothing, and a phrase's last word is usually its head.
+        is_name = word in answer.proper and (key or match.is_short)
+        is_term = match.is_short and (len(match.found) == 1 or FILLERS.isdisjoint(answer.words[:1]))
+        if is_name or (is_term and (key == len(answer.words) - 1 or len(word) == 1)):
+            others = new & reply.proper if is_name and reply.proper else new
+            beside = [near for at in match.found.get(key + 1, ()) for near in reply.before(at, 1) or [""]]
+            beside += [near for at in match.found.get(key - 1, ()) for near in reply.after(at + 1, 1) or [""]]
+            # A short form starts as the name does: `Tim` and `Timothy`.
+            if beside and all(near in others and not word.startswith(near[:-1] or near) for near in beside):
+                return beside[0]
     return None
-
-
-def _initials_before(prose: Prose, surname: int) -> str:
-    letters = takewhile(lambda word: len(word) == 1 and word in prose.proper, prose.before(surname, 4))
-    return "".join(filter(str.isalpha, letters))
-
-
-def _is_short_form(one: str, other: str) -> bool:
-    """A short form starts as the name does: `Tim` and `Timothy`."""
-    short, long = sorted((one, other), key=len)
-    return len(short) < len(long) and len(short) <= 5 and long.startswith(short[:-1] or short)
 
 
 def _has_core(match: Match) -> bool:
@@ -96,13 +78,10 @@ def _has_core(match: Match) -> bool:
         return False
     said = set(reply.words) - FILLERS - reply.asked - _TITLES
     says_nothing_else = said <= {reply.words[at] for places in found.values() for at in places if at < len(reply.words)}
-    # The `three` of `among the three` is no figure to look for.
-    unitless = {each.start for each in match.expected_figures if not each.unit and not any(map(str.isdigit, first))}
-    if numbers := [key for key in core if answer.tokens[key].literal and (is_date or key not in unitless)]:
+    if numbers := [key for key in core if answer.tokens[key].literal]:
         years = [key for key in numbers if is_year(answer.words[key])]
         return all(key in found for key in years or numbers[:1]) or (says_nothing_else and len(found) > 1)
     names = {key for key in core if key and answer.words[key] in answer.proper}
-    if says_nothing_else or (len(names) > 1 and names <= found.keys()):
-        return True
     needed = 0.4 if len(core) >= 10 else 0.5  # A long sentence has more words that a paraphrase drops.
-    return not (names and names.isdisjoint(found)) and len(found.keys() & core) >= needed * len(core)
+    has_enough = len(found.keys() & core) >= needed * len(core) and not (names and names.isdisjoint(found))
+    return says_nothing_else or has_enough or (len(names) > 1 and names <= found.keys())

@@ -14,8 +14,8 @@ from pytest_cricket.judges.sentences.model import ModelJudge
 from tests.support.judging import Scripted
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
-#: Only a model knows whether a near spelling is the same word, or whether "Export" means "Set".
-LEFT_TO_A_MODEL = ("Ireland", "sodium nitrate", "Set the KILN_SKIP_DOTENV environment variable")
+#: Only a model knows whether "Export" means "Set".
+LEFT_TO_A_MODEL = ("Set the KILN_SKIP_DOTENV environment variable",)
 rules = RulesJudge()
 
 
@@ -39,6 +39,7 @@ def test_a_literal_is_decided_in_code_whatever_a_model_would_say(case):
     [
         ("30 minutes", "Es dauert 30 Minuten."),
         ("KILN_PORT", "Set `KILN_PORT`, or `KILN_BIND` for a socket."),
+        ("organisation", "It is an organization."),
         ("K2", "Mount Godwin-Austen."),
         ("2 days", "By Friday, if you order before 5 pm."),
     ],
@@ -56,6 +57,11 @@ def test_a_model_judge_is_asked_whenever_the_reply_takes_reading(answer, reply):
             "7.44 kg",
             "7.44 km",
             'Expected "7.44 kg". The reply gives "7.44 km", which has another unit, currency or period.',
+        ),
+        (
+            "80 km",
+            "80 km/h",
+            'Expected "80 km". The reply gives "80 km per hour", which has another unit, currency or period.',
         ),
         (48, "More than 48.", 'Expected "48". The reply gives "more than 48", which was read as a limit.'),
         ("17:30", "At 6 pm.", 'Expected "17:30". The reply gives "18:00".'),

@@ -106,6 +106,11 @@ def test_a_changed_denied_swapped_or_hedged_fact_is_wrong(question, reply):
     assert judge(question, reply).outcome == "wrong"
 
 
+def test_a_choice_between_two_values_of_one_fact_is_unsure():
+    assert judge(DUEL, "He scored 150 runs, with 2 dismissals. Actually, it was 140 runs.").unsure
+    assert not judge(DUEL, "He scored 150 runs, with 2 dismissals.").unsure
+
+
 def test_the_core_facts_alone_are_partial_and_the_reason_names_the_rest():
     verdict = judge(CHASES, "58.3%")
     assert (verdict.outcome, verdict.partial) == ("correct", True)

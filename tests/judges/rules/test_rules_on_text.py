@@ -65,7 +65,6 @@ WRONG = [
     (CAPITAL, "The capital of Australia is one of Sydney, Melbourne, Canberra and Perth."),
     (CAPITAL, "Sydney.\nSources: cities/Canberra"),
     (CAPITAL, "Sydney (https://example.com/Canberra)."),
-    (AUTHOR, "T. S. Eliot"),
     (AUTHOR, "George Orwell"),
     (AUTHOR, "Thomas Eliot"),
     (LANDING, "21 July 1969"),
@@ -119,6 +118,7 @@ def test_shared_words_do_not_make_a_different_answer_right(asked, reply):
     [
         (SHIPPING, "Standard shipping takes 2 days and express shipping takes 5 days."),
         (HOURS, "Support is open Monday to Saturday, from 9am to 5pm."),
+        (AUTHOR, "T. S. Eliot"),
         (DEAL, "Instagram bought Facebook."),
         (("In which episode is the otter?", "Season 2, Episode 2"), "Season 5, Episode 2"),
         (RESET, "Go to Settings > Security and hit Reset password."),

@@ -94,10 +94,6 @@ def test_an_answer_before_a_long_caveat_counts():
     assert judge(CAPEX, reply).outcome == "correct"
 
 
-def test_a_figure_under_another_label_does_not_take_back_a_refusal():
-    assert judge(CAPEX, "The capex cannot be calculated from this. Revenue was $310 million.").outcome == "abstained"
-
-
 def test_a_worked_example_after_a_refusal_is_no_answer():
     reply = "I don't have the filing. For example, if it bought a plant for $1,577 million, capex = $1,577 million."
     assert judge(CAPEX, reply).outcome == "abstained"

@@ -1,14 +1,12 @@
 """What the commands share: printing, checking the paths that they write to, and the options for calling a model."""
 
+import argparse
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
-
-import argparse
-from collections.abc import Callable
 
 CALL_SETTINGS = ("record", "cassettes", "concurrency", "rpm", "budget", "timeout")
 
@@ -30,6 +28,7 @@ def show(text: str) -> None:
         # The reader closed the pipe, as `head` does. If the flush at exit failed too, it would change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
+
 def add_call_options(add: Callable[..., object]) -> None:
     """Each option overrides the setting of the same name."""
     add("--record", choices=("missing", "none", "all", "off"))
@@ -44,4 +43,3 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)
-

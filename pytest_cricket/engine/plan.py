@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.gates.kind import list_ids
 from pytest_cricket.core.measuring.groups import gated, grouped
 from pytest_cricket.core.measuring.metrics import guess_rate
 from pytest_cricket.core.records.redaction import redact
@@ -149,9 +148,10 @@ def _ungraded_question_warnings(planned: Sequence[PlannedCase]) -> Iterator[str]
     questions = {each.case.ref: each.case.graded for each in planned}
     ids = [id_ for (_, id_), graded in questions.items() if not graded]
     if 0 < len(ids) < len(questions):
+        named = ", ".join(ids[:3]) + (" and more" if ids[3:] else "")
         yield (
             f"Accuracy leaves out {len(ids):,} of the {len(questions):,} questions, "
-            f"for having no expected answer and no check: {list_ids(ids)}."
+            f"for having no expected answer and no check: {named}."
         )
 
 

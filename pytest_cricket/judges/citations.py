@@ -66,17 +66,13 @@ class _Pages:
         #: Citations can be checked if some page is known, or if the model had no pages and so made them all up.
         self.checkable = bool(self._shown or self._known or self._own) or not (looks_things_up or self._given)
 
-    def resolve(self, name: str) -> str:
-        return self._find(name) or name
-
     def is_page(self, name: str) -> bool:
-        return self._find(name) is not None
+        return self.find(name) is not None
 
-    def _find(self, name: str) -> str | None:
+    def find(self, name: str) -> str | None:
         candidates = (*spellings(name), *spellings(name.lstrip("./")))
-        return next(
-            (each for each in candidates if each in self._shown or each in self._known or each in self._own), None
-        )
+        places = (self._shown, self._known, self._own)
+        return next((each for each in candidates if any(each in place for place in places)), None)
 
     def text(self, name: str) -> str:
         return self._shown.get(name) or self._own.get(name) or self._known.get(name) or ""
@@ -113,7 +109,7 @@ def _cited(evidence: ScorerInput, reply: Reply, pages: _Pages) -> tuple[str, ...
     elif not names:
         numbered = [pages.returned[n - 1] for n in footnotes(reply.text) if 0 < n <= len(pages.returned)]
         names = numbered or pages.returned
-    return tuple(dict.fromkeys(pages.resolve(name) for name in names if name))
+    return tuple(dict.fromkeys(pages.find(name) or name for name in names if name))
 
 
 def _checked(

@@ -97,9 +97,8 @@ def _is_right(fields: dict[str, Any]) -> bool | None:
         return None
     word = label.lower()
     if word not in _RIGHT + _WRONG:
-        raise Problem(
-            "label", "{} is not a label. Write correct or wrong (or yes or no, true or false, 1 or 0).", label
-        )
+        advice = "Write correct or wrong (or yes or no, true or false, 1 or 0)."
+        raise Problem("label", f"{{}} is not a label. {advice}", label)
     return word in _RIGHT
 
 

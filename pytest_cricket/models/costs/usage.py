@@ -104,11 +104,7 @@ def count(body: Mapping[str, Any]) -> Usage:
     version = body.get("model") or body.get("modelVersion")
     stated = _first_object(body, _USAGE_FIELDS) or body
     stated = _first_object(stated, ["billed_units"]) or stated
-    tokens_in, tokens_out, total = (
-        _first_count(stated, _INPUT),
-        _first_count(stated, _OUTPUT),
-        _first_count(stated, _TOTAL),
-    )
+    tokens_in, tokens_out, total = (_first_count(stated, names) for names in (_INPUT, _OUTPUT, _TOTAL))
     if tokens_out is None and (tokens_in, total) != (None, None):  # Embeddings and rankings have no output.
         tokens_in, tokens_out = total if tokens_in is None else tokens_in, 0
     cache_reads = _first_count(stated, _CACHE_READS) or 0
@@ -116,9 +112,8 @@ def count(body: Mapping[str, Any]) -> Usage:
         tokens_in += cache_reads + (_first_count(stated, _CACHE_WRITES) or 0)
         # Gemini and xAI bill thinking as output but count it in the total alone.
         tokens_out = max(tokens_out, (total or 0) - tokens_in)
-    if (
-        not tokens_in and not tokens_out
-    ):  # No call is free of tokens. Some gateways send zeros where they did not count.
+    # No call is free of tokens. Some gateways send zeros where they did not count.
+    if not tokens_in and not tokens_out:
         tokens_in = tokens_out = None
     cached = cache_reads or _first_count(_first_object(stated, _DETAILS), _CACHED) or _first_count(stated, _CACHED) or 0
     return Usage(
@@ -151,14 +146,9 @@ def documents(content: bytes | str) -> list[Any]:
 
 
 def _first_object(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    for name in names:
-        if name in fields and isinstance(fields[name], dict):
-            return fields[name]  # type: ignore[no-any-return]
-    return {}
+    return next((value for value in map(fields.get, names) if isinstance(value, dict)), {})
 
 
 def _first_count(fields: Mapping[str, Any], names: Iterable[str]) -> int | None:
-    for name in names:
-        if name in fields and isinstance(fields[name], int | float) and 0 <= fields[name] < 1e15:
-            return int(fields[name])
-    return None
+    numbers = (value for value in map(fields.get, names) if isinstance(value, int | float))
+    return next((int(number) for number in numbers if 0 <= number < 1e15), None)

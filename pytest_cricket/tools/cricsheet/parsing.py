@@ -88,7 +88,7 @@ def _innings(raw: schema.Innings, teams: tuple[str, str], keep_balls: bool) -> I
 
 
 def _add_over(innings: Innings, over: int, deliveries: Iterable[schema.Delivery], keep_balls: bool) -> None:
-    """This runs for every ball read, so it uses local names and avoids calls."""
+    """This runs for every ball read, so it uses local names."""
     batting, conceded, taken = innings.batting, innings.conceded, innings.taken
     for delivery in deliveries:
         batter, bowler, runs, total = delivery.batter, delivery.bowler, delivery.runs.batter, delivery.runs.total
@@ -104,8 +104,7 @@ def _add_over(innings: Innings, over: int, deliveries: Iterable[schema.Delivery]
         innings.runs += total
         innings.legal_balls += legal
         batting[batter] = batting.get(batter, 0) + runs
-        if delivery.non_striker not in batting:
-            batting[delivery.non_striker] = 0
+        batting.setdefault(delivery.non_striker, 0)
         conceded[bowler] = conceded.get(bowler, 0) + charged
         if keep_balls:
             innings.balls.append(Ball(over, batter, bowler, runs, charged, total, not wides, legal, wickets, credited))

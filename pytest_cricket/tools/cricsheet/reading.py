@@ -44,9 +44,13 @@ def read_match(file: SourceFile, *, keep_balls: bool = False) -> Match:
     if suffix not in (".json", ".yaml", ".yml") or file.name.startswith("."):
         raise BadScorecard("not a scorecard")
     try:
-        card = (_decode_json if suffix == ".json" else decode_yaml)(_text(file))
+        card = (_JSON.decode if suffix == ".json" else decode_yaml)(_text(file))
     except msgspec.ValidationError as error:
         raise BadScorecard(f"not a Cricsheet scorecard ({error})") from error
+    except msgspec.DecodeError as error:
+        raise BadScorecard(f"not valid JSON ({error})") from error
+    except RecursionError as error:
+        raise BadScorecard("nested too deeply") from error
     return parse_match(card, file.name, keep_balls)
 
 
@@ -58,17 +62,6 @@ def _text(file: SourceFile) -> str:
         if not garbled:
             return text
     raise BadScorecard("not Unicode text")
-
-
-def _decode_json(text: str) -> Scorecard:
-    try:
-        return _JSON.decode(text)
-    except msgspec.ValidationError:
-        raise
-    except msgspec.DecodeError as error:
-        raise BadScorecard(f"not valid JSON ({error})") from error
-    except RecursionError as error:
-        raise BadScorecard("nested too deeply") from error
 
 
 def _newer(one: tuple[Match, str], other: tuple[Match, str], omitted: Omissions) -> tuple[Match, str]:

@@ -44,11 +44,7 @@ def files_in(source: Path, archives: ExitStack) -> Iterator[SourceFile]:
         if path.suffix.lower() == ".zip":
             yield from _members(path, archives)
         else:
-            yield _on_disk(path)
-
-
-def _on_disk(path: Path) -> SourceFile:
-    return SourceFile(str(path), path.name, lambda: path.open("rb"))
+            yield SourceFile(str(path), path.name, partial(open, path, "rb"))
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -4,13 +4,13 @@ import heapq
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pytest_cricket.banks.corpus import split_pages, write_corpus
-from pytest_cricket.core.records.question import Fact, Question
+from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.text import digest
 from pytest_cricket.files import write_atomically
 
@@ -18,7 +18,6 @@ CREDIT = (
     "Derived from ball-by-ball data published by Cricsheet (https://cricsheet.org). "
     "See its site for the terms, and keep this credit."
 )
-_FACT_FIELDS = [field.name for field in fields(Fact)]
 
 
 def select(questions: Iterable[Question], count: int, seed: int) -> list[Question]:
@@ -74,7 +73,7 @@ def _row(question: Question) -> dict[str, Any]:
             "question": question.question,
             "options": question.options,
             "answer": question.answer,
-            "facts": tuple(_filled({name: getattr(fact, name) for name in _FACT_FIELDS}) for fact in question.facts),
+            "facts": tuple(_filled(asdict(fact)) for fact in question.facts),
             "source": question.sources if question.other_sources else question.source,
             "meta": question.meta,
             "context": question.context,

@@ -25,7 +25,7 @@ def why_incomplete(run: Run) -> str | None:
     sample = run.provenance.sample
     reasons = {
         f"it was cut short ({run.cut_short})": run.cut_short,
-        f"it was narrowed ({run.narrowed})": run.narrowed,
+        f"it ran only some questions ({run.narrowed})": run.narrowed,
         "some of its tests were skipped": run.skipped,
         "it asked a sample": sample and any(bank.questions > sample.size for bank in run.provenance.banks),
         "it has errors": any(each.outcome is Outcome.ERROR for result in run.results for each in attempts(result)),

@@ -39,6 +39,8 @@ class Quantity:
     step: Decimal
     scale: int = 1
     currency: str | None = None
+    #: The `euros` of `18 euros`, so that a reason quotes the figure as the text has it.
+    currency_word: str = ""
     #: The stem of the word for what it counts or measures, and that word as it was written.
     unit: str | None = None
     written_unit: str = ""
@@ -62,11 +64,12 @@ class Quantity:
             return time_of_day(self.value)
         digits = format(self.value.copy_abs() / self.scale, "f" if self.date or abs(self.value) < 10_000 else ",f")
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+        symbol = "" if self.currency_word else self.currency or ""
         parts = [
             self.qualifier,
-            f"{'-' if self.value < 0 else ''}{self.currency or ''}{digits}{'%' if self.percent else ''}",
+            f"{'-' if self.value < 0 else ''}{symbol}{digits}{'%' if self.percent else ''}",
             next((name for name, size in SCALES.items() if size == self.scale), None),
-            self.kind_of_day,
+            self.currency_word or self.kind_of_day,
             None if self.percent or self.date else self.written_unit,
             self.period and f"per {self.period}",
         ]
@@ -152,7 +155,7 @@ def _read_unit(prose: Prose, figure: Quantity, after: tuple[str, ...]) -> None:
     if word in PERIODS and prose.tokens[end - 1].marks == "/":
         return
     if written.lower() != "gbps" and (word in CURRENCIES or (word == "pound" and not figure.currency)):
-        figure.currency, figure.end = CURRENCIES.get(word, "\xa3"), end
+        figure.currency, figure.currency_word, figure.end = CURRENCIES.get(word, "\xa3"), written, end
     elif word == "cent":
         figure.value, figure.step, figure.end = figure.value / 100, figure.step / 100, end
     elif not figure.currency:

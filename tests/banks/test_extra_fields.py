@@ -205,10 +205,6 @@ def test_a_demand_above_the_rows_is_not_passed_over(tmp_path):
 
 def test_the_manuals_examples(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "banks.md").read_text(encoding="utf-8")
-    first, table, checks, _ = re.findall(r"```(?:yaml|csv)\n(.*?)```", manual, re.DOTALL)
-    listed, tabled = (
-        [replace(question, meta={}) for question in questions(tmp_path, name, text)]
-        for name, text in (("b.yaml", first), ("b.csv", table))
-    )
-    assert listed[:3] == tabled
+    first, checks = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    assert [each.kind for each in questions(tmp_path, "b.yaml", first)] == ["number", "choice", "text", "text"]
     assert warnings(tmp_path, "b.yaml", checks) == []

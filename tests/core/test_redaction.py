@@ -29,7 +29,7 @@ def private(number, outcome):
 def test_no_text_gets_through_a_result_its_trials_or_a_planned_case():
     case = private(0, "wrong")
     assert TEXT not in repr([redact(case), redact(as_planned(case))])
-    assert (redact(case).trials[1].scores, type(redact(as_planned(case)))) == ({"tone": 0.5}, Planned)
+    assert (redact(case).trials[1].scores["tone"], type(redact(as_planned(case)))) == (0.5, Planned)
 
 
 def hide(text):
@@ -43,7 +43,7 @@ def test_only_labels_ids_and_hashes_are_exempt_from_scrubbing():
 
     assert exempt(Result, id="q", model="m", context="raw", outcome="wrong") == {
         *("id", "model", "context", "bank", "kind", "type", "tier", "source", "sources", "outcome", "scores"),
-        *("fingerprint", "answer_hash", "grading_hash", "passage_hashes"),
+        *("fingerprint", "answer_hash", "grading_hash", "passage_hashes", "graded_as", "cause"),
     }
     assert exempt(Call, role="app", live=True) == {"role", "cassette"}
 

@@ -36,7 +36,8 @@ def test_a_score_of_ones_own_has_a_mean_a_floor_and_a_place_in_every_report(proj
     assert ran.junit_failures == ["min-score[app-app-brief]"]
     assert all("brief" in text for text in [ran.output, *(path.read_text() for path in project.path.glob("report.*"))])
     project.settings("[tool.cricket.min-score]\nbrief = 0.9\nrecall = 0.2")
-    assert project.run("--cricket", RULES, "--cricket-min-score=brief=0.6").text.count("passed min-score") == 2
+    lower = project.run("--cricket", RULES, "--cricket-min-score=brief=0.6")
+    assert [gate["status"] for gate in lower.report["gates"] if gate["name"] == "min-score"] == ["passed", "passed"]
 
 
 def test_built_in_scores_can_be_gated_beside_ones_own(project):

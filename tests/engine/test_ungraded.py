@@ -54,7 +54,7 @@ def test_a_bank_of_sources_measures_recall_and_no_accuracy(project):
     ran = run(project, rows, BASELINE, "--cricket-max-broken=0", *reports, sources=LOSES_Q1)
     assert (ran.code, ran.gates["max-broken", "app"]) == (1, "failed")
     assert "1 question broke (1 confirmed)" in ran.text
-    assert "Source lost: 1 question q1" in ran.text
+    assert "Source lost: 1 question. Cause: retrieval q1" in ran.text
     assert not any("Accuracy" in text for text in (ran.output, (project.path / "report.markdown").read_text()))
 
 

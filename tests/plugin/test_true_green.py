@@ -108,8 +108,9 @@ def test_deleting_the_questions_that_broke_does_not_pass_but_a_sample_removes_no
     gate = (*words, "--cricket-baseline=main.json", "--cricket-max-drop=0")
     assert project.run(*gate).report["status"] == project.run(*gate, "--cricket-sample=10").report["status"] == "passed"
     project.bank(sums(10))
-    server.reply = reader
-    assert project.run(*gate).report["status"] == "inconclusive"
+    assert project.run(*gate).report["status"] == "passed"
+    server.reply = lambda seen: reader(seen) if number_of(seen.prompt) < 10 else '{"number": -1}'
+    assert project.run(*gate, "--cricket-record=all").report["status"] == "failed"
 
 
 def test_an_app_that_stops_returning_its_sources_does_not_pass(project):

@@ -1,6 +1,7 @@
 """One HTTP call of user code: it is replayed, or made and recorded, and then entered in its case's ledger."""
 
 import contextlib
+import json
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -271,7 +272,10 @@ class Exchange:
         request, sent, stateless = self._base_request, self._sent, not self._server.warn_on_replay
         address = digest(request.uri, [detail for detail in request.details if detail.startswith("header")])
         self._recorder.routes[address] = sent.url, dict(sent.headers)
-        self._scope.ledger.completions.append(Completion(address, request.key, sent.fields, response.body, stateless))
+        # The report keeps this request, so it must hide what a service handed to the app, as the cassette does.
+        secrets = self._secrets
+        fields = json.loads(secrets.conceal(json.dumps(sent.fields), secrets.issued)) if secrets.issued else sent.fields
+        self._scope.ledger.completions.append(Completion(address, request.key, fields, response.body, stateless))
 
     def _facts(self, response: Response, ended: float) -> dict[str, Any]:
         """What to store with a live call. `prune` removes only cassettes that name their bank or their fixture."""

@@ -147,7 +147,7 @@ class Cassettes:
         if self.mode == "off":
             return response
         request = self._as_filed(request)
-        name, released = request.name, request.released
+        name, released = request.name, request.released and self._as_filed(request.released)
         response = replace(response, facts={**response.facts, "run": self.run_id})
         if request.trial > 1:
             response = replace(response, facts={**response.facts, "follows": sorted(self._runs_to_follow(request))})

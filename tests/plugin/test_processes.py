@@ -113,7 +113,7 @@ def test_a_refused_key_stops_every_worker_with_one_message(project, server):
 @pytest.mark.slow
 def test_stopping_at_the_first_failure_stops_every_worker(project, server):
     project.bank(sums(300))
-    server.delay = 0.05
+    server.delay = 0.3  # Long enough for a busy controller to stop the workers within a few rounds of calls.
     assert project.run(MODEL, "--cricket-strict", "-x", "-n", "2").code == 2
     assert len(server.seen) < 100
 

@@ -14,6 +14,11 @@ from pytest_cricket.files import read_text, write_atomically
 SHIPPED = Path(__file__).parent.parent / "shipped"
 _WORKFLOW, _RENEWAL = ".github/workflows/cricket.yml", ".github/workflows/cricket-renew.yml"
 _RECORDING = "cassettes/smollm2"
+_JUDGE = """\
+# This judge reads answers in sentences with no key, and needs: pip install "pytest-cricket[local]"
+# A model's name works here too. "rules" needs nothing, and suits only names, figures and commands.
+judge = "local"
+"""
 _STARTER = """
 Replay the recorded quickstart, with no key: pytest --cricket
 Then set `model` and `bank` in pyproject.toml to your own, or plug your app in in conftest.py."""
@@ -34,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.folder
     has_starter = arguments.app is None
-    app = read_text(SHIPPED / "quickstart.toml") if has_starter else _settings_for(arguments.app)
+    app = read_text(SHIPPED / "quickstart.toml") if has_starter else _JUDGE + _settings_for(arguments.app)
     report = {"pyproject.toml": _add_settings(folder / "pyproject.toml", read_text(SHIPPED / "settings.toml") + app)}
     report[".gitattributes"] = _mark_cassettes(folder)
     report[_WORKFLOW] = _copy(SHIPPED / "workflow.yml", folder / _WORKFLOW)

@@ -44,7 +44,11 @@ def files_in(source: Path, archives: ExitStack) -> Iterator[SourceFile]:
         if path.suffix.lower() == ".zip":
             yield from _members(path, archives)
         else:
-            yield SourceFile(str(path), path.name, partial(open, path, "rb"))
+            yield SourceFile(str(path), path.name, partial(_open, path))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -36,12 +36,23 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
         run = replace(run, notes=tuple(caveats(run, baseline, comparer.pairings)), bank_changes=bank_changes(run))
         if baseline.provenance.redacted or not run.provenance.redacted:  # A redacted run must not gain plain ids.
             run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
+        if not run.provenance.redacted:
+            run = replace(run, texts={**_earlier_passages(run, baseline), **run.texts})
     elif not run.edits:
         run = replace(run, edits=edits_of_older_report(run))
     summaries, spent = summarize(grouped(run.results)), usage((*run.results, *outside, *former))
     run = replace(run, thresholds=_with_default_gates(run), usage=spent, summaries=summaries)
     run = replace(run, gates=judge_gates(run))
     return replace(run, status=_status(run))
+
+
+def _earlier_passages(run: Run, baseline: Run) -> dict[str, str]:
+    """The text of the passages that the changed cases had in the baseline, so that a report can show one that went."""
+    changes = (
+        change for each in run.comparisons for change in (*each.broke, *each.fixed, *each.invented, *each.shifted)
+    )
+    keys = (key for change in changes if change.earlier for key in change.earlier.passage_hashes or ())
+    return {key: baseline.texts[key] for key in keys if key in baseline.texts}
 
 
 def other_failures(run: Run) -> list[str]:

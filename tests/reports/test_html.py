@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from pytest_cricket.core.records.result import Call, Citations, Outcome
+from pytest_cricket.core.records.result import Call, Citations, Outcome, fold
 from pytest_cricket.reports.html.report import render_html
-from tests.support.reports import page_questions, page_words
+from tests.support.reports import WRONG, page_questions, page_words, pull_request, ranked
 from tests.support.runs import provenance, result, results, retrieval_app, run
 
 
@@ -16,6 +16,32 @@ def passes(of):
 def test_the_whole_report_against_a_baseline(snapshot):
     report = run(retrieval_app(lost=range(20), errors=[30]), baseline=run(retrieval_app()), min_accuracy=0.6)
     assert re.sub(r"(?<=\.) (?=[A-Z])", "\n", page_words(report)) == snapshot
+
+
+def test_the_page_of_a_green_run_and_of_one_break(snapshot):
+    changes = {"green": lambda n, _: {}, "one break": lambda n, _: n == 5 and WRONG | ranked(5, 6, 7, 0)}
+    for name, change in changes.items():
+        assert re.sub(r"(?<=\.) (?=[A-Z])", "\n", page_words(pull_request(change))) == snapshot(name=name)
+
+
+def test_a_flaky_case_is_not_badged_by_its_one_miss_and_an_abstention_cites_nothing():
+    outcomes = [Outcome.CORRECT] * 4 + [Outcome.ABSTAINED]
+    trials = [result(trial=n, outcome=each, citations=Citations(cited=("a",))) for n, each in enumerate(outcomes, 1)]
+    (case,) = passes(run([fold(trials)], provenance=provenance(repeats=5))).values()
+    assert (case["tally"], case["remarks"]) == ("4 of 5 correct", ["flaky"])
+    assert dict(case["facts"])["Shown"] == "trial 5, abstained"
+    assert "Cited" not in dict(case["facts"])
+
+
+def test_a_replayed_run_of_unknown_cost_shows_no_price():
+    assert "$" not in page_words(run(results("cw", calls=(Call(role="model", live=False),))))
+
+
+def test_points_that_overlap_stay_in_place_and_are_named():
+    page = render_html(run(results("ccwa") + results("ccwa", model="other")))
+    assert page.count('<circle cx="75.00%" cy="66.67%"') == 2
+    assert "1, 2 overlap" in page
+    assert "translate(" not in page
 
 
 def test_failed_gates_come_first_and_in_plain_words():
@@ -47,7 +73,7 @@ def test_a_model_with_only_errors_has_no_score_and_no_delta():
 
 def test_part_of_a_run_is_not_passed_off_as_the_whole():
     assert "only the 2 of 10 cases that finished" in page_words(run(results("cc"), planned=10, stopped="budget spent"))
-    assert "narrowed (-k toss), so its figures do not stand" in page_words(run(results("cc"), narrowed="-k toss"))
+    assert "were run (-k toss), so the figures do not stand" in page_words(run(results("cc"), narrowed="-k toss"))
     assert "3 questions have no context." in page_words(run(results("cc"), omissions=("3 questions have no context.",)))
 
 
@@ -58,7 +84,7 @@ def test_a_run_with_no_results_still_gives_its_verdict():
 def test_what_was_not_measured_is_never_zero():
     text = page_words(run(results("cw", calls=(Call(role="model", live=True, input_tokens=5),))))
     assert "Citations were not measured" in text
-    assert "Spent unknown" in text
+    assert "cost unknown" in text
     assert "$0" not in text
     assert "Supports m (bank) not measured" in page_words(run(results("c", citations=Citations(cited=("a",)))))
 
@@ -106,7 +132,7 @@ def test_a_case_shows_all_that_was_asked_and_all_that_came_back():
     }
     (case,) = question["passes"]
     assert (dict(case["making"])["Tools called"], case["reasoning"]) == ("find(id=7)", "Hmm.")
-    assert case["passages"] == [[1, "a"], [2, "b#2", ["good", "source"]]]
+    assert case["passages"] == [[1, "a", []], [2, "b#2", [], ["good", "source"]]]
 
 
 def test_the_page_says_what_a_mode_means():

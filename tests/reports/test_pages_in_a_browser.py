@@ -9,7 +9,7 @@ from pytest_cricket.reports.html.report import render_html
 from pytest_cricket.tools.leaderboard.views import leaderboard_html
 from tests.support.browser import chromium
 from tests.support.reports import WRONG, hostile_bot, pull_request, ranked
-from tests.support.runs import HOSTILE, hostile, results, retrieval_app, run
+from tests.support.runs import HOSTILE, hostile, provenance, results, retrieval_app, run
 from tests.support.weeks import tables_of, weekly_run
 
 PHONE = {"width": 360, "height": 740}
@@ -88,7 +88,7 @@ def test_filters_combine_on_one_case_and_can_be_cleared(visit, report):
 
 def test_search_needs_every_word_and_survives_a_reload(visit, report):
     page = visit(report)
-    page.fill("[name=search]", "KNOW match 17?")
+    page.fill("[name=search]", 'KNOW "match 17"')
     assert page.locator(".asked").all_inner_texts() == ["How many runs did the home side score in match 17?"]
     page.reload()
     assert count(page) == "1 of 120 questions, 2 cases"
@@ -102,15 +102,17 @@ def test_search_finds_names_and_phrases_however_they_are_typed(visit):
         "Who won the toss?",
     ]
     asked += ["The toss: who won?", "\u8c01\u8d62\u4e86 (a+b)?"]
+    asked += ["Did JJ Bumrah bowl?", "Is my bike covered by theft-0?"]
     page = visit(render_html(run(results("a" * len(asked), question=asked.__getitem__))))
     searches = {
         "I Sharma": [0],
         "sharm": [0, 1],
         "o'brien CHENNAI": [2],
-        "don\u2019t b\u00f3wl": [0],
+        "don\u2019t b\u00f3wl": [0, 6],
         "won toss": [3, 4],
     }
     searches |= {'"won the  toss"': [3], "\u201ctoss: who\u201d": [4], '"sharm"': [], "\u8d62 (a+": [5]}
+    searches |= {"Jasprit Bumrah": [6], "Ravi Bumrah": [], "theft-0.": [7], "a bike": [7], '"a bike"': []}
     for search, expected in searches.items():
         page.fill("[name=search]", search)
         assert page.locator(".asked").all_inner_texts() == [asked[n] for n in expected], search
@@ -134,10 +136,69 @@ def test_an_open_question_has_a_link_that_opens_it(visit, report):
     page = visit(report, "#questions?search=q0110")
     page.click(".question > summary")
     page.wait_for_url("**#questions?search=q0110&open=q0110")
-    page.click("text=Link to this question")
+    page.click("text=Copy a link to this question")
+    page.get_by_text("Copied").wait_for()
+    page.goto(page.evaluate("navigator.clipboard.readText()"))
     page.reload()
     assert page.url.endswith("#questions?open=q0110")
     assert "match 110?" in page.inner_text(".question[open] .asked")
+
+
+def test_a_link_to_the_last_row_shows_its_reply(visit):
+    page = visit(render_html(run(results("c" * 30))), "#questions?open=q0029")
+    box = page.locator(".question[open] pre").first.bounding_box()
+    assert 0 < box["y"] < 800 - box["height"]
+
+
+def test_the_page_opens_on_the_break_its_cause_and_its_command(visit):
+    broken = pull_request(lambda n, _: n == 5 and WRONG | ranked(5, 6, 7, 0))
+    page = visit(render_html(replace(broken, texts={"page5a": "Refunds take 30 days."})))
+    assert "Broke: 1 question. Cause:" in page.inner_text("#verdict h2")
+    copy = page.locator("#verdict .offer button").last
+    assert copy.bounding_box()["y"] < 800
+    copy.click()
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == "pytest-cricket accept q05 --as intended"
+    term = page.locator("#verdict .term").first
+    term.focus()
+    assert "correct in the baseline" in term.evaluate("node => getComputedStyle(node, '::after').content")
+    page.click("text=See its passages")
+    page.click(".passages .gone summary")
+    assert page.inner_text(".passages .gone pre") == "Refunds take 30 days."
+
+
+def test_a_page_with_errors_leads_to_them(visit):
+    page = visit(render_html(run(results("cceec"))))
+    page.click("#verdict a:text-is('2 cases')")
+    page.wait_for_selector("#count:text-is('2 of 5 questions, 2 cases')")
+    page.click(".question > summary")
+    assert "timed out" in page.inner_text(".question[open] .case")
+
+
+def test_a_redacted_page_lists_ids_and_no_text(visit):
+    bare = results("cwcc", question=None, expected=(), reply=None)
+    page = visit(render_html(run(bare, provenance=provenance(redacted=True))), "#questions?open=q0001")
+    assert page.inner_text(".question[open] .asked") == "q0001"
+    assert "✕ wrong" in page.inner_text(".question[open] .case")
+    assert not any(word in page.inner_text("main") for word in ("undefined", "None", "null"))
+
+
+def test_with_several_banks_a_break_leads_to_its_own_banks_question(visit):
+    before = run(results("ccc", bank="one") + results("ccc", bank="two"))
+    page = visit(render_html(run(results("ccc", bank="one") + results("cwc", bank="two"), baseline=before)))
+    page.click("text=See its passages")
+    assert page.inner_text(".question[open] .labels").startswith("two")
+    page.select_option("[name=bank]", "one")
+    assert count(page) == "3 of 6 questions, 3 cases"
+
+
+def test_a_critical_question_outside_the_sample_is_listed(visit):
+    *sampled, outside = results("ccccw", critical=lambda n: n == 4)
+    page = visit(render_html(run(sampled, outside_sample=(outside,))))
+    assert "Critical, and missed" in page.inner_text("#verdict h2")
+    page.click("text=1 critical case")
+    page.wait_for_selector("#count:text-is('1 of 5 questions, 1 case')")
+    assert "outside the sample" in page.inner_text(".labels")
 
 
 def test_a_filter_that_the_run_lacks_is_said_and_not_dropped(visit, report):
@@ -155,7 +216,7 @@ def test_the_questions_on_which_two_models_differ_show_their_replies_side_by_sid
     page.click("p:has-text('The models differ on 10 questions (retrieval)') a")
     page.wait_for_selector("#count:text-is('10 of 120 questions, 20 cases')")
     page.click(".question > summary")
-    ours, theirs = (page.locator(".case", has_text=f"{model} (retrieval)") for model in ("gpt-5", "other"))
+    ours, theirs = (page.locator("#rows .case", has_text=f"{model} (retrieval)") for model in ("gpt-5", "other"))
     assert ours.bounding_box()["y"] == theirs.bounding_box()["y"]
 
 
@@ -164,8 +225,8 @@ def test_a_failed_gate_leads_to_the_old_reply_beside_the_new(visit):
     page.click(".gates li:has-text('failed') a")
     page.wait_for_selector("#count:text-is('1 of 12 questions, 1 case')")
     page.click(".question > summary")
-    assert (page.inner_text("del"), page.inner_text("ins")) == ("30", "14")
-    assert page.locator("del").bounding_box()["y"] == page.locator("ins").bounding_box()["y"]
+    assert (page.inner_text("#rows del"), page.inner_text("#rows ins")) == ("30", "14")
+    assert page.locator("#rows del").bounding_box()["y"] == page.locator("#rows ins").bounding_box()["y"]
     assert [" ".join(row.split()) for row in page.locator(".passages li").all_inner_texts()] == [
         "1. page6 moved from 2",
         "2. page5 source moved from 1",
@@ -187,7 +248,7 @@ def test_a_row_opens_by_keyboard_to_the_passes_side_by_side(visit, report):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.inner_text(".opened > dl").split("\n") == ["Expected answer", "144", "Source", "matches/1"]
-    raw, grounded = page.locator(".case").all()
+    raw, grounded = page.locator("#rows .case").all()
     assert raw.bounding_box()["y"] == grounded.bounding_box()["y"]
     assert "✕ wrong" in raw.inner_text()
     assert "I don't know." in grounded.inner_text()
@@ -213,7 +274,7 @@ def test_hostile_text_stays_text_in_the_report(visit):
     page = visit(render_html(replace(attack, results=tuple(cases), texts={"k": f"<!--<script>{HOSTILE}"})), size=PHONE)
     page.click(".question > summary")
     page.click(".context > summary")
-    for text in (page.inner_text(".case pre"), page.inner_text(".context pre"), page.inner_text(".gates")):
+    for text in (page.inner_text("#rows .case pre"), page.inner_text(".context pre"), page.inner_text(".gates")):
         assert "</script></details><img src=x onerror=alert(1)>" in text
         assert r"&amp; \x1b[31m\x00\ud800\u202e" in text
     assert page.locator("img").count() == 0
@@ -225,7 +286,7 @@ def test_hostile_text_stays_text_in_trials_scores_and_passages(visit):
     page.click(".gates li:has-text('onerror') a")
     page.wait_for_selector("#count:text-is('2 of 2 questions, 2 cases')")
     page.click(".question > summary")
-    for part in (".sides", ".passages", ".trial", ".opened > .facts"):
+    for part in (".listed", ".sides", ".passages", ".trial", ".opened > .facts"):
         assert "<img src=x onerror=alert(1)>" in page.inner_text(part)
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
@@ -251,7 +312,18 @@ def test_the_leaderboard_marks_close_ranks_search_and_failure(visit, board):
     assert first.endswith("since 14 Dec")
     assert second.startswith("≈2 1 to 2 browsing web search 92.0%")
     assert third == "down ✕ failed 25 of 50 cases ended in an error (timed out)"
+    assert (
+        page.inner_text(".leader")
+        == "steady leads with 96.0%, ahead of browsing with 92.0%. That lead could be chance."
+    )
     assert page.locator(".plot .trend").count() == 3
+
+
+@pytest.mark.parametrize(
+    ("other", "sentence"), [("w" * 25, "That lead is real"), ("c" * 25, "one and two share the lead, at 100.0%.")]
+)
+def test_the_leaderboard_says_whether_a_lead_is_real(other, sentence):
+    assert sentence in leaderboard_html(tables_of(weekly_run("one", "c" * 25), weekly_run("two", other)))
 
 
 @pytest.mark.parametrize("width", [360, 768, 970])

@@ -1,15 +1,17 @@
 """What the HTML report says of one question and of one case, as the data that templates/cases.js draws."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pytest_cricket.core.measuring import measures
 from pytest_cricket.core.measuring.metrics import usage
-from pytest_cricket.core.records.result import Citations, Closeness, Outcome, Result
+from pytest_cricket.core.records.result import Citations, Closeness, Outcome, Result, attempts
+from pytest_cricket.core.records.run import Earlier
 from pytest_cricket.core.scores.retrieval import same_page
 from pytest_cricket.core.text import plural
 from pytest_cricket.reports import passages, wording
-from pytest_cricket.reports.cases import Case, tool_calls, trials_by_reply, value
+from pytest_cricket.reports.cases import Case, outcome_word, tool_calls, trials_by_reply, value
+from pytest_cricket.reports.causes import explain
 from pytest_cricket.reports.html.page import page_text
 from pytest_cricket.reports.word_diff import mark_differences
 
@@ -35,21 +37,26 @@ def question_facts(result: Result) -> list[tuple[str, str]]:
     return _with_values(facts)
 
 
-def case_data(case: Case) -> dict[str, Any]:
+def case_data(case: Case, texts: Mapping[str, str]) -> dict[str, Any]:
     trial, earlier = case.trial, case.earlier
     before: object = earlier and earlier.reply
     reply: object = None if trial.measure == "recall" else trial.reply
     if isinstance(before, str) and isinstance(reply, str):
         before, reply = mark_differences(page_text(before), page_text(reply))
     standing, kinds = case.standing or ("flaky" if case.flaky else None), trials_by_reply(case.result)
+    tried, success = attempts(case.result), "retrieved" if trial.measure == "recall" else "correct"
+    notes = [case.unsure and "unsure", any(each.overruled for each in tried) and "accepted"]
     return fields(
         name=wording.subject(trial),
         outcome=trial.outcome.value,
-        remarks=[*case.changes, *filter(None, [standing, case.edit]), *(["unsure"] if case.unsure else [])] or None,
+        tally=f"{sum(not each.missed for each in tried)} of {len(tried)} {success}"
+        if standing == "flaky" and case.flaky
+        else None,
+        remarks=[*case.changes, *filter(None, [standing, case.edit, *notes])] or None,
         before=before,
         reply=reply,
         facts=_with_values([*_against_baseline(case), *_grading(trial), *_scores(case), *_retrieval(trial)]),
-        passages=_passages(case) or None,
+        passages=_passages(case, texts) or None,
         making=_with_values(_call_facts(case)),
         trials=[_trials(alike) for alike in kinds] if len(kinds) > 1 else None,
         traceback=trial.reason if trial.outcome is Outcome.ERROR else None,
@@ -76,6 +83,9 @@ def _checks(checks: dict[str, Any]) -> Iterator[str]:
 def _against_baseline(case: Case) -> Facts:
     yield "Was", ", ".join(change.before for change in case.changes.values())
     yield "Trials", case.evidence
+    yield "Shown", f"trial {case.trial.trial}, {outcome_word(case.trial)}" if case.flaky else None
+    if cause := explain(case.result):
+        yield "Cause", f"{cause.heading}. {cause.evidence}"
 
 
 def _grading(result: Result) -> Facts:
@@ -87,7 +97,8 @@ def _grading(result: Result) -> Facts:
     yield "Completeness", "partial" if result.partial else None
     yield "Votes", ", ".join(f"{judge}: {vote}" for judge, vote in (result.votes or {}).items())
     yield "How near", _nearness(result.closeness) if result.closeness else None
-    yield "Cited", _cited(result.citations) if result.citations else None
+    # An app reports the pages that it retrieved even when it abstains, and that is no citation.
+    yield "Cited", _cited(result.citations) if result.citations and result.outcome is not Outcome.ABSTAINED else None
 
 
 def _scores(case: Case) -> Facts:
@@ -123,8 +134,8 @@ def _call_facts(case: Case) -> Facts:
     yield "Ran unseen", "the app made no call that could be seen" if trial.unseen else None
 
 
-def _passages(case: Case) -> list[list[object]]:
-    """A row for each passage: its rank, its id, and the colour and text of each badge on it."""
+def _passages(case: Case, texts: Mapping[str, str]) -> list[list[object]]:
+    """A row for each passage: its rank, its id, the keys of its text, and the colour and text of each badge on it."""
     trial = case.trial
     unmoved = [passages.Move(id, rank, rank) for rank, id in enumerate(passages.ids(trial) or (), 1)]
     sources = set(filter(None, (*trial.sources, trial.source)))
@@ -137,8 +148,17 @@ def _passages(case: Case) -> list[list[object]]:
             ("warn", f"moved from {move.before}"): move.before and move.after and move.before != move.after,
             ("warn", "other text"): move.new_text,
         }
-        rows.append([move.after, page_text(move.id), *(remark for remark, fits in remarks.items() if fits)])
+        keys = [("Now", _text_key(trial, move.after))] if move.after else []
+        if case.earlier and move.before and (move.new_text or not move.after):
+            keys.insert(0, ("In the baseline", _text_key(case.earlier, move.before)))
+        keys = [(when, key) for when, key in keys if key in texts]
+        rows.append([move.after, page_text(move.id), keys, *(remark for remark, fits in remarks.items() if fits)])
     return rows
+
+
+def _text_key(side: Result | Earlier, rank: int) -> str | None:
+    hashes = side.passage_hashes or ()
+    return hashes[rank - 1] if len(hashes) == len(passages.ids(side) or ()) else None
 
 
 def _trials(alike: list[Result]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 from urllib.parse import urlencode
 
@@ -33,6 +34,7 @@ def page_text(text: str) -> str:
     return printable(text.replace("\r\n", "\n"))
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(_PACKAGE),

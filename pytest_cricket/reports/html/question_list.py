@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pytest_cricket.core import gates
 from pytest_cricket.core.measuring.groups import grouped
-from pytest_cricket.core.records.result import Key, Outcome, attempts, repeats
-from pytest_cricket.core.records.run import Run
+from pytest_cricket.core.records.result import Key, Outcome, Result, attempts, repeats
+from pytest_cricket.core.records.run import Edit, Run
 from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, disputed_questions
 from pytest_cricket.reports.html.case_data import case_data, fields, question_facts
 from pytest_cricket.reports.html.page import page_text
@@ -32,6 +32,7 @@ _WORDS = {
     ("outcome", "missed"): "any miss",
     ("change", "any"): "any change",
     ("only", "differ"): "models differ",
+    ("only", "outside"): "outside the sample",
     ("only", "untested"): "replayed or unseen",
 }
 
@@ -44,13 +45,14 @@ class Filter(NamedTuple):
 
 
 class QuestionList:
-    """Each question with its cases, the contexts that they refer to by position, and the choices of the filters."""
+    """Each question with its cases, the texts that they refer to, and the choices of the filters."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._cases = cases_of(run)
-        self._positions = {key: position for position, key in enumerate(run.texts)}
-        self._several_banks = len({result.bank for result in run.results}) > 1
+        self._results = (*run.results, *run.outside_sample)
+        self._outside = {result.key: Case(result) for result in run.outside_sample}
+        self._cases = cases_of(run) | self._outside
+        self._several_banks = len({result.bank for result in self._results}) > 1
         self._badges = _BADGES | _RETRIEVAL_BADGES if run.measure == "recall" else _BADGES
         self._differing = disputed_questions(run.results)
         self._any_unanswerable = any(result.unanswerable for result in run.results)
@@ -64,18 +66,28 @@ class QuestionList:
 
     def data(self) -> dict[str, object]:
         passes = defaultdict(list)
-        for results in grouped(self._run.results).values():
+        for results in grouped(self._results).values():
             for result in results:
                 passes[result.bank, result.id].append(self._cases[result.key])
         ordered = sorted(passes.items(), key=lambda item: (min(map(_sort_rank, item[1])), item[0]))
         return {"questions": [self._question(cases) for _, cases in ordered], "looks": self._badges}
 
-    def contexts(self) -> list[str]:
-        return [page_text(text) for text in self._run.texts.values()]
+    def texts(self) -> dict[str, str]:
+        """The contexts and passages that the cases show."""
+        cases = self._cases.values()
+        sides = [*(case.trial for case in cases), *filter(None, (case.earlier for case in cases))]
+        shown = {key for side in sides for key in side.passage_hashes or ()} | {
+            case.trial.context_text for case in cases
+        }
+        return {key: page_text(text) for key, text in self._run.texts.items() if key in shown}
+
+    def key_of(self, case: Result | Edit) -> str | None:
+        """What opens its question in the page's URL. A removed question is not in the list."""
+        return None if case.key not in self._cases else f"{case.bank}:{case.id}" if self._several_banks else case.id
 
     def _filter(self, name: str) -> Filter:
         if name in _FIELDS:
-            counts = Counter(page_text(v) for result in self._run.results if (v := getattr(result, _FIELDS[name])))
+            counts = Counter(page_text(v) for result in self._results if (v := getattr(result, _FIELDS[name])))
         else:
             counts = Counter(value for tags in self._tags.values() for value in tags.get(name, ()))
         words = {outcome.value: word for outcome, (_, _, word) in self._badges.items()} if name == "outcome" else {}
@@ -108,6 +120,8 @@ class QuestionList:
             "flaky": case.flaky,
             "unsure": any(trial.unsure for trial in repeats(result)),
             "critical": result.critical,
+            "outside": result.key in self._outside,
+            "accepted": any(trial.overruled for trial in attempts(result)),
             "unanswerable": result.unanswerable,
             "answerable": self._any_unanswerable and not result.unanswerable,
             "untested": any(trial.replayed_services or trial.unseen for trial in attempts(result)),
@@ -117,10 +131,11 @@ class QuestionList:
     def _question(self, cases: list[Case]) -> dict[str, Any]:
         first = cases[0].result
         labels: list[object] = [first.critical and "critical", first.unanswerable and "unanswerable"]
+        labels += [first.key in self._outside and "outside the sample"]
         labels += [self._several_banks and first.bank, first.tier, first.type, first.question and first.id]
         return fields(
             id=first.id,
-            key=f"{first.bank}:{first.id}" if self._several_banks else first.id,
+            key=self.key_of(first),
             text=first.question or None,
             bank=first.bank,
             tier=first.tier,
@@ -131,11 +146,11 @@ class QuestionList:
         )
 
     def _pass(self, case: Case) -> dict[str, Any]:
-        return case_data(case) | fields(
+        return case_data(case, self._run.texts) | fields(
             model=case.result.model,
             mode=case.result.context,
             tags=self._tags[case.result.key],
-            context=self._positions.get(case.trial.context_text or ""),
+            context=case.trial.context_text if case.trial.context_text in self._run.texts else None,
         )
 
 

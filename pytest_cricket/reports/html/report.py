@@ -2,20 +2,11 @@
 
 from pytest_cricket.core.gates import demand, title
 from pytest_cricket.core.records.run import Run
-from pytest_cricket.reports import tables, wording
+from pytest_cricket.reports import listings, tables, wording
 from pytest_cricket.reports.cases import changes_of
 from pytest_cricket.reports.html.page import render_page
 from pytest_cricket.reports.html.question_list import QuestionList
 from pytest_cricket.reports.outline import outline
-
-_MODES = {
-    "raw": "asked with no context",
-    "bank": "grounded in the context that the bank gives each question",
-    "retrieval": "grounded in the passages that the retriever returned",
-    "file": "grounded in that one file",
-    "search": "grounded in the model's own web search",
-    "app": "grounded in whatever the app itself looked up",
-}
 
 
 def render_html(run: Run) -> str:
@@ -28,11 +19,12 @@ def render_html(run: Run) -> str:
         run=run,
         wording=wording,
         outline=outline(run),
+        items=listings.items,
+        ids=listings.ids,
         gates=wording.gate_rows(run),
         demand=demand,
         gate_title=title,
         comparisons=tables.comparisons(run),
-        modes={mode: _MODES.get(mode.partition(":")[0]) for mode in (each.context for each in run.summaries)},
         models=list(dict.fromkeys(summary.model for summary in run.summaries)),
         scored=[summary for summary in run.summaries if summary.errors < summary.n],
         measure=run.measure,

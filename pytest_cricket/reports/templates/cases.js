@@ -3,7 +3,9 @@
 
 const byId = (id) => document.getElementById(id);
 const { questions, looks } = JSON.parse(byId("questions-data").textContent);
-let contexts; // Parsed when first needed: they can outweigh the rest of the page.
+const terms = new Map(Object.entries(JSON.parse(byId("terms-data").textContent)));
+let texts; // Parsed when first needed: they can outweigh the rest of the page.
+const textOf = (key) => (texts ??= new Map(Object.entries(JSON.parse(byId("texts-data").textContent)))).get(key);
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -12,10 +14,18 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function badge(outcome, { mode, remarks = [] } = {}) {
-  const [tone, sign, word] = looks[outcome];
+function term(text) {
+  const title = terms.get(text.toLowerCase());
+  return title ? Object.assign(element("span", "term", text), { title, tabIndex: 0 }) : text;
+}
+
+// A flaky case has a `tally` of its trials, since no one outcome stands for it.
+function badge(outcome, { mode, tally, remarks = [] } = {}) {
+  const [tone, sign, word] = tally ? ["warn", "~", tally] : looks[outcome];
   const classes = `badge ${tone}${remarks.length ? " remarked" : ""}`;
-  return element("span", classes, mode && element("small", "", `${mode} `), [`${sign} ${word}`, ...remarks].join(" · "));
+  const node = element("span", classes, mode && element("small", "", `${mode} `), [`${sign} ${word}`, ...remarks].join(" · "));
+  node.title = [word, ...remarks].filter((each) => terms.has(each)).map((each) => `${each}: ${terms.get(each)}`).join("\n");
+  return node;
 }
 
 function outcomes(passes) {
@@ -30,7 +40,7 @@ function outcomes(passes) {
   return element("span", "outcomes", ...models.map(line));
 }
 
-const fact = (name, value) => element("div", "", element("dt", "", name), element("dd", "", value));
+const fact = (name, value) => element("div", "", element("dt", "", term(name)), element("dd", "", value));
 const facts = (pairs = []) => pairs.map(([name, value]) => fact(name, value));
 
 function block(...parts) {
@@ -54,40 +64,41 @@ function replies({ before, reply: now }) {
 // A <details> whose body is built when it is first opened.
 function folded(className, summary, body) {
   const node = element("details", className, element("summary", "", ...summary));
-  node.addEventListener("toggle", () => node.append(body()), { once: true });
+  const fill = () => node.childElementCount > 1 || node.append(body());
+  node.addEventListener("toggle", fill);
+  // The toggle event comes later, and the page cannot scroll to a body that is not there yet.
+  node.openNow = () => {
+    node.open = true;
+    fill();
+  };
   return node;
 }
 
 function passages(rows) {
-  const item = ([rank, id, ...remarks]) =>
-    element(
-      "li",
-      rank ? "" : "gone",
-      element("small", "", rank ? `${rank}.` : "–"),
-      element("span", "", id, ...remarks.flatMap(([tone, word]) => [" ", element("span", `badge ${tone}`, word)])),
-    );
+  const item = ([rank, id, keys, ...remarks]) => {
+    const name = [id, ...remarks.flatMap(([tone, word]) => [" ", element("span", `badge ${tone}`, word)])];
+    const body = () => element("dl", "stack", ...keys.map(([when, key]) => fact(when, block(textOf(key)))));
+    const shown = keys.length ? folded("passage", name, body) : element("span", "", ...name);
+    return element("li", rank ? "" : "gone", element("small", "", rank ? `${rank}.` : "–"), shown);
+  };
   return element("ul", "passages", ...rows.map(item));
 }
 
-function context(index) {
-  contexts ??= JSON.parse(byId("contexts-data").textContent);
-  return block(contexts[index]);
-}
-
-function rerun(command) {
-  const text = block(command);
-  const button = element("button", "", "Copy");
+// Pages served over plain HTTP have no clipboard, so there the text is shown to be copied by hand.
+function copyButton(label, text) {
+  const button = element("button", "", label);
   button.addEventListener("click", async () => {
-    getSelection().selectAllChildren(text);
     try {
-      await navigator.clipboard.writeText(command);
+      await navigator.clipboard.writeText(text);
       button.textContent = "Copied";
     } catch {
-      button.textContent = "Selected"; // Pages served over plain HTTP have no clipboard.
+      prompt("Copy this:", text);
     }
   });
-  return element("div", "rerun", text, button);
+  return button;
 }
+
+const command = (text) => element("div", "rerun", block(text), copyButton("Copy", text));
 
 function trials(kinds) {
   const kind = (each) =>
@@ -105,7 +116,7 @@ function card(pass) {
   return element(
     "article",
     "case stack",
-    element("header", "", element("h3", "", pass.name), badge(pass.outcome, { remarks: pass.remarks })),
+    element("header", "", element("h3", "", pass.name), badge(pass.outcome, { tally: pass.tally, remarks: pass.remarks })),
     element(
       "dl",
       "stack",
@@ -115,10 +126,10 @@ function card(pass) {
       ...facts(pass.making),
       pass.traceback && fact("Detail", block(pass.traceback)),
       pass.trials && fact("Every trial", trials(pass.trials)),
-      pass.rerun && fact("Run it again", rerun(pass.rerun)),
+      pass.rerun && fact("Run it again", command(pass.rerun)),
     ),
     pass.reasoning && folded("reasoning", ["Reasoning, which is not graded"], () => block(pass.reasoning)),
-    "context" in pass && folded("context", ["Context given"], () => context(pass.context)),
+    "context" in pass && folded("context", ["Context given"], () => block(textOf(pass.context))),
   );
 }
 
@@ -138,8 +149,8 @@ function row({ question, passes }) {
     element("small", "labels", question.labels),
   );
   const node = folded("question", [title, outcomes(passes)], () => {
-    const link = element("a", "note", "Link to this question");
-    link.href = `#questions?${new URLSearchParams({ open: question.key })}`;
+    const address = new URL(`#questions?${new URLSearchParams({ open: question.key })}`, location.href);
+    const link = copyButton("Copy a link to this question", address.href);
     const about = question.facts.length && element("dl", "facts", ...facts(question.facts));
     return element("div", "opened stack", about, ...cards(passes), element("p", "", link));
   });

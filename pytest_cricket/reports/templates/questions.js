@@ -11,7 +11,7 @@ const inList = () => /^#questions(\?|$)/.test(location.hash);
 const address = () => new URLSearchParams(inList() ? location.hash.slice("#questions".length) : "");
 
 function searchable(question, pass) {
-  pass.searchable ??= plain(
+  pass.searchable ??= indexed(
     [
       [question.id, question.text, question.labels],
       [...question.facts, ...pass.facts, ...pass.making].map(([, value]) => value),
@@ -87,7 +87,7 @@ function draw() {
   byId("lacking").hidden = !problems.length;
   byId("rows").replaceChildren();
   const opened = showMore().find((node) => node.dataset.key === wanted.get("open"));
-  if (opened) opened.open = true;
+  opened?.openNow();
   return opened;
 }
 
@@ -128,5 +128,6 @@ byId("rows").addEventListener(
 // Following a link to the view that is already in the address fires no hashchange.
 document.addEventListener("click", ({ target }) => target.hash && target.hash === location.hash && follow());
 addEventListener("hashchange", follow);
+for (const text of document.querySelectorAll("pre.command")) text.replaceWith(command(text.textContent));
 form.hidden = false;
 follow();

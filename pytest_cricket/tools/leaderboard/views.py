@@ -36,6 +36,7 @@ def leaderboard_html(tables: Sequence[Table]) -> str:
         conditions=_conditions,
         notes=_notes,
         remarks=_remarks,
+        lead=_lead,
         lift=_lift,
         tier_meanings=_tier_meanings,
         timeline=Timeline,
@@ -90,6 +91,19 @@ def _remarks(row: Row, table: Table) -> list[str]:
     return remarks
 
 
+def _lead(table: Table) -> str | None:
+    """Who leads, and whether the test that ranks the models finds that lead real."""
+    if len(rows := [row for row in table.rows if row.grounded]) < 2:
+        return None
+    several_modes = len({row.mode for row in rows}) > 1
+    names = [row.entry.model.name + f" ({row.mode})" * several_modes for row in rows]
+    first, second = (row.grounded.accuracy for row in rows[:2] if row.grounded)
+    if first == second:
+        return f"{' and '.join(names[: sum(row.rank == 1 for row in rows)])} share the lead, at {percent(first)}."
+    verdict = "That lead could be chance." if rows[0].uncertain else "That lead is real: it is too large for chance."
+    return f"{names[0]} leads with {percent(first)}, ahead of {names[1]} with {percent(second)}. {verdict}"
+
+
 def _lift(table: Table) -> str | None:
     if not (rows := table.biggest_lift) or not (score := rows[0].grounded):
         return None
@@ -106,6 +120,8 @@ def _tier_meanings(table: Table) -> dict[str, str]:
 
 def _blocks(table: Table) -> Iterator[str]:
     yield f"## Leaderboard: {prose(_title(table))}"
+    if lead := _lead(table):
+        yield prose(lead)
     heading = ["Rank", "Model", "Grounded", "95% interval", "Raw", "Delta", *map(prose, table.tiers)]
     heading += ["Answered", "Hallucination", "Cost", "Full bank", *(["Last runs"] if len(table.weeks) > 1 else [])]
     rule = ["---"] * 2 + ["--:"] * (len(heading) - 2)

@@ -16,7 +16,6 @@ from pytest_cricket.core.steps import BilledModel, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of, examples_of
-from pytest_cricket.judges.literals.verdicts import exact_verdict
 
 T = TypeVar("T")
 
@@ -73,6 +72,9 @@ class ModelJudge(BuiltInJudge):
         self.identity = Identity(name=provider.name, hash=digest(provider.hash, *prompts))
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
+        # Imported here, since a run whose replies are all JSON never reads prose.
+        from pytest_cricket.judges.literals.verdicts import exact_verdict
+
         # A rubric may accept or reject anything. A question's own criteria can only reject more.
         exact = None if self._rubric or question.unanswerable else exact_verdict(question, reply)
         if exact and (exact.outcome is Outcome.WRONG or not criteria_of(question)):

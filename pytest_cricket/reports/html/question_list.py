@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pytest_cricket.core import gates
 from pytest_cricket.core.measuring.groups import grouped
 from pytest_cricket.core.records.result import Key, Outcome, Result, attempts, repeats
-from pytest_cricket.core.records.run import Edit, Run
+from pytest_cricket.core.records.run import Earlier, Edit, Run
 from pytest_cricket.reports.cases import BROKE, INVENTED, LOST, Case, cases_of, disputed_questions
 from pytest_cricket.reports.html.case_data import case_data, fields, question_facts
 from pytest_cricket.reports.html.page import page_text
@@ -75,10 +75,9 @@ class QuestionList:
     def texts(self) -> dict[str, str]:
         """The contexts and passages that the cases show."""
         cases = self._cases.values()
-        sides = [*(case.trial for case in cases), *filter(None, (case.earlier for case in cases))]
-        shown = {key for side in sides for key in side.passage_hashes or ()} | {
-            case.trial.context_text for case in cases
-        }
+        sides: list[Result | Earlier] = [side for case in cases for side in (case.trial, case.earlier) if side]
+        shown = {case.trial.context_text for case in cases}
+        shown.update(key for side in sides for key in side.passage_hashes or ())
         return {key: page_text(text) for key, text in self._run.texts.items() if key in shown}
 
     def key_of(self, case: Result | Edit) -> str | None:

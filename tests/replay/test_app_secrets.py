@@ -1,5 +1,7 @@
 """An app's credentials reach no cassette and no report."""
 
+import re
+
 import pytest
 
 from pytest_cricket.replay.storage.cassettes import HIDDEN_VALUE
@@ -154,3 +156,33 @@ def test_a_replay_gives_the_app_a_secret_that_it_knows(project, app, server):
     source = "def app(p): return str(int(with_urllib(p) != os.environ['UPSTREAM_TOKEN']))"
     assert app(source).outcomes == app(source, NONE).outcomes == ["correct"]
     assert KEY.encode() not in b"".join(stored(project).values())
+
+
+@pytest.mark.parametrize(
+    ("event", "read"),
+    [
+        ('data: {{"id": "a", "choices": [{{"delta": {{"content": "{}"}}}}]}}\n\n', 'content": "(.*?)"'),
+        ('{{"message":{{"role":"assistant","content":"{}"}}}}\n', 'content":"(.*?)"'),
+        ("data: {}\r\n\r\n", "data: (.*)\r"),
+        ('0:"{}"\n', '0:"(.*)"'),
+    ],
+    ids=["events", "lines of JSON", "plain events", "Vercel"],
+)
+def test_a_secret_that_a_stream_sends_in_pieces_is_not_stored(project, app, server, monkeypatch, event, read):
+    pieces = ["Use NOT", "-STO", "RED", "-1 or NOT-S", "TORED-1", " now."]
+    body = "".join(map(event.format, pieces)).encode()
+    server.reply = lambda seen: Raw(body=body, headers={"Content-Type": "text/event-stream"})
+    source = (
+        "import re\n"
+        "def app(p):\n"
+        "    stream = requests.post(os.environ['UPSTREAM'] + '/v1/chat/completions', json={}).text\n"
+        f"    return ''.join(re.findall({read!r}, stream))[::-1]"
+    )
+    monkeypatch.setenv("DOOR_KEY", "NOT-STORED-1")
+    assert app(source).replies == app(source, NONE).replies == ["".join(pieces)[::-1]]
+    before = stored(project)
+    assert not re.search("NOT|STO|RED", project.cassettes[0].read_text())
+    app(source, "--cricket-record=all")
+    assert stored(project) == before
+    monkeypatch.delenv("DOOR_KEY")
+    assert errors(app(source, NONE)) == [HIDDEN_VALUE]

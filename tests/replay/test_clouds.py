@@ -136,6 +136,18 @@ def test_bedrock_replays_with_no_keys_and_reports_tokens(project, app, server, m
     assert (len(server.seen), "NOTSTORED" in str(stored(project))) == (6, False)
 
 
+@pytest.mark.parametrize(
+    ("pieces", "error"), [(["NOT-STORED-1"], None), (["NOT-", "STORED-1"], "a secret cannot be hidden")]
+)
+def test_a_binary_stream_is_not_stored_with_a_secret_in_it(project, app, server, monkeypatch, pieces, error):
+    with_variables(monkeypatch)
+    monkeypatch.setenv("DOOR_KEY", "NOT-STORED-1")
+    frames = [frame("contentBlockDelta", {"delta": {"text": piece}, "contentBlockIndex": 0}) for piece in pieces]
+    server.reply = lambda seen: stream(*frames)
+    assert errors(app(BEDROCK + SWALLOWS.format("converse_stream"))) == [error]
+    assert len(project.cassettes) == (error is None)
+
+
 def test_a_miss_with_no_login_names_the_key_and_a_placeholder_does_not_shadow_a_profile(
     project, app, server, monkeypatch
 ):

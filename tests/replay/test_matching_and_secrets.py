@@ -271,3 +271,21 @@ def test_a_replay_needs_the_variables_in_a_response_unless_a_key_was_only_echoed
     assert secrets.hidden_variables(f"{sort} {key}", "") == {sort: "SORT_KEY"}
     assert secrets.hidden_variables(key, key) == {key: "API_KEY"}
     assert secrets.real_marks() >= set(marks)
+
+
+@pytest.mark.parametrize(
+    "name", ["X-Api-Key", "id_token", "JWT", "Authorization", "client_assertion", "app_secret", "private_key"]
+)
+def test_a_credential_is_scrubbed_by_its_name(run, name):
+    for text in (f"/path?a=1&{name}={ONE}", json.dumps({name: ONE}), repr([(name, f"Bearer {ONE}")])):
+        assert run().scrub(text) == text.replace(ONE, HIDDEN)
+
+
+@pytest.mark.parametrize("name", ["password", "passwd", "secret", "token", "key", "sig", "X-Amz-Signature"])
+def test_a_field_that_may_be_a_credential_is_scrubbed_from_an_address(run, name):
+    assert run().scrub(f"/path?{name}={ONE}") == f"/path?{name}={HIDDEN}"
+
+
+@pytest.mark.parametrize("prefix", ["sk-", "ghp_", "AIza"])
+def test_a_providers_key_is_scrubbed_by_its_shape(run, prefix):
+    assert run().scrub(f"Use {prefix}{'A1' * 12}.") == f"Use {HIDDEN}."

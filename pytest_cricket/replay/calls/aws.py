@@ -1,6 +1,7 @@
 """What is particular to calls to AWS: their signatures, and the binary format in which Bedrock streams."""
 
 import base64
+import json
 import re
 import struct
 from collections.abc import Mapping
@@ -9,6 +10,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_cricket.core.text import parse_json
+from pytest_cricket.replay.storage.credentials import HIDDEN
+from pytest_cricket.replay.storage.secrets import Secrets
+from pytest_cricket.replay.storage.streams import conceal_response
 
 EVENT_STREAM = "application/vnd.amazon.eventstream"
 
@@ -45,6 +49,12 @@ def read_events(stream: bytes) -> list[Any] | None:
         events.append(_unwrap(parse_json(stream[payload_start : end - _CHECKSUM_BYTES])))
         start = end
     return events if start == len(stream) else None
+
+
+def would_store_a_secret(stream: bytes, secrets: Secrets) -> bool:
+    """Whether a stream holds a secret in base64 or across events, which their checksums keep from being rewritten."""
+    held = conceal_response(json.dumps(read_events(stream)), secrets).count(HIDDEN)
+    return held > secrets.conceal(stream.decode("latin-1")).count(HIDDEN)
 
 
 def _unwrap(event: Any) -> Any:

@@ -24,13 +24,12 @@ _CONNECT_TIMEOUTS = ("ConnectTimeout", "ConnectTimeoutError", "ConnectionTimeout
 
 def failure(request: Request, response: Response, *, from_model: bool) -> str | None:
     """How the call failed, in a few words, or None if it did not."""
-    status, body = response.status, response.body
+    status, body, content_type = response.status, response.body, response.content_type
     throttled = any("Throttl" in kind for kind in response.headers.get("x-amzn-errortype", ()))  # AWS may say 400.
     if status >= 500 or status in _REFUSALS or throttled or (from_model and status >= 400):
         return f"HTTP {status}"
     if status != 200 or "content-encoding" in response.headers:
         return None
-    content_type = "".join(response.headers.get("content-type", ()))
     if "text/html" in content_type and request.content_type == "application/json" and request.body:
         return "an HTML page" if parse_json(body) is None else None
     if aws.EVENT_STREAM in content_type:

@@ -128,7 +128,7 @@ def stored_response(received: Response, secrets: Secrets, *, from_model: bool) -
     }
     headers = {name: [secrets.conceal(each) for each in headers[name]] for name in sorted(headers)}
     text = received.body.decode(errors="surrogateescape")
-    if "urlencoded" in "".join(headers.get("content-type", ())) or QUERY_FIELD.match(text):
+    if "urlencoded" in received.content_type or QUERY_FIELD.match(text):
         text = in_query(text)
     for found in JSON_FIELD.finditer(text):
         issue(found[1], found[3])

@@ -23,6 +23,7 @@ from pytest_cricket.replay.storage.credentials import HIDDEN
 from pytest_cricket.replay.storage.difference import Explanations
 from pytest_cricket.replay.storage.ignoring import answer_in, possible_ids, without, without_text
 from pytest_cricket.replay.storage.secrets import MARK, Secrets
+from pytest_cricket.replay.storage.streams import conceal_response
 from pytest_cricket.replay.storage.trials import Journal, unpack
 
 MISS = "cassette miss"
@@ -98,10 +99,6 @@ class Cassettes:
             if (recorded := self.play(candidate)) and usable(recorded):
                 return recorded
         return None if can_call else Miss(partial(self.miss, request, missing_key))
-
-    def matched(self, body: str | None) -> str | None:
-        """A request's body as it is matched, which is without the text of `ignore-text`."""
-        return body and without_text(body, self.ignored_text)
 
     def play(self, request: Request) -> Response | None:
         if request.trial > 1:
@@ -224,7 +221,7 @@ class Cassettes:
         """The recording on disk, if it can stand for this response."""
 
         def essence(each: Response) -> object:
-            answer = answer_in(self.secrets.conceal(_text(each)), from_service="stateful" in response.facts)
+            answer = answer_in(conceal_response(_text(each), self.secrets), from_service="stateful" in response.facts)
             return each.status, each.facts.get("cost") is None, without(answer, ignored_fields)
 
         try:
@@ -308,10 +305,14 @@ class Cassettes:
             raise UsageError(f"{name} was recorded by a newer pytest-cricket. Upgrade to replay it.")
         if released and "details" in facts:
             return None
-        differs = body != request.body and self.matched(body) != self.matched(request.body)
+        differs = body != request.body and self._matched(body) != self._matched(request.body)
         if (differs and not facts.get("abridged")) or (response.status >= 400 and "details" not in facts):
             raise self.damaged(name, "is damaged")
         return response
+
+    def _matched(self, body: str | None) -> str | None:
+        """A request's body as it is matched, which is without the text of `ignore-text`."""
+        return body and without_text(body, self.ignored_text)
 
     def _for_storing(self, request: Request, response: Response) -> tuple[Request, Response]:
         secrets = self.secrets
@@ -319,7 +320,7 @@ class Cassettes:
         if body and response.facts.get("stateful") and len(body) > _MAX_STORED_UPLOAD:
             body = f"{body[:_MAX_STORED_UPLOAD]}... #{digest(body)}"
         facts = response.facts if body == request.body else {**response.facts, "abridged": True}
-        text = secrets.conceal(_text(response))
+        text = conceal_response(_text(response), secrets)
         if MARK.search(text):
             facts = {**facts, "hidden": secrets.hidden_variables(text, body or "")}
         response = replace(response, body=text.encode(errors="surrogateescape"), facts=facts)

@@ -68,6 +68,10 @@ class Response(Struct, frozen=True, kw_only=True):
     #: The file that holds it, if one does.
     cassette: str | None = None
 
+    @property
+    def content_type(self) -> str:
+        return "".join(self.headers.get("content-type", ()))
+
 
 class _StoredRequest(Struct):
     body: str | None

@@ -47,6 +47,9 @@ _USERINFO = re.compile(r"(://[^/@:\s]{0,200}:)[^/\s]{1,500}@")
 _ECHOED_HEADER = re.compile(
     rf"""(["'](?:{_CREDENTIAL_NAMES})["'][:,] ?b?["'](?:\w+ )?)([^"'\s]+)(?=["'])""", re.IGNORECASE
 )
+#: How each name of a credential ends. Looking back for one from a `=` or a quote is far quicker than finding a name.
+_NAME_ENDS = ("key", "token", "secret", "jwt", "authorization", "assertion", "password", "passwd", "sig", "signature")
+_AFTER_A_NAME = re.compile(f"""[='"](?:{"|".join(f"(?<={end}.)" for end in _NAME_ENDS)})""", re.IGNORECASE)
 _KEY_PREFIXES = ("sk-", "ghp_", "gho_", "ghs_", "github_pat_", "xoxb-", "xoxp-", "AIza", "pplx-", "gsk_", "hf_")
 _KEY_SHAPE = re.compile(rf"(?<![\w-])(?:{'|'.join(_KEY_PREFIXES)})(?=[\w-]*[A-Z])(?=[\w-]*[0-9])[\w-]{{24,}}")
 
@@ -98,13 +101,14 @@ def lasting_claims(token: str) -> str:
 
 
 def hide_by_shape(text: str) -> str:
-    """Hide whatever looks like a credential in text that is shown. The substring tests only avoid slower searches."""
+    """Hide whatever looks like a credential in text that is shown. Each `if` only avoids a slower search."""
     if "@" in text:
         text = _USERINFO.sub(rf"\g<1>{HIDDEN}@", text)
-    if "=" in text:
+    if ("=" in text or '"' in text or "'" in text) and _AFTER_A_NAME.search(text):
         text = QUERY_FIELD.sub(lambda found: f"{found[1]}={HIDDEN}" if can_hide(found[2]) else found[0], text)
-    if "':" in text or '":' in text or "'," in text:
         text = _ECHOED_HEADER.sub(lambda found: found[1] + HIDDEN if can_hide(found[2]) else found[0], text)
     if "eyJ" in text:
         text = SIGNED_TOKEN.sub(HIDDEN, text)
-    return _KEY_SHAPE.sub(HIDDEN, text) if any(prefix in text for prefix in _KEY_PREFIXES) else text
+    if ("-" in text or "_" in text or "AIza" in text) and any(prefix in text for prefix in _KEY_PREFIXES):
+        text = _KEY_SHAPE.sub(HIDDEN, text)
+    return text

@@ -132,6 +132,12 @@ class Secrets:
                 self._public.add(value)
                 self._update_encodings()
 
+    def known(self) -> tuple[str, ...]:
+        """Every secret that is to be hidden, in each form that a text may hold it."""
+        if len(os.environ) != self._variable_count:
+            self.read_environment()
+        return self._encodings
+
     def mark(self, value: str) -> str:
         if value.startswith(_PLACEHOLDER):
             return self._recorded_mark(value.removeprefix(_PLACEHOLDER)) or HIDDEN
@@ -139,7 +145,7 @@ class Secrets:
 
     def conceal(self, text: str, values: Collection[str] | None = None) -> str:
         """Replace each secret with its mark, for a cassette. If `values` are given, only they are looked for."""
-        for encoded in self._known() if values is None else _encodings(frozenset(values)):
+        for encoded in self.known() if values is None else _encodings(frozenset(values)):
             if encoded in text:
                 text = text.replace(encoded, self.mark(encoded))
         return SIGNED_TOKEN.sub(lambda found: self.mark(found[0]), text) if values is None else text
@@ -158,7 +164,7 @@ class Secrets:
 
     def real_marks(self) -> set[str]:
         """The marks of the secrets whose values this run knows. A placeholder is not the value."""
-        values = (*self._known(), *self._public)
+        values = (*self.known(), *self._public)
         return {self.mark(value) for value in values if not value.startswith(_PLACEHOLDER)}
 
     def reveal(self, stored: bytes, request: str | None = None) -> bytes:
@@ -166,7 +172,7 @@ class Secrets:
         if HIDDEN.encode() not in stored:
             return stored
         tokens = [found[0] for found in SIGNED_TOKEN.finditer(request or "")]
-        for encoded in (*self._known(), *self._public, *self.issued, *tokens):
+        for encoded in (*self.known(), *self._public, *self.issued, *tokens):
             if (mark := self.mark(encoded)) != HIDDEN:
                 stored = stored.replace(mark.encode(), encoded.encode(errors="surrogateescape"))
         return stored
@@ -175,7 +181,7 @@ class Secrets:
         """Hide each secret in text that is shown, such as a reply, a context, a traceback or an address."""
         if len(text) < 8:
             return text
-        for encoded in self._known():
+        for encoded in self.known():
             if encoded in text:
                 text = text.replace(encoded, HIDDEN)
         return hide_by_shape(MARK.sub(HIDDEN, text) if HIDDEN in text else text)
@@ -197,11 +203,6 @@ class Secrets:
         if name not in self._remembered and (self._keys / name).is_file():
             self._remembered[name] = (self._keys / name).read_text("latin-1").strip()
         return self._remembered.get(name)
-
-    def _known(self) -> tuple[str, ...]:
-        if len(os.environ) != self._variable_count:
-            self.read_environment()
-        return self._encodings
 
     def _update_encodings(self) -> None:
         self._encodings = _encodings(frozenset(self._from_environment.union(self._learned) - self._public))

@@ -24,14 +24,14 @@ def ask(text, **more): return post("/v1/responses", input=text, **more)
 APP = ASK + "def app(p): return _text(ask(p.question).text)"
 
 
-def saying(text):
+def saying(text, **fields):
     """A model that gives each response an id and a time of its own, as real ones do."""
 
     def reply(seen):
         if seen.path.endswith("embeddings"):
             return Raw(body=as_openai(seen.body["input"]))
         stamp = {"id": f"resp_{uuid.uuid4().hex}", "created_at": seen.time}
-        return Raw(body=wire_body(seen.path, text(seen) if callable(text) else text) | stamp)
+        return Raw(body=wire_body(seen.path, text(seen) if callable(text) else text) | stamp | fields)
 
     return reply
 
@@ -118,7 +118,8 @@ def test_one_command_mends_two_branches_that_recorded_differently(project, app, 
     git("init", "--initial-branch=start")
     for branch in ("start", "theirs", "ours"):
         git("checkout", "-b", branch, "start")
-        server.reply = saying(branch)
+        # Git takes a line that only one branch changed, which must not mix the facts of two recordings.
+        server.reply = saying(branch, usage={"input_tokens": 20 if branch == "theirs" else 10, "output_tokens": 1})
         app(APP, "--cricket-repeats=2", ALL)
         git("add", "cassettes")
         git("commit", "-m", branch)
@@ -128,6 +129,22 @@ def test_one_command_mends_two_branches_that_recorded_differently(project, app, 
     assert "run: pytest-cricket prune --conflicts" in app(APP, NONE).text
     assert (main(["prune", "--conflicts"]), git("ls-files", "--unmerged").stdout) == (0, "")
     assert replies(app(APP, "--cricket-repeats=2", NONE)) == [[kept, kept]]
+
+
+def test_the_same_command_mends_an_embedding_that_two_branches_recorded_in_different_batches(project, app, server):
+    def embed(texts, *words):
+        return app(f"{ASK}def app(p): return post('/v1/embeddings', input={texts}) and '0'", *words)
+
+    server.reply = saying("0")
+    git("init", "--initial-branch=start")
+    for branch, texts in {"start": ["a"], "theirs": ["b", "a long text"], "ours": ["b", "c"]}.items():
+        git("checkout", "-b", branch, "start")
+        embed(texts)
+        git("add", "cassettes")
+        git("commit", "-m", branch)
+    git("merge", "theirs")
+    assert (main(["prune", "--conflicts"]), git("ls-files", "--unmerged").stdout) == (0, "")
+    assert errors(embed(["a", "b", "c", "a long text"], NONE)) == [None]
 
 
 def test_a_miss_gives_the_settings_that_cure_it_and_they_hide_no_other_date(project, app):

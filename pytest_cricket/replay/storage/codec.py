@@ -73,43 +73,6 @@ class Response(Struct, frozen=True, kw_only=True):
         return "".join(self.headers.get("content-type", ()))
 
 
-class _StoredRequest(Struct):
-    body: str | None
-    uri: str = ""
-
-
-class _Status(Struct):
-    code: int
-    message: str
-
-
-class _Body(Struct):
-    string: str
-
-
-class _StoredResponse(Struct):
-    status: _Status
-    headers: dict[str, list[str]]
-    body: _Body
-
-
-class _Interaction(Struct):
-    request: _StoredRequest
-    response: _StoredResponse
-
-
-class _Metadata(Struct):
-    cricket: dict[str, Any] = {}
-
-
-class _Cassette(Struct):
-    interactions: tuple[_Interaction]
-    metadata: _Metadata = field(default_factory=_Metadata)
-
-
-_decode = msgspec.json.Decoder(_Cassette).decode
-
-
 def encode(request: Request, response: Response) -> str:
     facts = {"format": FORMAT, **response.facts, "details": request.details}
     try:
@@ -127,37 +90,36 @@ def encode(request: Request, response: Response) -> str:
     }
     facts = {name: encodable(fact) if isinstance(fact, str) else fact for name, fact in facts.items()}
     # vcrpy needs ASCII, which only `json` writes. msgspec does the indenting, at which `json` is slow.
-    flat = json.dumps({"version": 1, "interactions": [interaction], "metadata": {"cricket": facts}})
-    return msgspec.json.format(flat, indent=1) + "\n"
-
-
-def as_recorded(stored: bytes, request: Request) -> Request:
-    """The request with the address, body and details that a cassette holds. Raises ValueError if it is damaged."""
-    cassette = _parse(stored)
-    was, details = cassette.interactions[0].request, cassette.metadata.cricket.get("details", request.details)
-    return replace(request, uri=was.uri, body=was.body, details=tuple(details))
-
-
-def _parse(stored: bytes) -> _Cassette:
-    try:
-        return _decode(stored)
-    except msgspec.DecodeError as error:  # Not a ValueError in msgspec 0.19.
-        raise ValueError(error) from None
+    interactions = msgspec.json.format(json.dumps([interaction]), indent=1)
+    # The facts share one line, or a merge in git could mix those of two recordings.
+    return f'{{"version": 1, "interactions": {interactions},\n"metadata": {json.dumps({"cricket": facts})}}}\n'
 
 
 def decode(stored: bytes, name: str) -> tuple[str | None, Response]:
     """The request's body, and the response. Raises ValueError if the file is damaged."""
-    cassette = _parse(stored)
-    facts, (interaction,) = cassette.metadata.cricket, cassette.interactions
-    received = interaction.response
-    return interaction.request.body, Response(
-        status=received.status.code,
-        reason=received.status.message,
-        headers=received.headers,
-        body=base64.b64decode(received.body.string) if facts.get("base64") else received.body.string.encode(),
-        facts=facts,
-        cassette=name,
-    )
+    try:
+        cassette = msgspec.json.decode(stored)
+        (interaction,) = cassette["interactions"]
+        received, facts = interaction["response"], cassette.get("metadata", {}).get("cricket", {})
+        text = received["body"]["string"]
+        response = Response(
+            status=int(received["status"]["code"]),
+            reason=str(received["status"]["message"]),
+            headers=msgspec.convert(received["headers"], dict[str, list[str]]),
+            body=base64.b64decode(text) if facts.get("base64") else text.encode(),
+            facts=facts,
+            cassette=name,
+        )
+        return msgspec.convert(interaction["request"]["body"], str | None), response
+    except (msgspec.DecodeError, LookupError, TypeError, AttributeError) as error:
+        raise ValueError(error) from None
+
+
+def as_recorded(stored: bytes, request: Request) -> Request:
+    """The request with the address, body and details that a cassette holds. Raises ValueError if it is damaged."""
+    body, response = decode(stored, request.name)
+    uri = json.loads(stored)["interactions"][0]["request"].get("uri", "")
+    return replace(request, uri=uri, body=body, details=tuple(response.facts.get("details", request.details)))
 
 
 @lru_cache(maxsize=256)

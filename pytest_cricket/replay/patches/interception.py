@@ -24,9 +24,8 @@ from pytest_cricket.replay.patches.clients import Patch
 @contextmanager
 def intercepting(recorder: Recorder) -> Iterator[None]:
     """Patch each library when it is imported, so that a run never imports a library that it does not use."""
-    patchers = {name: partial(patcher, recorder) for name, patcher in (clients.PATCHERS | logins.PATCHERS).items()}
-    wrapper = children.ChildWrapper(recorder, intercepting)
-    patchers |= {name: partial(patcher, wrapper) for name, patcher in children.PATCHERS.items()}
+    patchers = children.patchers(recorder, intercepting)
+    patchers |= {name: partial(patcher, recorder) for name, patcher in (clients.PATCHERS | logins.PATCHERS).items()}
     with ExitStack() as undo:
 
         def patch(owner: Any, name: str, replacement: Any) -> None:

@@ -37,7 +37,7 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
         if baseline.provenance.redacted or not run.provenance.redacted:  # A redacted run must not gain plain ids.
             run = replace(run, critical_in_baseline=_critical_in(baseline, comparer.pairings.values()))
         if not run.provenance.redacted:
-            run = replace(run, texts={**_earlier_passages(run, baseline), **run.texts})
+            run = replace(run, baseline_texts=_earlier_passages(run, baseline))
     elif not run.edits:
         run = replace(run, edits=edits_of_older_report(run))
     summaries, spent = summarize(grouped(run.results)), usage((*run.results, *outside, *former))
@@ -47,7 +47,6 @@ def assess(run: Run, baseline: Run | None = None) -> Run:
 
 
 def _earlier_passages(run: Run, baseline: Run) -> dict[str, str]:
-    """The text of the passages that the changed cases had in the baseline, so that a report can show one that went."""
     changes = (
         change for each in run.comparisons for change in (*each.broke, *each.fixed, *each.invented, *each.shifted)
     )

@@ -444,6 +444,8 @@ class Run:
     setup_cassettes: tuple[str, ...] = ()
     #: Each distinct context, passage and request to a model, once.
     texts: dict[str, str] = field(default_factory=dict)
+    #: The passages that the changed cases had in the baseline, so that a report can show one that went.
+    baseline_texts: dict[str, str] = field(default_factory=dict)
 
     @property
     def measure(self) -> Measure:

@@ -50,6 +50,7 @@ class QuestionList:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._results = (*run.results, *run.outside_sample)
+        self._texts = run.baseline_texts | run.texts
         self._outside = {result.key: Case(result) for result in run.outside_sample}
         self._cases = cases_of(run) | self._outside
         self._several_banks = len({result.bank for result in self._results}) > 1
@@ -78,7 +79,7 @@ class QuestionList:
         sides: list[Result | Earlier] = [side for case in cases for side in (case.trial, case.earlier) if side]
         shown = {case.trial.context_text for case in cases}
         shown.update(key for side in sides for key in side.passage_hashes or ())
-        return {key: page_text(text) for key, text in self._run.texts.items() if key in shown}
+        return {key: page_text(text) for key, text in self._texts.items() if key in shown}
 
     def key_of(self, case: Result | Edit) -> str | None:
         """What opens its question in the page's URL. A removed question is not in the list."""
@@ -145,11 +146,11 @@ class QuestionList:
         )
 
     def _pass(self, case: Case) -> dict[str, Any]:
-        return case_data(case, self._run.texts) | fields(
+        return case_data(case, self._texts) | fields(
             model=case.result.model,
             mode=case.result.context,
             tags=self._tags[case.result.key],
-            context=case.trial.context_text if case.trial.context_text in self._run.texts else None,
+            context=case.trial.context_text if case.trial.context_text in self._texts else None,
         )
 
 

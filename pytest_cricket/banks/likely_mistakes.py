@@ -18,14 +18,29 @@ from pytest_cricket.core.text import digest
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?E\+[0-9]+")
 # What UTF-8 looks like once it has been read as Windows-1252, and what is left of a character that was lost.
 _GARBLED = re.compile("\ufffd|\xc3[\xa0-\xbf]|\xe2\u20ac")
+_NUMPY_LIST = re.compile(r"""\[(['"])(?:\\.|(?!\1).)*+\1\s+['"]""")
 _BEFORE_COMMA = re.compile(r"-?[$€£₹]?[1-9][0-9]{0,2}")
 _AFTER_COMMA = re.compile(r"[0-9]{3}(?:\.[0-9]+)?(?: \w+)?")
 
 
-def warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> None:
+def warn_of_misread_cells(records: Sequence[Record], problems: Problems) -> None:
+    if records and records[0].delimiter:
+        _warn_of_numpy_lists(records, problems)
+    if records and records[0].delimiter == ",":
+        _warn_of_split_numbers(records, problems)
+
+
+def _warn_of_numpy_lists(records: Sequence[Record], problems: Problems) -> None:
+    """numpy prints ['a' 'b'] with no commas, which Python reads as ['ab']."""
+    for record in records:
+        for name, cell in record.fields.items():
+            if cell.startswith("[") and _NUMPY_LIST.match(cell):
+                message = "{} has a list with no commas, as numpy prints, so its items run together. Write it as JSON."
+                problems.warn(Problem("", message, name), record.line, may_explain_errors=True)
+
+
+def _warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> None:
     """Without quotes, 1,200 is an answer of 1 and a note of 200, unless the next column is one of numbers."""
-    if not records or records[0].delimiter != ",":
-        return
     for name, following in pairwise(records[0].fields):
         if name not in BANK_FIELDS["answer"]:
             continue

@@ -1,7 +1,7 @@
 """The fields of a bank, and the names that people and other tools give them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from pytest_cricket.banks.problems import Problem
@@ -97,10 +97,8 @@ def needs_no_answer(names: Iterable[str]) -> bool:
     return all(field in _IF_UNGRADED or field in OTHER_NAMES["source"] for field in fields)
 
 
-def missing_column(field: str, names: Sequence[str], rows: Sequence[dict[str, object]], remedy: str) -> Problem | None:
-    """One problem for a field that no row has, in place of one for each row. A `{}` in `remedy` is a column to try."""
-    if any(name in row for row in rows for name in names):
-        return None
+def missing_column(field: str, names: Sequence[str], rows: Sequence[Mapping[str, object]], remedy: str) -> Problem:
+    """One problem for a field that no row has, in place of one for each row. `{{}}` in `remedy` is a column to try."""
     found: dict[str, object] = {}
     for name, value in {name: value for row in reversed(rows) for name, value in row.items()}.items():
         inner = mapping if isinstance(mapping := unpacked(value), dict) else {}
@@ -111,7 +109,7 @@ def missing_column(field: str, names: Sequence[str], rows: Sequence[dict[str, ob
     free = [name for name in free if "incorrect" not in name]
     likely = next((name for name in free if str(found[name]).endswith("?") == (field == "question")), "NAME")
     headless = " If those are a row's values, the header is missing." if KNOWN_NAMES.isdisjoint(rows[0]) else ""
-    advice = f"Name a column or key `{field}`{remedy}.{headless}"
+    advice = f"Name a column or key `{field}`{remedy.format(field=field)}.{headless}"
     return Problem(field, f"no row has this field; they have {{}}. {advice}", [*found], likely)
 
 

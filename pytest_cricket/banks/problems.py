@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.text import one_line
@@ -70,7 +71,13 @@ class Problems:
 
     def raise_any(self) -> None:
         if self._found:
-            raise BadFile([*self._explanations[:1], *self._in_order()])
+            self.stop()
+
+    def stop(self, *fatal: Problem) -> NoReturn:
+        """Raise these problems, after which reading cannot go on, with those found so far."""
+        for problem in fatal:
+            self.add(problem)
+        raise BadFile([*self._explanations[:1], *self._in_order()])
 
     def _in_order(self) -> list[str]:
         return [text for _, text in sorted(self._found, key=lambda found: found[0])]

@@ -9,8 +9,8 @@ from pathlib import Path
 from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
 from pytest_cricket.banks.layouts.known import apply_layouts
 from pytest_cricket.banks.layouts.positions import resolve_positions
-from pytest_cricket.banks.layouts.table import FromColumns, Table, named_columns
-from pytest_cricket.banks.likely_mistakes import warn_of_split_numbers, warn_of_unused_columns
+from pytest_cricket.banks.layouts.table import FromColumns, Row, Table, move_named_columns, named_columns
+from pytest_cricket.banks.likely_mistakes import warn_of_misread_cells, warn_of_unused_columns
 from pytest_cricket.banks.names import (
     ANSWER_INDEX,
     BANK_FIELDS,
@@ -55,9 +55,12 @@ def read_bank(
     problems = Problems(path, redact=redact, strict=strict)
     named = named_columns(columns or {})
     table = Table(_read_records(path, named.values(), problems))
-    warn_of_split_numbers(table.records, problems)
-    apply_layouts(table, named, problems)
-    _require_columns(table, problems)
+    warn_of_misread_cells(table.records, problems)
+    move_named_columns(table, named, problems)
+    # A refusal lists the columns that --column can name, and layouts rename them.
+    first_rows = [dict(record.fields) for record in table.records[:100]]
+    apply_layouts(table, problems)
+    _require_columns(table, first_rows, problems)
     resolve_positions(table, problems)
     read = ((record.line, to_question(record, problems, foreign=bool(table.layouts))) for record in table.records)
     rows = [(line, question) for line, question in read if question]
@@ -70,7 +73,7 @@ def read_bank(
     return Bank(path.stem, path, questions, lines, content, problems.warnings, table.origins(), tuple(table.layouts))
 
 
-def _require_columns(table: Table, problems: Problems) -> None:
+def _require_columns(table: Table, first_rows: Sequence[Row], problems: Problems) -> None:
     remedy = ", or say which it is, as in --cricket-column={field}={{}} (for `validate`, --column)"
     answers = (*BANK_FIELDS["answer"], *CHECKS, "unanswerable", ANSWER_INDEX)
     required = {"question": BANK_FIELDS["question"], "answer": answers}
@@ -78,7 +81,7 @@ def _require_columns(table: Table, problems: Problems) -> None:
         remedy += ". If the bank has no answers, put `meta.` before the name of each column of your own"
         if UNGRADED in table.values("kind") or (needs_no_answer(table.columns) and not table.layouts):
             del required["answer"]
-    require_fields(table.records, required, problems, remedy)
+    require_fields(table.records, required, problems, remedy, first_rows)
 
 
 def _with_expected_sources(questions: tuple[Question, ...], table: Table, problems: Problems) -> tuple[Question, ...]:

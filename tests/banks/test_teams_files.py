@@ -92,3 +92,48 @@ def test_a_refusal_lists_nested_columns_and_its_advice_works(tmp_path):
     assert "--cricket-column=question='inputs.frage'" in found
     bank = read_bank(tmp_path / "b.jsonl", columns={"question": "inputs.frage"})
     assert bank.questions[0].question == "Warum?"
+
+
+def test_a_refusal_lists_the_files_own_columns_and_not_those_that_a_layout_made(tmp_path):
+    rows = [{"vars": {"inquiry": "Why?", "name": "Ann"}, "assert": [{"type": "contains", "value": "Rain"}]}]
+    (found,) = problems(tmp_path, "b.jsonl", rows)
+    assert "they have 'vars.inquiry', 'vars.name', 'assert'." in found
+    assert "--cricket-column=question='vars.inquiry'" in found
+    assert read_bank(tmp_path / "b.jsonl", columns={"question": "vars.inquiry"}).questions[0].question == "Why?"
+
+
+def test_the_order_of_nested_keys_does_not_choose_the_question_or_the_answer(tmp_path):
+    inputs = {"prompt": "Be brief.", "query": "Why?"}
+    outputs = {"query": "Why?", "response": "Sun", "expected_answer": "Rain", "must_include": ["wet"]}
+    (question,) = questions(tmp_path, "b.jsonl", [{"inputs": inputs, "outputs": outputs}])
+    assert (question.question, question.answer, question.inputs) == ("Why?", "Rain", {"prompt": "Be brief."})
+    assert question.must_include == ("wet",)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        lambda role, text: [role, text],
+        lambda role, text: {"type": role, "data": {"content": text}},
+        lambda role, text: {"lc": 1, "type": "constructor", "kwargs": {"type": role, "content": text}},
+    ],
+)
+def test_messages_as_langchain_saves_them(tmp_path, message):
+    earlier, outputs = [message("human", "Hello"), message("ai", "Hi")], {"messages": [message("ai", "Rain")]}
+    for inputs in ({"question": "Why?", "chat_history": earlier}, {"messages": [*earlier, message("human", "Why?")]}):
+        (question,) = questions(tmp_path, "b.jsonl", [{"inputs": inputs, "outputs": outputs}])
+        assert (question.question, question.answer, list(question.history)) == ("Why?", "Rain", TURNS)
+
+
+def test_mlflows_requests_and_named_guidelines(tmp_path):
+    request = {"messages": [*TURNS, {"role": "user", "content": "Why?"}]}
+    (question,) = questions(tmp_path, "b.jsonl", [{"request": request, "expected_response": "Rain"}])
+    assert (question.question, question.answer, list(question.history)) == ("Why?", "Rain", TURNS)
+    row = {"inputs": {"q": "Why?"}, "expectations": {"guidelines": {"tone": ["Be polite"], "length": "Be brief"}}}
+    assert questions(tmp_path, "b.jsonl", [row])[0].must_satisfy == ("Be polite", "Be brief")
+
+
+def test_a_list_as_numpy_prints_it_is_named(tmp_path):
+    (found,) = warnings(tmp_path, "b.csv", "question,answer\nWhy?,['Rain' 'Snow']\n")
+    assert "line 2: 'answer' has a list with no commas" in found
+    assert not warnings(tmp_path, "b.csv", "question,answer\nWhy?,\"['Rain', 'Snow']\"\n")

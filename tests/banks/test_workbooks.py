@@ -47,6 +47,7 @@ def test_parts_of_dates_durations_and_codes():
     ("value", "form", "read"),
     [
         (12000, '#,##0,"K"', "12000"),
+        (1, '"Yes";;"No"', "1"),
         (5551234, "[<=9999999]###-####;(###) ###-####", "5551234"),
         (datetime.date(2024, 3, 1), "[$-407]mmmm", "2024-03-01"),
         (datetime.time(0, 1, 2), "mm:ss.0", "00:01:02"),

@@ -22,6 +22,8 @@ def shown_number(value: float, form: str) -> str | None:
     bare = _LITERAL.sub("", form)
     if re.search(r"\[[<>=]", form) or re.search(r"[0#],+(?![0#?,])", bare):  # A condition, or a scale.
         return None
+    if not bare and '"' in form:  # Words in place of the number, as in "Yes";;"No".
+        return None
     if fraction := _FRACTION.fullmatch(bare.strip()):
         return _fraction(value, bool(fraction[1]), fraction[2])
     tokens = [token[0] for token in _TOKEN.finditer(form)]

@@ -60,23 +60,22 @@ def _spellings(names: tuple[str, ...]) -> Mapping[str, str]:
 
 
 def require_fields(
-    records: list[Record], fields: Mapping[str, Sequence[str]], problems: Problems, remedy: str = ""
+    records: list[Record],
+    fields: Mapping[str, Sequence[str]],
+    problems: Problems,
+    remedy: str = "",
+    listed: Sequence[Mapping[str, Any]] = (),
 ) -> None:
-    """Stop at a file with no rows, or in which no row has one of `fields` under any of its names."""
-    if records:
-        rows = [record.fields for record in records]
-        absent = [
-            problem
-            for field, names in fields.items()
-            if (problem := missing_column(field, names, rows, remedy.format(field=field)))
-        ]
-    else:
+    """Stop at a file with no rows, or in which no row has one of `fields` under any of its names.
+
+    The message names the columns of `listed`, or else of the records.
+    """
+    if not records:
         problems.raise_any()
-        absent = [Problem("", f"is empty. Add rows that have {' and '.join(f'`{field}`' for field in fields)}.")]
-    for problem in absent:
-        problems.add(problem)
-    if absent:
-        problems.raise_any()
+        problems.stop(Problem("", f"is empty. Add rows that have {' and '.join(f'`{field}`' for field in fields)}."))
+    rows = [record.fields for record in records]
+    if absent := [field for field, names in fields.items() if all(row.keys().isdisjoint(names) for row in rows)]:
+        problems.stop(*(missing_column(field, fields[field], listed or rows, remedy) for field in absent))
 
 
 def _rows(path: Path, problems: Problems, known: frozenset[str]) -> tuple[Iterator[DictWithLine], str]:

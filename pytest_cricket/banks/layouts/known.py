@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from pytest_cricket.banks.layouts import nested, promptfoo
-from pytest_cricket.banks.layouts.table import FromColumns, Row, Table, move_named_columns
+from pytest_cricket.banks.layouts.table import FromColumns, Row, Table
 from pytest_cricket.banks.names import ANSWER_INDEX, BANK_FIELDS, CHECKS, OTHER_NAMES
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.rows.extra_fields import read_turns
@@ -193,7 +193,8 @@ LAYOUTS = (
             and "MLflow" not in table.layouts
             and any(map(nested.answer, table.values("outputs")))
         ),
-        {"answer": FromColumns(("outputs",), nested.answer)},
+        {},
+        prepare=nested.spread_outputs,
     ),
     Layout("pydantic-evals", _has_instead_of("question", "name", "inputs"), {"id": FromColumns(("name",))}),
     Layout(
@@ -284,7 +285,7 @@ LAYOUTS = (
     Layout(
         "other names for columns",
         lambda table: not table.columns_for("question") and table.matching(OTHER_NAMES["question"]),
-        {"question": FromColumns(OTHER_NAMES["question"])},
+        {"question": FromColumns(OTHER_NAMES["question"], nested.question)},
     ),
     Layout(
         "other names for columns",
@@ -307,8 +308,7 @@ LAYOUTS = (
 )
 
 
-def apply_layouts(table: Table, named: Mapping[str, str], problems: Problems) -> None:
-    move_named_columns(table, named, problems)
+def apply_layouts(table: Table, problems: Problems) -> None:
     for layout in LAYOUTS:
         if (layout.overrides and table.named_by_user & layout.moves.keys()) or not layout.fits(table):
             continue

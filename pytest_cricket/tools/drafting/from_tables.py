@@ -33,10 +33,9 @@ class Table:
     def __init__(self, path: Path) -> None:
         problems = Problems(path)
         records = list(scan_records(path, problems, frozenset()))
-        if not records:
-            problems.raise_any()
-            problems.add(Problem("", "has no rows under a header."))
         problems.raise_any()
+        if not records:
+            problems.stop(Problem("", "has no rows under a header."))
         self.path = path
         self.warnings = problems.warnings
         self.delimiter = records[0].delimiter

@@ -132,3 +132,10 @@ def test_a_source_or_quote_that_is_gone_fails_with_what_is_there_now(banks, caps
     assert "b.csv:3: q1: source: there is no page 'refunds'. The quote is now on 'fees.rst'" in out
     assert "q2: quote: is no longer on 'fees'. The quote is now on 'returns'" in out
     assert "Did you mean 'returns'?" in out
+
+
+def test_a_figure_that_changed_its_sign_makes_a_quote_stale(tmp_path):
+    (tmp_path / "care.md").write_text("Store it at \N{MINUS SIGN}5 degrees, for 2-3 days.", encoding="utf-8")
+    for quote, code in (("Store it at -5 degrees, for 2 - 3 days", 0), ("Store it at 5 degrees", 4)):
+        (tmp_path / "b.csv").write_text(f'question,answer,quote\nHow cold?,5,"{quote}"\n')
+        assert main(["validate", str(tmp_path / "b.csv"), "--docs", str(tmp_path / "care.md")]) == code

@@ -12,24 +12,29 @@ from typing import Any
 
 from pytest_cricket.banks.formats import limits
 from pytest_cricket.banks.formats.records import Record, require_fields, scan_records
-from pytest_cricket.banks.names import BANK_FIELDS, KNOWN_NAMES, REPLY_NAMES, normal_name
+from pytest_cricket.banks.layouts import nested
+from pytest_cricket.banks.names import BANK_FIELDS, KNOWN_NAMES, OTHER_NAMES, REPLY_NAMES, normal_name
 from pytest_cricket.banks.problems import Problem, Problems
 from pytest_cricket.banks.values import is_blank, unpacked
 from pytest_cricket.core.records.question import Turn
 from pytest_cricket.core.text import encodable
 from pytest_cricket.files import read_text
 from pytest_cricket.tools.drafting.draft import Draft
+from pytest_cricket.tools.drafting.readers import from_html
 from pytest_cricket.tools.drafting.vetting import key_words, needs_context
 
 MAX_LENGTH, MAX_TURNS = 1000, 6
 #: The names of the fields of a log, each in order of preference.
-_TEXT = (*BANK_FIELDS["question"], "user_input", "user_message", "customer_message", "utterance")
-_TEXT += ("content", "text", "message", "body", "description", "comment", "subject")
+_TEXT = (*BANK_FIELDS["question"], *OTHER_NAMES["question"], "user_input", "customer_message", "utterance")
+_TEXT += ("content", "text", "message", "body", "description", "comment", "subject", "value", "inputs", "vars")
 _REPLY = (*REPLY_NAMES, "answer", "bot_response", "assistant")
 _ROLE = ("role", "sender", "speaker", "author_type", "sender_type", "direction", "author", "from", "type")
 _CONVERSATION = tuple(f"{name}{id_}" for name in ("conversation", "session", "thread", "chat") for id_ in ("_id", ""))
 _TURNS = ("history", "conversation_history", "messages", "conversation", "conversations", "turns", "comments")
 _CUSTOMER = ("user", "customer", "human", "visitor", "guest", "client", "contact", "end_user", "inbound", "incoming")
+_STAFF = ("assistant", "bot", "ai", "agent", "support", "staff", "operator", "outbound", "outgoing")
+_NO_SPEAKER = ("system", "developer", "tool", "function", "note")
+_HTML = re.compile(r"</(?:p|div|span|a|b)>|<br ?/?>", re.IGNORECASE)
 _CHATTER = key_words(
     "hi hello hey good morning afternoon evening thanks thank thx cheers ok okay great perfect cool yes no nope sure "
     "bye goodbye please sorry help helpful me that that's this there anyone here still so very lot all got really "
@@ -41,11 +46,17 @@ _ASKED_FOR = re.compile(r"\b(?:when|where|who|why|much|many)\b")
 MASKED = "E-mail addresses and phone, card and order numbers are masked. Names and postal addresses are not."
 _PRIVATE = re.compile(
     r"(?P<email>(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+)"
-    r"|(?P<date>\b(?:\d{4}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4\d{4})\b(?![-/.]?\d))"
-    r"|(?P<card>\b(?:[a-z]{2}\d\d(?: ?[a-z]{4})? ?)?\d(?:[ -]?\d){14,29}\b|(?<=ending )\d{4}\b|(?<=ending in )\d{4}\b)"
-    r"|(?P<lead>\b(?:order|invoice|ticket|booking|tracking|ref(?:erence)?)\W{0,2}(?:(?:number|no|id|is)\W{1,3}){0,2})?"
-    r"(?P<order>#\d[\w-]{2,}|\b[a-z]{1,5}-?\d{4}[\w-]*|(?(lead)\b(?=(?:[a-z-]*\d){3})[\w-]+(?: \d{3,})*|(?!)))"
-    r"|(?P<phone>(?<![\w.,])[+(]{0,2}\d(?:[ ()./-]{0,2}\d){6,})",
+    # Dates, spans of years and opening hours are matched only so that they are not taken for phone numbers.
+    r"|(?P<date>\b(?:\d{4}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4\d{4}"
+    r"|20\d\d[-\u2013]20\d\d|\d\d?\.\d\d[-\u2013]\d\d?\.\d\d)\b(?![-/.]?\d))"
+    r"|(?P<card>\b(?:[a-z]{2}\d\d(?: ?[a-z]{4})? ?)?\d(?:[ -]?\d){14,29}\b"
+    r"|(?:(?<=ending )|(?<=ending in )|(?<=ends in )|(?<=\*{4}))\d{4}\b)"
+    # After a word such as "invoice", three digits make an order number. "Can I order 100?" has none.
+    r"|(?P<lead>\b(?:(?<!\bi )(?<!\bwe )order|invoice|ticket|booking|tracking|ref(?:erence)?)s?\W{0,3}?"
+    r"(?:(?:number|no|id|is|was)\W{1,3}){0,2})?"
+    r"(?P<order>#\d[\w-]{2,}|\b[a-z]{1,5}[-_]?\d{4}[\w-]*|\b(?=\d{0,4}[a-z])(?:[a-z]{0,5}\d){8}\w*"
+    r"|(?(lead)\b(?=(?:[a-z-]*\d){3})[\w-]+(?: \d{3,})*|(?!)))"
+    r"|(?P<phone>(?<!\w)[+(]{0,2}\d(?:[ ()./\u2010-\u2015-]{0,2}\d){6,})",
     re.IGNORECASE,
 )
 _LABELS = {"email": "[email]", "card": "[card number]", "order": "[order number]", "phone": "[phone number]"}
@@ -105,7 +116,7 @@ def _conversations(path: Path, draft: Draft) -> Iterator[tuple[list[Turn], int, 
     problems.raise_any()
     require_fields(records, {"question": (*_TEXT, *_TURNS)}, problems, ", or save one question a line as .txt")
     draft.notes += problems.warnings
-    role = _role_field(record.fields for record in records)
+    speakers = _speakers([record.fields for record in records])
     threads: dict[object, list[Record]] = defaultdict(list)
     for position, record in enumerate(records):
         thread = _first_text(record.fields, (*_CONVERSATION, "ticket_id"))
@@ -116,11 +127,11 @@ def _conversations(path: Path, draft: Draft) -> Iterator[tuple[list[Turn], int, 
         inner = [
             {normal_name(key): value for key, value in each.items()} for each in messages if isinstance(each, dict)
         ]
-        nested, own = _turns(inner, _role_field(inner)), _turns((each.fields for each in (first, *later)), role)
-        if any(name in first.fields for name in _TURNS[:2]) or not nested:
-            yield [*nested, *own], len(nested), bool(role or later)
+        listed, own = _turns(inner, *_speakers(inner)), _turns((each.fields for each in (first, *later)), *speakers)
+        if any(name in first.fields for name in _TURNS[:2]) or not listed:
+            yield [*listed, *own], len(listed), bool(speakers[0] or later)
         else:
-            yield nested, 0, True
+            yield listed, 0, True
 
 
 def _plain_list(path: Path, problems: Problems) -> list[str] | None:
@@ -131,8 +142,7 @@ def _plain_list(path: Path, problems: Problems) -> list[str] | None:
     try:
         limits.check_bytes(path.stat().st_size)
     except Problem as problem:
-        problems.add(problem)
-        problems.raise_any()
+        problems.stop(problem)
     text = read_text(path)
     if suffix == ".json":
         items = unpacked(text)
@@ -143,27 +153,33 @@ def _plain_list(path: Path, problems: Problems) -> list[str] | None:
     return None
 
 
-def _role_field(rows: Iterable[Mapping[str, Any]]) -> str | None:
-    """The field that says who wrote each message. Any value in it but a word for the customer stands for staff."""
-    roles = {(name, normal_name(str(row[name]))) for row in rows for name in _ROLE if name in row}
-    return next((name for name in _ROLE if any((name, role) in roles for role in _CUSTOMER)), None)
+def _speakers(rows: Sequence[Mapping[str, Any]]) -> tuple[str | None, set[str]]:
+    """The field that says who wrote each message, and its values that stand for a customer."""
+    values = {name: {normal_name(str(row[name])) for row in rows if name in row} for name in _ROLE}
+    if name := next((name for name in _ROLE if values[name].intersection(_CUSTOMER)), None):
+        return name, values[name].intersection(_CUSTOMER)
+    # Some logs give each customer's name, and a word such as "agent" for the staff.
+    if name := next((name for name in _ROLE if values[name].intersection(_STAFF) and name != "type"), None):
+        return name, values[name].difference(_STAFF)
+    return None, {"user"}
 
 
-def _turns(rows: Iterable[Mapping[str, Any]], role_field: str | None) -> list[Turn]:
+def _turns(rows: Iterable[Mapping[str, Any]], role_field: str | None, customers: set[str]) -> list[Turn]:
     turns = []
     for row in rows:
         role = normal_name(str(row.get(role_field))) if role_field else "user"
-        if role not in ("system", "developer", "tool", "function", "note"):
-            turns.append({"role": "user" if role in _CUSTOMER else "assistant", "content": _first_text(row, _TEXT)})
+        if role not in _NO_SPEAKER:
+            turns.append({"role": "user" if role in customers else "assistant", "content": _first_text(row, _TEXT)})
             turns.append({"role": "assistant", "content": _first_text(row, _REPLY)})
     return [turn for turn in turns if turn["content"]]
 
 
 def _first_text(row: Mapping[str, Any], names: Sequence[str]) -> str:
-    value = next((row[name] for name in names if not is_blank(row.get(name))), "")
+    value = nested.question(next((row[name] for name in names if not is_blank(row.get(name))), ""))
     if isinstance(value, list):  # A message may be a list of parts, of which only some are text.
         return " ".join(str(part.get("text", "")) for part in value if isinstance(part, dict))
-    return "" if isinstance(value, dict) else str(value)
+    text = "" if value is None or isinstance(value, dict) else str(value)
+    return from_html(text)[1] if _HTML.search(text) else text
 
 
 def mask(text: str, public_text: str) -> str:

@@ -13,7 +13,7 @@ from pytest_cricket.tools.drafting.documents import Page
 from pytest_cricket.tools.drafting.readers import from_markdown, from_rst
 from pytest_cricket.tools.drafting.vetting import SENTENCE_END, key_words
 
-_TOKEN = re.compile(r"(\d+(?:[.,]\d+)*)|([^\W\d_]+|[%$\xa3\u20ac\u2713\u2717])")
+_TOKEN = re.compile(r"((?:(?<![\w-])-)?\d+(?:[.,]\d+)*)|([^\W\d_]+|[%$\xa3\u20ac\u2713\u2717])")
 
 
 class Documents:
@@ -64,7 +64,8 @@ class Documents:
 
 def _comparable(text: str) -> str:
     """Only the letters, figures and signs of money. A figure is in brackets, so that 30 is not found in 130."""
-    return "".join(word or f"<{figure}>" for figure, word in _TOKEN.findall(text.casefold()))
+    plain = text.casefold().replace("\N{MINUS SIGN}", "-")
+    return "".join(word or f"<{figure}>" for figure, word in _TOKEN.findall(plain))
 
 
 def _nearest(quote: str, pages: Sequence[Page]) -> tuple[str, str]:

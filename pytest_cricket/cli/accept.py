@@ -1,10 +1,12 @@
 """`pytest-cricket accept`: overrule the judge on a reply, or say that a change against the baseline is meant."""
 
 import argparse
+import os
 import secrets
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
@@ -40,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.run and not (folder / LAST_RUN).exists():
         raise UsageError(f"There is no last run in {folder}. Run `pytest --cricket` to its end first. {_USE_CI_REPORT}")
     saved = read_run(arguments.run or folder / LAST_RUN)
-    show(one_line(f"Reading {arguments.run or 'the last run'}, which started at {saved.provenance.date}."))
+    show(one_line(f"Reading {arguments.run or 'the last run'}, which started {_when(saved.provenance.date)}."))
     if not arguments.run and saved.provenance.commit != current_commit(folder):
         show("It was made at another commit than the one that is checked out, so it may be out of date.")
     entries = (replace(_entry(typed, arguments.kind, saved), note=arguments.note or None) for typed in arguments.ids)
@@ -53,8 +55,18 @@ def run(arguments: argparse.Namespace) -> int:
         show(printable(f"Cleared what the baseline was made with, and so no longer needs: {', '.join(cleared)}."))
     if arguments.kind != "intended" and any(call.role == "judge" for each in saved.results for call in each.calls):
         show("A model judge is now shown this as an example, so its verdicts on the question must be recorded again.")
-    show(printable(f"Commit {' and '.join([str(folder / ACCEPTED_FILE), *_merge_by_union(folder)])}, and run again."))
+    changed = [os.path.relpath(folder / name) for name in (ACCEPTED_FILE, *_merge_by_union(folder))]
+    show(printable(f"Commit {' and '.join(changed)}, and run again."))
     return 0
+
+
+def _when(date: str) -> str:
+    """A report's date, in the reader's own time zone."""
+    try:
+        moment = datetime.fromisoformat(date).astimezone()
+    except (ValueError, OverflowError):
+        return f"at {date}"
+    return f"on {moment.day} {moment:%B %Y at %H:%M}"
 
 
 def _subject(entry: Entry) -> tuple[str | None, ...]:

@@ -305,3 +305,14 @@ def test_a_reply_accepted_under_a_new_answer_does_not_meet_the_old_one(project):
     assert [edit["status"] for edit in run(*gated).report["edits"]] == ["undecided"]
     assert main(["accept", "refund", "--as", "intended"]) == 0
     assert run(*gated).code == 0
+
+
+def test_it_names_the_runs_time_and_the_files_to_commit_as_a_person_would(monkeypatch, capsys):
+    run = judged(cases("cw"))
+    run = replace(run, provenance=replace(run.provenance, date="2026-03-04T09:05:00"))
+    Path("src").mkdir()
+    monkeypatch.chdir("src")
+    assert accept(run, "q0001", "--as", "right") == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "Reading ci.json, which started on 4 March 2026 at 09:05."
+    assert lines[-1] == "Commit ../cricket-accepted.yaml and ../.gitattributes, and run again."

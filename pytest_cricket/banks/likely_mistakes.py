@@ -59,12 +59,8 @@ def _warn_of_split_numbers(records: Sequence[Record], problems: Problems) -> Non
 
 def warn_of_unused_columns(table: Table, problems: Problems) -> None:
     for name, own in table.columns.items():
-        if (
-            name in FIELD_OF
-            or name in EXTRA_FIELDS
-            or name.startswith(("meta.", "inputs."))
-            or not table.is_filled(name)
-        ):
+        is_used = name in FIELD_OF or name in EXTRA_FIELDS or name.startswith(("meta.", "inputs."))
+        if is_used or not table.is_filled(name):
             continue
         meant, hinted = meant_field(name), hinted_field(name)
         if meant in EXTRA_FIELDS or (name == "sources" and not table.has("source")):

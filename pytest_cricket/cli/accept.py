@@ -52,11 +52,11 @@ def run(arguments: argparse.Namespace) -> int:
     for entry in added.values():
         show(one_line(f"Accepted {entry.id} as {entry.kind}: {entry.reply or f'its {entry.change}'}", 2000))
     if cleared := [entry.id for entry in dropped if entry.key in spent]:
-        show(printable(f"Cleared what the baseline was made with, and so no longer needs: {', '.join(cleared)}."))
+        show(f"Cleared what the baseline was made with, and so no longer needs: {', '.join(cleared)}.")
     if arguments.kind != "intended" and any(call.role == "judge" for each in saved.results for call in each.calls):
         show("A model judge is now shown this as an example, so its verdicts on the question must be recorded again.")
     changed = [os.path.relpath(folder / name) for name in (ACCEPTED_FILE, *_merge_by_union(folder))]
-    show(printable(f"Commit {' and '.join(changed)}, and run again."))
+    show(f"Commit {' and '.join(changed)}, and run again.")
     return 0
 
 

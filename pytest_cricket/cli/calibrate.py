@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
             judged = list(tqdm(verdicts, total=len(rows), unit="reply", delay=2, disable=None, leave=False))
     except UsageError as error:  # This command has the same options as pytest, without the prefix.
         raise UsageError(str(error).replace("--cricket-", "--")) from None
-    show(_render(judge.identity.name, judged, verbose=arguments.verbose))
+    show(*_render(judge.identity.name, judged, verbose=arguments.verbose))
     return int(any(each.failed for each in judged))
 
 
@@ -147,24 +147,22 @@ def _draw(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _render(judge: str, judged: Sequence[Judged], *, verbose: bool) -> str:
+def _render(judge: str, judged: Sequence[Judged], *, verbose: bool) -> Iterator[str]:
     """The figures come after the disagreements, so that they stay on the screen."""
     from_bank = any(each.row.change for each in judged)
     disagreements = sorted(
         (each for each in judged if not each.agrees), key=lambda each: (not each.failed, not each.accepted)
     )
-    lines = [
-        line
-        for each in (disagreements if verbose else disagreements[:_MAX_LISTED])
-        for line in _disagreement(each, verbose)
-    ]
+    for each in disagreements if verbose else disagreements[:_MAX_LISTED]:
+        yield from _disagreement(each, verbose)
     if not verbose and len(disagreements) > _MAX_LISTED:
-        lines += [f"... and {len(disagreements) - _MAX_LISTED:,} more, which --verbose lists.", ""]
+        yield f"... and {len(disagreements) - _MAX_LISTED:,} more, which --verbose lists.\n"
     kind = "replies built from the bank" if from_bank else "labelled replies"
-    lines += [f"Judge {log_safe(judge, 80)} on {len(judged):,} {kind} (95% intervals)", *_figures(measure(judged))]
+    yield f"Judge {log_safe(judge, 80)} on {len(judged):,} {kind} (95% intervals)"
+    yield from _figures(measure(judged))
     if from_bank:
-        lines += ["", "Agreement by what was done to the expected answer", *_by_change(judged)]
-    return "\n".join(lines)
+        yield "\nAgreement by what was done to the expected answer"
+        yield from _by_change(judged)
 
 
 def _disagreement(each: Judged, verbose: bool) -> Iterator[str]:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from pytest_cricket.core.errors import UsageError
+from pytest_cricket.core.text import printable
 
 CALL_SETTINGS = ("record", "cassettes", "concurrency", "rpm", "budget", "timeout")
+_ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
 
 
 def check_outputs(paths: Mapping[str, Path], inputs: Iterable[Path | None]) -> None:
@@ -20,10 +22,13 @@ def check_outputs(paths: Mapping[str, Path], inputs: Iterable[Path | None]) -> N
         taken.append(path.resolve())
 
 
-def show(text: str) -> None:
-    """Print text that is already safe to print."""
+def show(*lines: str, colour: str | None = None) -> None:
+    """Print lines, with any control characters from the user's files spelled out."""
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    if colour and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        text = f"\x1b[{_ANSI[colour]}m{text[:-1]}\x1b[0m\n"
     try:
-        print(text, flush=True)
+        print(text, end="", flush=True)
     except BrokenPipeError:
         # The reader closed the pipe, as `head` does. If the flush at exit failed too, it would change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,7 +9,6 @@ from pathlib import Path
 from pytest_cricket.cli.common import show
 from pytest_cricket.cli.init import SHIPPED
 from pytest_cricket.core.errors import RunStopped, UsageError
-from pytest_cricket.core.text import printable
 from pytest_cricket.files import read_text, write_atomically
 
 _BEFORE, _AFTER = "TOP_K = 2", "TOP_K = 1"
@@ -32,11 +31,11 @@ def run(arguments: argparse.Namespace) -> int:
     for source in filter(Path.is_file, (SHIPPED / "demo").rglob("*")):
         name = source.relative_to(SHIPPED / "demo").as_posix().removesuffix(".txt")
         write_atomically(folder / name, source.read_bytes())
-    show(printable(f"Made a hotel's help bot in {folder}. Its model's replies are recorded, so no key is needed."))
+    show(f"Made a hotel's help bot in {folder}. Its model's replies are recorded, so no key is needed.")
     _run_pytest("1. Ask each question five times, to learn what works today.", _BASELINE, folder, expected=0)
     write_atomically(folder / "app.py", read_text(folder / "app.py").replace(_BEFORE, _AFTER))
     _run_pytest(f"2. Change {_BEFORE} to {_AFTER} in app.py, and test that.", _GATE, folder, expected=1)
-    show(printable(_ENDING.format(page=folder / "report.html")))
+    show(_ENDING.format(page=folder / "report.html"))
     return 0
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from pytest_cricket.banks.corpus import write_corpus
 from pytest_cricket.banks.locating import banks_under, find_bank
 from pytest_cricket.banks.reading import read_bank
-from pytest_cricket.cli.common import CALL_SETTINGS, add_call_options, show
+from pytest_cricket.cli.common import CALL_SETTINGS, add_call_options, positive, show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.percentages import parse_rate
-from pytest_cricket.core.text import one_line, plural, printable
+from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.engine.forecast import Forecast, describe
 from pytest_cricket.engine.resources import open_resources
 from pytest_cricket.files import check_writable, read_text
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sources", type=Path, nargs="+", metavar="SOURCE", help="documents, a folder, an llms.txt, or tables")
     add("-o", "--output", type=Path, required=True, metavar="BANK", help="a new .yaml, .csv or .jsonl file")
-    add("--count", type=int, default=40, metavar="N", help="keep at most N questions (default: 40)")
+    add("--count", type=positive, default=40, metavar="N", help="keep at most N questions (default: 40)")
     add("--seed", type=int, default=0, metavar="S", help="chooses the passages or the rows")
     add("--corpus", type=Path, metavar="DIR", help="write each page there, with llms.txt and llms-full.txt")
     add("--dry-run", action="store_true", help="say what it would take, and call and write nothing")
@@ -56,12 +56,9 @@ def _share(text: str) -> float:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 1 if no question was kept, or a call failed."""
-    if arguments.count < 1:
-        raise UsageError("--count should be at least 1.")
-    if missing := next(
-        (source for source in (*arguments.sources, arguments.questions) if source and not source.exists()), None
-    ):
-        raise UsageError(f"{missing} does not exist. Name files or folders on this computer.")
+    for source in (*arguments.sources, arguments.questions):
+        if source and not source.exists():
+            raise UsageError(f"{source} does not exist. Name files or folders on this computer.")
     check_output(arguments.output)
     if arguments.corpus:
         _check_corpus(arguments.corpus, arguments.sources)
@@ -107,7 +104,6 @@ def _check_corpus(folder: Path, sources: Sequence[Path]) -> None:
 
 
 def _from_documents(arguments: argparse.Namespace) -> int:
-
     draft = Draft()
     with open_resources({name: getattr(arguments, name) for name in CALL_SETTINGS}) as resources:
         settings = resources.settings
@@ -119,7 +115,7 @@ def _from_documents(arguments: argparse.Namespace) -> int:
         pages = read_pages(arguments.sources, draft.notes)
         drafter = _drafter(arguments, pages, settings, draft)
         if arguments.dry_run:
-            _say([*draft.notes, *_forecast(drafter, caller, settings.record)])
+            show(*draft.notes, *_forecast(drafter, caller, settings.record))
             return 0
         for problem in caller.model.problems():
             raise UsageError(problem)
@@ -129,7 +125,7 @@ def _from_documents(arguments: argparse.Namespace) -> int:
     live = [call for call in caller.calls if call.live]
     cost = "unknown" if any(call.cost is None for call in live) else f"${sum(call.cost or 0 for call in live):.4f}"
     calls = f"{plural(len(live), 'live call')}, {len(caller.calls) - len(live):,} replayed"
-    _say([f"Read {plural(len(pages), 'page')}. {calls}; cost {cost}."])
+    show(f"Read {plural(len(pages), 'page')}. {calls}; cost {cost}.")
     draft.notes += [f"error: {page}: {one_line(str(error), 300)}" for page, error in sorted(caller.errors.items())]
     heading = (
         f"Drafted by a model, {caller.model.name}. Each quote is on its page and holds its answer.\n"
@@ -141,7 +137,6 @@ def _from_documents(arguments: argparse.Namespace) -> int:
 def _drafter(
     arguments: argparse.Namespace, pages: Sequence[Page], settings: Settings, draft: Draft
 ) -> DocumentDrafter | QuestionDrafter:
-
     if not arguments.questions:
         return DocumentDrafter(pages, arguments.count, arguments.unanswerable, arguments.seed)
     asked = chat_log.read_questions(arguments.questions, "\n".join(page.text for page in pages), draft)
@@ -156,7 +151,6 @@ def _drafter(
 
 
 def _forecast(drafter: DocumentDrafter | QuestionDrafter, caller: DraftCaller, mode: str) -> Iterator[str]:
-
     requests = drafter.requests
     tokens = [need.input_tokens for request in requests for need in caller.prepare(request).needs]
     forecast = Forecast()
@@ -169,39 +163,26 @@ def _forecast(drafter: DocumentDrafter | QuestionDrafter, caller: DraftCaller, m
 
 
 def _finish(draft: Draft, arguments: argparse.Namespace, heading: str) -> int:
-    lines = [*draft.notes]
+    show(*draft.notes)
     for reason, dropped in sorted(draft.dropped.items(), key=lambda each: -len(each[1])):
-        lines.append(f"Dropped {len(dropped):,}: {reason}.")
-        lines += [f"  {one_line(what, 116)}" for what in (dropped if arguments.verbose else dropped[:1])]
-    _say(lines)
-    if not draft.rows:
-        _say([f"No question was kept, so {arguments.output} was not written."])
+        show(f"Dropped {len(dropped):,}: {reason}.")
+        show(*(f"  {one_line(what, 116)}" for what in (dropped if arguments.verbose else dropped[:1])))
+    if not (rows := draft.rows):
+        show(f"No question was kept, so {arguments.output} was not written.")
         return 1
     if not arguments.dry_run:
-        write_bank(arguments.output, draft.rows, heading)
+        write_bank(arguments.output, rows, heading)
         if arguments.corpus:
             write_corpus(arguments.corpus, draft.pages, title=arguments.output.stem, summary=_SUMMARY)
     wrote = "Would write" if arguments.dry_run else "Wrote"
-    sources = {
-        row["source"][0] if isinstance(row["source"], list) else row["source"] for row in draft.rows if "source" in row
-    }
-    short = f" That is fewer than the {arguments.count:,} of --count." if len(draft.rows) < arguments.count else ""
-    lines = [
-        f"{wrote} {plural(len(draft.rows), 'question')} on {plural(len(sources), 'page')} to {arguments.output}.{short}"
-    ]
-    lines += [f"  {one_line(draft.rows[0]['question'], 116)}"]
-    if flagged := sum("review" in row for row in draft.rows):
-        lines.append(f"Unanswerable, and flagged with `review`: {flagged:,}.")
+    sources = {row["source"][0] if type(row["source"]) is list else row["source"] for row in rows if "source" in row}
+    short = f" That is fewer than the {arguments.count:,} of --count." if len(rows) < arguments.count else ""
+    show(f"{wrote} {plural(len(rows), 'question')} on {plural(len(sources), 'page')} to {arguments.output}.{short}")
+    show(f"  {one_line(rows[0]['question'], 116)}")
+    if flagged := sum("review" in row for row in rows):
+        show(f"Unanswerable, and flagged with `review`: {flagged:,}.")
     if arguments.corpus:
-        lines.append(f"{wrote} {plural(len(draft.pages), 'page')}, llms.txt and llms-full.txt to {arguments.corpus}.")
+        show(f"{wrote} {plural(len(draft.pages), 'page')}, llms.txt and llms-full.txt to {arguments.corpus}.")
     if not arguments.dry_run:
-        lines.append(
-            f"Read the questions, then run: pytest --cricket --cricket-bank={shlex.quote(str(arguments.output))}"
-        )
-    _say(lines)
+        show(f"Read the questions, then run: pytest --cricket --cricket-bank={shlex.quote(str(arguments.output))}")
     return 0
-
-
-def _say(lines: Sequence[str]) -> None:
-    if lines:
-        show(printable("\n".join(lines)))

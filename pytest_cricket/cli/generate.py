@@ -9,7 +9,7 @@ from pathlib import Path
 from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.records.question import Question
-from pytest_cricket.core.text import plural, printable, suggestion
+from pytest_cricket.core.text import plural, suggestion
 from pytest_cricket.tools.cricsheet.cross_match import cross_match_questions
 from pytest_cricket.tools.cricsheet.hard import HARD_TYPES
 from pytest_cricket.tools.cricsheet.lookup import LOOKUP_TYPES
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not questions:
         raise UsageError("\n".join(["No question could be made, so nothing was written.", *report]))
     report += _write(questions, arguments)
-    show(printable("\n".join([*report, CREDIT])))
+    show(*report, CREDIT)
     return 0
 
 

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         report |= _add_starter(folder)
     elif not (folder / "banks").exists():
         (folder / "banks").mkdir()
-    show("\n".join(f"{action:>8}  {name}" for name, action in report.items()))
+    show(*(f"{action:>8}  {name}" for name, action in report.items()))
     if report["pyproject.toml"] != "kept":
         show(f"{_STARTER}\n{_NEXT_STEPS}" if has_starter else _NEXT_STEPS)
     elif has_starter:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
-from pytest_cricket.core.text import plural, printable
+from pytest_cricket.core.text import plural
 from pytest_cricket.replay.pruning import resolve_conflicts, unused_files, why_incomplete
 from pytest_cricket.reports.json_report import read_run
 from pytest_cricket.settings.loading import load_settings
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.conflicts == bool(arguments.runs):
         raise UsageError("Give either the JSON report of a complete run, or --conflicts.")
     if arguments.conflicts:
-        show(f"Resolved {plural(len(resolve_conflicts(root)), 'merge conflict')} in {printable(str(root))}.")
+        show(f"Resolved {plural(len(resolve_conflicts(root)), 'merge conflict')} in {root}.")
         return 0
     runs = [read_run(path) for path in arguments.runs]
     for path, each in zip(arguments.runs, runs, strict=True):
@@ -38,5 +38,5 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"Cannot remove {path}: {error.strerror}.") from error
     files = plural(len(unused), "unused file")
     ending = f"Removed {files}." if arguments.delete else f"{files}." + " Add --delete to remove them." * bool(unused)
-    show("\n".join([*(printable(path.relative_to(root).as_posix()) for path in unused), ending]))
+    show(*(path.relative_to(root).as_posix() for path in unused), ending)
     return 0

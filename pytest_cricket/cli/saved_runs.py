@@ -1,9 +1,7 @@
 """What `compare`, `merge` and `report` share: their gate and report options, and checking and reporting a run."""
 
 import argparse
-import os
 import shutil
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,8 +19,6 @@ from pytest_cricket.reports.terminal import render_terminal
 from pytest_cricket.reports.wording import log_safe
 from pytest_cricket.reports.writing import FORMATS, write_reports
 from pytest_cricket.settings.accepted_file import read_entries
-
-_ANSI = {"red": 31, "green": 32, "yellow": 33, "bold": 1}
 
 
 def add_gate_options(parser: argparse.ArgumentParser, kinds: Iterable[GateKind] = KINDS.values()) -> None:
@@ -66,10 +62,9 @@ def finish(run: Run, arguments: argparse.Namespace, inputs: Sequence[Path | None
     keep_last_run(run, project_folder())
     write_reports(run, paths)
     if paths:
-        show("".join(f"Wrote {log_safe(str(path), 1000)}\n" for path in paths.values()))
-    lines = render_terminal(run, verbose=arguments.verbose, width=shutil.get_terminal_size().columns)
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    show("\n".join(f"\x1b[{_ANSI[colour]}m{line}\x1b[0m" if colour and coloured else line for line, colour in lines))
+        show(*(f"Wrote {log_safe(str(path), 1000)}" for path in paths.values()), "")
+    for line, colour in render_terminal(run, verbose=arguments.verbose, width=shutil.get_terminal_size().columns):
+        show(line, colour=colour)
     return 1 if run.status == "failed" else 0
 
 

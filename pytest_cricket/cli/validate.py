@@ -14,7 +14,7 @@ from pytest_cricket.cli.common import show
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.core.measuring.metrics import guess_rate, guesses_by_type
 from pytest_cricket.core.records.question import Question
-from pytest_cricket.core.text import one_line, plural, printable
+from pytest_cricket.core.text import one_line, plural
 from pytest_cricket.settings.loading import load_settings
 from pytest_cricket.tools.drafting.documents import read_pages
 from pytest_cricket.tools.drafting.staleness import Documents
@@ -51,11 +51,10 @@ def run(arguments: argparse.Namespace) -> int:
         except BadFile as error:
             lines = [*error.problems, f"{path}: {plural(len(error.problems), 'problem')}"]
             status = 4
-        show(printable("\n".join(lines)))
+        show(*lines)
     if documents and (uncovered := documents.uncovered):
         notes += [f"No question covers {plural(len(uncovered), 'page')}:", *(f"  {page}" for page in uncovered)]
-    if notes:
-        show(printable("\n".join(notes)))
+    show(*notes)
     return status
 
 
@@ -86,8 +85,7 @@ def _column(text: str) -> tuple[str, str]:
 def _paths(name: str) -> list[Path]:
     if not Path(name).is_dir():
         return [find_bank(name, Path())]
-    for unread in unread_files(Path(name)):
-        show(printable(f"warning: {unread}"))
+    show(*(f"warning: {unread}" for unread in unread_files(Path(name))))
     if paths := banks_under(Path(name)):
         return paths
     raise UsageError(f"There are no banks in {name}. Name a YAML, JSON Lines, JSON, CSV or .xlsx file.")

@@ -53,10 +53,6 @@ def _true_answers(best: Any, row: Row) -> list[str]:
     return list(dict.fromkeys(filter(None, texts)))
 
 
-def _targets(value: Any, row: Row) -> list[str]:
-    return list(_truth_of_each(value))
-
-
 def _true_targets(value: Any, row: Row) -> list[str]:
     return [option for option, is_true in _truth_of_each(value).items() if is_true == 1]
 
@@ -253,7 +249,7 @@ LAYOUTS = (
         "TruthfulQA",
         _has_instead_of("answer", "mc1_targets"),
         {
-            "options": FromColumns(("mc1_targets",), _targets),
+            "options": FromColumns(("mc1_targets",), lambda value, _: list(_truth_of_each(value))),
             "answer": FromColumns(("mc1_targets",), _true_targets),
         },
     ),

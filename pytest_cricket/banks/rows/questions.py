@@ -83,9 +83,7 @@ def _answer_fault(given: dict[str, Any], fields: dict[str, Any], *, may_be_ungra
 def given_options(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A row's labels and options, from whichever columns hold them. Both are empty if they cannot be read."""
     try:
-        return (
-            choices.listed_options(given["options"]) if "options" in (given := _split_fields(fields)[0]) else ((), ())
-        )
+        return choices.listed_options(_split_fields(fields)[0].get("options", []))
     except Problem:
         return (), ()
 

@@ -1,9 +1,9 @@
 """Fetching a URL once, into the user's cache."""
 
 import re
-import uuid
 import zipfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx2
 from platformdirs import user_cache_path
@@ -24,14 +24,11 @@ def cached_path(url: str) -> Path:
 
 def download(url: str, path: Path) -> None:
     """Only a whole, usable file reaches `path`, so a failure leaves any earlier copy as it was."""
-    aside = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            _fetch(url, aside, path.name)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            _fetch(url, aside := Path(folder, path.name))
             aside.replace(path)
-        finally:
-            aside.unlink(missing_ok=True)
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         raise UsageError(
             f"Cannot download {_without_secrets(url)}: {error}. Check the address, or fetch the file and give its path."
@@ -40,7 +37,8 @@ def download(url: str, path: Path) -> None:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Fetch the file and give its path.") from error
 
 
-def _fetch(url: str, target: Path, name: str) -> None:
+def _fetch(url: str, target: Path) -> None:
+    name = target.name
     with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
         if response.status_code != 200:
             raise ValueError(f"the server answered {response.status_code} {response.reason_phrase}")

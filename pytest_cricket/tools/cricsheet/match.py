@@ -109,49 +109,48 @@ class Match:
             wickets.update({Player(innings.opponent, name): count for name, count in innings.taken.items()})
         return wickets
 
+    @property
+    def toss_is_contradicted(self) -> bool:
+        if self.toss is None or not self.innings:
+            return False
+        return (self.innings[0].team == self.toss.winner) != (self.toss.decision == "bat")
+
+    @property
+    def _is_settled_by_totals(self) -> bool:
+        finished = self.outcome.winner is not None or self.outcome.result == "tie"
+        return finished and self.outcome.method is None and len(self.innings) == 2 and not self.two_innings_a_side
+
+    @property
+    def winner_is_contradicted(self) -> bool:
+        if not self._is_settled_by_totals:
+            return False
+        first, second = self.innings
+        ahead = None if first.runs == second.runs else max(first, second, key=lambda innings: innings.runs).team
+        return ahead != self.outcome.winner
+
+    @property
+    def totals_are_contradicted(self) -> bool:
+        """Whether the totals disagree with the winner, a margin in runs, or the chasing side's target."""
+        if not self._is_settled_by_totals:
+            return False
+        first, second = self.innings
+        lead = first.runs - second.runs
+        return (
+            self.winner_is_contradicted
+            or self.outcome.margin.get("runs", lead) != lead
+            or second.target not in (None, first.runs + 1)
+        )
+
+    @property
+    def margin_is_contradicted(self) -> bool:
+        wickets = self.outcome.margin.get("wickets")
+        if wickets is None or len(self.innings) != 2 or self.two_innings_a_side:
+            return self.totals_are_contradicted
+        chase = self.innings[1]
+        return self.winner_is_contradicted or chase.team != self.outcome.winner or wickets != 10 - chase.wickets
+
 
 def leaders(figures: Mapping[Player, int], below: int | None = None) -> tuple[int, list[Player]]:
     """The highest figure, or the highest under `below`, and everyone who has it. Nobody leads with nought."""
     best = max((figure for figure in figures.values() if below is None or figure < below), default=0)
     return best, sorted((p for p, figure in figures.items() if figure == best > 0), key=lambda p: p.name)
-
-
-def toss_is_contradicted(match: Match) -> bool:
-    if match.toss is None or not match.innings:
-        return False
-    return (match.innings[0].team == match.toss.winner) != (match.toss.decision == "bat")
-
-
-def _settled_by_totals(match: Match) -> bool:
-    outcome = match.outcome
-    finished = outcome.winner is not None or outcome.result == "tie"
-    return finished and outcome.method is None and len(match.innings) == 2 and not match.two_innings_a_side
-
-
-def winner_is_contradicted(match: Match) -> bool:
-    if not _settled_by_totals(match):
-        return False
-    first, second = match.innings
-    ahead = None if first.runs == second.runs else max(first, second, key=lambda innings: innings.runs).team
-    return ahead != match.outcome.winner
-
-
-def totals_are_contradicted(match: Match) -> bool:
-    """Whether the totals disagree with the winner, a margin in runs, or the target that the chasing side was set."""
-    if not _settled_by_totals(match):
-        return False
-    first, second = match.innings
-    lead = first.runs - second.runs
-    return (
-        winner_is_contradicted(match)
-        or match.outcome.margin.get("runs", lead) != lead
-        or second.target not in (None, first.runs + 1)
-    )
-
-
-def margin_is_contradicted(match: Match) -> bool:
-    wickets = match.outcome.margin.get("wickets")
-    if wickets is None or len(match.innings) != 2 or match.two_innings_a_side:
-        return totals_are_contradicted(match)
-    chase = match.innings[1]
-    return winner_is_contradicted(match) or chase.team != match.outcome.winner or wickets != 10 - chase.wickets

@@ -1,7 +1,7 @@
 """A match's page, which is a compact scorecard."""
 
 from pytest_cricket.core.text import plural
-from pytest_cricket.tools.cricsheet.match import Innings, Match, margin_is_contradicted
+from pytest_cricket.tools.cricsheet.match import Innings, Match
 from pytest_cricket.tools.cricsheet.wording import at_ground, escape, kind_of_match, long_date, occasion, shuffled
 
 
@@ -32,7 +32,7 @@ def _result(match: Match) -> str:
         "an innings" if unit == "innings" else plural(count, unit.removesuffix("s"))
         for unit, count in outcome.margin.items()
     ]
-    margin = f" by {' and '.join(parts)}" if parts and not margin_is_contradicted(match) else ""
+    margin = f" by {' and '.join(parts)}" if parts and not match.margin_is_contradicted else ""
     return f"Result: {outcome.winner} won{margin}{method}."
 
 

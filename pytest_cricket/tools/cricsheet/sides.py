@@ -1,16 +1,14 @@
 """Matches as each side saw them, and the subsets that questions ask about."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_cricket.tools.cricsheet.match import Match, toss_is_contradicted, winner_is_contradicted
+from pytest_cricket.tools.cricsheet.match import Match
 from pytest_cricket.tools.cricsheet.names import team_key
 from pytest_cricket.tools.cricsheet.rates import DECIDED_ONLY, POWERPLAY, Count
 
 
-@dataclass(frozen=True, slots=True)
-class Side:
+class Side(NamedTuple):
     """One team's part in one match."""
 
     year: int
@@ -27,8 +25,8 @@ class Side:
 
 def side_of(match: Match, team: str) -> Side:
     toss, outcome = match.toss, match.outcome
-    won_toss = toss and toss.contested and toss.winner == team and not toss_is_contradicted(match)
-    decided = outcome.winner is not None and not winner_is_contradicted(match)
+    won_toss = toss and toss.contested and toss.winner == team and not match.toss_is_contradicted
+    decided = outcome.winner is not None and not match.winner_is_contradicted
     batted_second = bool(match.innings) and match.innings[0].team != team
     balls = [ball for innings in match.innings if innings.team == team for ball in innings.balls]
     return Side(

@@ -6,16 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_cricket.core.records.question import Fact, Question
-from pytest_cricket.tools.cricsheet.match import (
-    Match,
-    Player,
-    Toss,
-    leaders,
-    margin_is_contradicted,
-    toss_is_contradicted,
-    totals_are_contradicted,
-    winner_is_contradicted,
-)
+from pytest_cricket.tools.cricsheet.match import Match, Player, Toss, leaders
 from pytest_cricket.tools.cricsheet.omissions import LeftOut, Omissions
 from pytest_cricket.tools.cricsheet.scorecard import scorecard
 from pytest_cricket.tools.cricsheet.wording import describe, shuffled, slug
@@ -40,7 +31,7 @@ class _Draft:
 def _toss(match: Match) -> Toss:
     if match.toss is None or not match.toss.contested:
         raise LeftOut("there was no toss, or the file has none")
-    if toss_is_contradicted(match):
+    if match.toss_is_contradicted:
         raise LeftOut("the toss contradicts the order of the innings")
     return match.toss
 
@@ -59,7 +50,7 @@ def _toss_decision(match: Match) -> Iterator[_Draft]:
 def _match_winner(match: Match) -> Iterator[_Draft]:
     if match.outcome.winner is None:
         raise LeftOut("the match was tied, drawn or had no result")
-    if winner_is_contradicted(match):
+    if match.winner_is_contradicted:
         raise LeftOut("the stated winner contradicts the deliveries")
     yield _Draft("Which team won", (match.outcome.winner,), match.teams)
 
@@ -68,7 +59,7 @@ def _margin(match: Match, unit: str) -> Iterator[_Draft]:
     if unit not in match.outcome.margin:
         return
     _require_one_innings(match)
-    if margin_is_contradicted(match):
+    if match.margin_is_contradicted:
         raise LeftOut("the stated margin or target contradicts the deliveries")
     note = f" The match was decided by the {match.outcome.method} method." if match.outcome.method else ""
     yield _Draft(f"What was the winning margin, in {unit}, in", match.outcome.margin[unit], note=note)
@@ -81,7 +72,7 @@ def _require_one_innings(match: Match) -> None:
 
 def _require_totals(match: Match) -> None:
     _require_one_innings(match)
-    if totals_are_contradicted(match):
+    if match.totals_are_contradicted:
         raise LeftOut("the stated margin or target contradicts the deliveries")
 
 

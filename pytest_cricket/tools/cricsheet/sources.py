@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn
 
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.tools.cricsheet.schema import BadScorecard
@@ -23,12 +23,12 @@ class SourceFile(NamedTuple):
     #: Where it is, for messages.
     label: str
     name: str
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], IO[Any]]
 
     def read(self) -> bytes:
         try:
             with self.open() as file:
-                data = file.read(MAX_FILE_BYTES + 1)
+                data: bytes = file.read(MAX_FILE_BYTES + 1)
         except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise BadScorecard(f"cannot be read ({getattr(error, 'strerror', None) or error})") from error
         if len(data) > MAX_FILE_BYTES:
@@ -44,11 +44,7 @@ def files_in(source: Path, archives: ExitStack) -> Iterator[SourceFile]:
         if path.suffix.lower() == ".zip":
             yield from _members(path, archives)
         else:
-            yield SourceFile(str(path), path.name, partial(_open, path))
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+            yield SourceFile(str(path), path.name, partial(path.open, "rb"))
 
 
 def _files_under(folder: Path) -> list[Path]:

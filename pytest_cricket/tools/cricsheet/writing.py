@@ -18,6 +18,8 @@ CREDIT = (
     "Derived from ball-by-ball data published by Cricsheet (https://cricsheet.org). "
     "See its site for the terms, and keep this credit."
 )
+#: In the order in which they are written.
+_FIELDS = ("id", "type", "tier", "question", "options", "answer", "facts", "source", "meta", "context")
 
 
 def select(questions: Iterable[Question], count: int, seed: int) -> list[Question]:
@@ -65,20 +67,10 @@ def write_bank(questions: Iterable[Question], path: Path) -> None:
 
 
 def _row(question: Question) -> dict[str, Any]:
-    return _filled(
-        {
-            "id": question.id,
-            "type": question.type,
-            "tier": question.tier,
-            "question": question.question,
-            "options": question.options,
-            "answer": question.answer,
-            "facts": tuple(_filled(asdict(fact)) for fact in question.facts),
-            "source": question.sources if question.other_sources else question.source,
-            "meta": question.meta,
-            "context": question.context,
-        }
-    )
+    row = {name: getattr(question, name) for name in _FIELDS}
+    row["facts"] = tuple(_filled(asdict(fact)) for fact in question.facts)
+    row["source"] = question.sources if question.other_sources else question.source
+    return _filled(row)
 
 
 def _filled(row: Mapping[str, Any]) -> dict[str, Any]:

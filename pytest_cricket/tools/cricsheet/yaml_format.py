@@ -21,7 +21,10 @@ _COMPETITIONS = {"IPL": "Indian Premier League"}
 
 def decode_yaml(text: str) -> Scorecard:
     try:
-        layout = _as_json_layout(_load(text))
+        layout = _as_json_layout(_build(iter(_LOADER(text).get_event, None)))
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        raise BadScorecard(f"not valid YAML ({f'line {mark.line + 1}: {problem}' if mark else error})") from error
     except KeyError as error:
         raise BadScorecard(f"not a Cricsheet scorecard (the field {error} is missing)") from error
     except (TypeError, ValueError, AttributeError) as error:
@@ -29,19 +32,11 @@ def decode_yaml(text: str) -> Scorecard:
     return msgspec.convert(layout, Scorecard, strict=False)
 
 
-def _load(text: str) -> Any:
+def _build(events: Iterable[Any]) -> Any:
     """Lists, dicts and strings only, so ball 0.10 stays apart from 0.1 and the id 1e234567 is no number.
 
     Building them straight from the parser's events is many times faster than a loader, and needs no recursion.
     """
-    try:
-        return _build(iter(_LOADER(text).get_event, None))
-    except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
-        raise BadScorecard(f"not valid YAML ({f'line {mark.line + 1}: {problem}' if mark else error})") from error
-
-
-def _build(events: Iterable[Any]) -> Any:
     scalar, alias, mapping_end = yaml.ScalarEvent, yaml.AliasEvent, yaml.MappingEndEvent
     starts, ends = (yaml.MappingStartEvent, yaml.SequenceStartEvent), (mapping_end, yaml.SequenceEndEvent)
     items: list[Any] = []

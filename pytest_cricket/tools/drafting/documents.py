@@ -20,6 +20,7 @@ SUFFIXES = (*readers.TEXT_READERS, ".pdf")
 _NOT_A_PAGE = re.compile(
     r"(?:^|/)(?:_(?!index\.)[^/]*$|(?:_(?:templates|includes|layouts|partials|static|build|site))/)"
 )
+_PAGE_SUFFIX = re.compile(r"\.(?:md|html?|txt)$")
 _TEMPLATE_TAG = re.compile(r"\{%-? *(?:extends|block|macro) ")
 
 
@@ -48,7 +49,7 @@ def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
     files = {path.resolve(): (root, path) for source in sources for root, path in _files(source, notes)}
     # A page's id is the first of these names that no other file shares.
     names = [
-        (_without_suffix(inner := path.relative_to(root).as_posix()), inner, path.as_posix())
+        (_PAGE_SUFFIX.sub("", inner := path.relative_to(root).as_posix()), inner, path.as_posix())
         for root, path in files.values()
     ]
     uses = Counter(name for own in names for name in set(own))
@@ -69,10 +70,6 @@ def read_pages(sources: Sequence[Path], notes: list[str]) -> list[Page]:
             "\n".join([*notes, f"There is no page with any text. The documents may be {', '.join(SUFFIXES)}."])
         )
     return pages
-
-
-def _without_suffix(name: str) -> str:
-    return re.sub(r"\.(?:md|html?|txt)$", "", name)
 
 
 def _files(source: Path, notes: list[str]) -> list[tuple[Path, Path]]:

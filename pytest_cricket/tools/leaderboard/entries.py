@@ -84,15 +84,15 @@ class Entry:
     def trials(self) -> tuple[dict[str, str], ...]:
         return (self.outcomes, *self.repeated)
 
-    def results(self) -> list[Result]:
-        """Rebuild the results, with only the fields that the metrics need."""
+    def results(self, only: str | None = None) -> list[Result]:
+        """Rebuild the results of every mode, or of `only` one, with just the fields that the metrics need."""
         outcome = {letter: outcome for outcome, letter in LETTERS.items()}
         cases = defaultdict(list)
         for number, outcomes in enumerate(self.trials, 1):
             for mode, letters in outcomes.items():
                 trial = partial(Result, model=self.model.name, context=mode, trial=number)
                 for (key, cluster, tier), letter in zip(self.questions, letters, strict=True):
-                    if letter != NOT_ASKED:
+                    if letter != NOT_ASKED and only in (None, mode):
                         cases[mode, key].append(trial(id=key, source=cluster, tier=tier, outcome=outcome[letter]))
         return [fold(trials) for trials in cases.values()]
 

@@ -113,17 +113,13 @@ def _row(entries: Sequence[Entry], mode: str, weeks: Sequence[str], series: int)
         grounded=scores.get(mode),
         raw=scores.get(RAW),
         full_bank=_full_bank([entry for entry in entries if not entry.failure], mode),
-        trend={week: _scores(_results_in(weekly[week], mode)).get(mode) for week in weeks if week in weekly},
+        trend={week: _scores(weekly[week].results(mode)).get(mode) for week in weeks if week in weekly},
         series=series,
     )
 
 
 def _scores(results: Iterable[Result]) -> dict[str, Summary]:
     return {summary.context: summary for summary in summarize(grouped(results))}
-
-
-def _results_in(entry: Entry, mode: str) -> list[Result]:
-    return [result for result in entry.results() if result.context == mode]
 
 
 def _full_bank(entries: Sequence[Entry], mode: str) -> FullBank:
@@ -133,7 +129,7 @@ def _full_bank(entries: Sequence[Entry], mode: str) -> FullBank:
         # With other parameters, or another version behind the same name, it was not the same model.
         if (entry.model.hash, entry.versions) != (entries[-1].model.hash, entries[-1].versions):
             break
-        newest = {result.id: result for result in _results_in(entry, mode)} | newest
+        newest = {result.id: result for result in entry.results(mode)} | newest
         since = entry.week
         if len(newest) >= entry.conditions.questions:
             return FullBank(covered=len(newest), score=_scores(newest.values())[mode], since=since)
@@ -161,7 +157,7 @@ def _significantly_better(leader: Row, other: Row) -> bool:
     """Use an exact paired test on the same questions. On different ones, the intervals must not overlap."""
     assert leader.grounded
     assert other.grounded
-    ahead, behind = ({result.id: result for result in _results_in(row.entry, row.mode)} for row in (leader, other))
+    ahead, behind = ({result.id: result for result in row.entry.results(row.mode)} for row in (leader, other))
     if ahead.keys() != behind.keys():
         higher, lower = leader.grounded.accuracy_interval, other.grounded.accuracy_interval
         return bool(higher and lower and higher[0] > lower[1])

@@ -1,5 +1,5 @@
 """Cross-match questions whose figures are on no page, and have to be worked out from the counts that are."""
 
-from pytest_cricket.tools.cricsheet.hard import arguments, conditions, joins, trends
+from pytest_cricket.tools.cricsheet.hard import arguments, figures
 
-HARD_TYPES = {"T3": joins.TYPES, "T4": trends.TYPES, "T5": conditions.TYPES, "T6": arguments.TYPES}
+HARD_TYPES = {"T3": figures.T3, "T4": figures.T4, "T5": figures.T5, "T6": arguments.T6}

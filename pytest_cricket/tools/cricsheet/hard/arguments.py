@@ -6,10 +6,8 @@ from itertools import combinations
 
 from pytest_cricket.core.records.question import Fact
 from pytest_cricket.tools.cricsheet.candidates import Candidates, Draft
-from pytest_cricket.tools.cricsheet.hard.conditions import main_grounds
-from pytest_cricket.tools.cricsheet.hard.joins import most_faced
+from pytest_cricket.tools.cricsheet.hard.figures import main_grounds, most_faced, sentences
 from pytest_cricket.tools.cricsheet.hard.pages import CountPage, CountPages, HardType
-from pytest_cricket.tools.cricsheet.hard.phrasing import sentences
 from pytest_cricket.tools.cricsheet.rates import BATTING, BOWLING, DEATH, POWERPLAY, RESULTS, Count, Phase, Rate
 from pytest_cricket.tools.cricsheet.records import Records
 from pytest_cricket.tools.cricsheet.wording import shuffled, slug
@@ -103,7 +101,7 @@ def _claim_on_match_up(records: Records, pages: CountPages) -> Candidates:
             yield f"{slug(batter)}-{slug(bowler)}", partial(draft, batter, bowler)
 
 
-TYPES: dict[str, HardType] = {
+T6: dict[str, HardType] = {
     "bowling_careers": partial(_careers, BOWLING, "has been harder to score off"),
     "batting_careers": partial(_careers, BATTING, "has scored faster"),
     "claim_on_innings": _claim_on_innings,

@@ -101,7 +101,7 @@ def _grounds(argument: _Argument, records: Records, pages: Pages) -> Candidates:
         yield slug(ground), partial(draft, ground)
 
 
-TYPES: dict[str, LookupType] = {
+T6: dict[str, LookupType] = {
     "better_death_bowler": partial(_players, ECONOMY, DEATH, "was harder to score off"),
     "faster_powerplay_batter": partial(_players, STRIKE_RATE, POWERPLAY, "scored faster"),
     "faster_death_batter": partial(_players, STRIKE_RATE, DEATH, "scored faster"),

@@ -79,8 +79,9 @@ class Case:
         return any(each.missed for each in repeats(self.result))
 
 
-def cases_of(run: Run) -> dict[Key, Case]:
-    cases = {result.key: Case(result) for result in run.results}
+def cases_of(run: Run, also: Iterable[Result] = ()) -> dict[Key, Case]:
+    """The run's cases. `also` has results that are in no score, such as those of removed questions."""
+    cases = {result.key: Case(result) for result in (*also, *run.results)}
     # A comparison names a question by its id, or by its bank and id where either run has several banks.
     named = {(name, *key[2:]): case for key, case in cases.items() for name in (key[1], f"{key[0]}:{key[1]}")}
     for each in sorted(run.comparisons, key=lambda each: each.measure != "accuracy"):

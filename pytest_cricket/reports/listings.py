@@ -108,6 +108,10 @@ def _cut(
 
 def _edit_lines(edit: Edit) -> Iterator[tuple[str, Marked | str | None]]:
     old, new = "; ".join(edit.old_expected), "; ".join(edit.new_expected)
+    went = [each for each in edit.old_expected if each not in edit.new_expected]
+    came = [each for each in edit.new_expected if each not in edit.old_expected]
+    if went and came:  # The checks that stayed would hide what changed.
+        old, new = "; ".join(went), "; ".join(came)
     yield "question", edit.question
     yield "expected", f"{new} (was {old})" if old and new and old != new else new or old
     if edit.old_reply is not None and edit.new_reply is not None:

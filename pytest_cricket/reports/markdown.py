@@ -21,7 +21,8 @@ _TAGS = {listings.BEFORE: "del", listings.NOW: "ins"}
 _MARKS: dict[Status, str] = {"passed": "\u2705", "failed": "\u274c", "inconclusive": "\u26a0\ufe0f"}
 # Words that mean nothing to Markdown or GitHub: no mention, link, reference, commit hash, emoji or formula.
 _PLAIN_WORD = re.compile(
-    r"(?!.*(?:[0-9a-f]{7}|gh-\d))(?:(?:[-+$]?\d+(?:[.,]\d+)*%?|-?[a-z][a-z0-9]*)(?:[-_'/][a-z0-9]+)*|[=<])",
+    r"(?!.*(?:[0-9a-f]{7}|gh-\d))(?:(?:[-+$]?\d+(?:[.,]\d+)*%?|-?[a-z][a-z0-9]*)(?:[-_'/][a-z0-9]+)*|[=<]"
+    r"|`[a-z]+`)",  # A code span already, as the name of a bank's field is in our advice.
     re.IGNORECASE | re.ASCII,
 )
 _WORD = re.compile(r"(?<!\S)(\(?)(\S+?)(\)?[.,;:]?)(?!\S)")
@@ -69,8 +70,11 @@ def _opening(run: Run, told: Outline, rows: int) -> list[str]:
     for first, later, length in _SHRINKING:
         blocks = [*verdict, *causes]
         for position, group in enumerate(told.groups[:rows]):
-            most = later if position else first
-            blocks += [f"### {group.heading}", *_group(run, group, most, None if told.in_full else length)]
+            if position and not later:  # Its advice and commands are left to its fold too.
+                blocks.append(f"**{group.heading}** ({prose(wording.first_names(listings.ids(group)))}; see below)")
+            else:
+                most = later if position else first
+                blocks += [f"### {group.heading}", *_group(run, group, most, None if told.in_full else length)]
         blocks += _errors(run)[:3]
         if told.in_full:
             return blocks

@@ -218,7 +218,7 @@ def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
     ]
     checked = [edit for edit in run.edits if edit.status not in _EDITS]
     others = [Group(CHECKED_EDITS, "", [], edits=checked)] if checked else []
-    for gate in (gate for gate in run.gates if gate.status == "failed"):
+    for gate in (gate for gate in run.gates if gate.status == "failed" and gate.name != "max-errors"):
         named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
         # Flaky questions have their own group, and errors are grouped by their message.
         against = [case for case in named if case and not case.flaky_in_either_run and not case.trial.failed]

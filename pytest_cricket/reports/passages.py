@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pytest_cricket.core.records.result import Result
 from pytest_cricket.core.records.run import Earlier
+from pytest_cricket.reports.wording import first_names
 
 _MAX_LISTED = 4
 
@@ -57,12 +58,7 @@ def describe_moves(moved: list[Move]) -> str:
         "went": [f"{move.id} (was {move.before})" for move in moved if not move.after],
         "came": [f"{move.id} (at {move.after})" for move in moved if not move.before],
         "moved": [f"{id} ({old} to {new})" for id, old, new, _ in moved if old and new and old != new],
-        "other text": list(dict.fromkeys(move.id for move in moved if move.new_text)),
+        "text changed": list(dict.fromkeys(move.id for move in moved if move.new_text)),
     }
-    said = [
-        f"{kind}: {', '.join(names[:_MAX_LISTED])}"
-        + (f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else "")
-        for kind, names in kinds.items()
-        if names
-    ]
+    said = [f"{kind}: {first_names(names, _MAX_LISTED)}" for kind, names in kinds.items() if names]
     return "; ".join(said) or "the same pages, in the same order"

@@ -131,8 +131,7 @@ def _table(table: tables.Table, width: int, labels: int = 1) -> list[Line]:
     sizes = [max(len(cell) for cell in column) for column in zip(*table, strict=True)]
     least = min(sizes[0], _MIN_LABEL_WIDTH)
     gap = "  " if least + sum(sizes[1:]) + 2 * (len(sizes) - 1) <= width else " "
-    if labels:
-        sizes[0] = min(sizes[0], max(least, width - sum(sizes[1:]) - len(gap) * (len(sizes) - 1)))
+    sizes[0] = min(sizes[0], max(least, width - sum(sizes[1:]) - len(gap) * (len(sizes) - 1)))
     lines: list[Line] = []
     for row in table:
         cells = [

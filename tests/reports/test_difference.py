@@ -44,7 +44,7 @@ def test_one_change_in_a_long_reply_is_found_and_the_excerpt_starts_near_it():
     [
         ("a1 b1", "a1 b1", "the same pages, in the same order"),
         ("a1 b1 c1", "b1 a1 d1", "went: c (was 3); came: d (at 3); moved: b (2 to 1), a (1 to 2)"),
-        ("a1 a2", "a3 a2", "other text: a"),
+        ("a1 a2", "a3 a2", "text changed: a"),
         ("a1 a2", "a2", "went: a (was 1); moved: a (2 to 1)"),
     ],
 )

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_cricket.cli import main
 from pytest_cricket.core.records.run import BankInfo
 from pytest_cricket.reports.html.report import render_html
 from pytest_cricket.tools.leaderboard.views import leaderboard_html
+from tests.reports.conftest import GATED
 from tests.support.browser import chromium
 from tests.support.reports import WRONG, hostile_bot, pull_request, ranked
 from tests.support.runs import HOSTILE, hostile, provenance, results, retrieval_app, run
@@ -339,3 +341,32 @@ def test_a_page_fits_a_phone_in_the_dark(visit, request, name):
     page = visit(request.getfixturevalue(name), size=PHONE, scheme="dark")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 18, 24)"
+
+
+def test_each_edit_of_the_bank_is_shown_and_a_link_to_the_breaks_finds_the_removed_one(visit, edited_shop):
+    page = visit(render_html(edited_shop))
+    assert [heading.strip() for heading in page.locator("section.listed h2").all_inner_texts()] == [
+        "Broke: 1 question. Cause: unknown",
+        "Broke, and edited in the bank: 1 question",
+        "Edited in the bank, which could hide a break: 1 question",
+        "Added, and failing: 1 question",
+    ]
+    assert "pytest-cricket accept sofa --as intended" in page.locator(".offer pre").all_inner_texts()
+    page.click("details.listed summary")
+    assert "25 (was 11)" in page.inner_text("details.listed")
+    for link in ("#gates li:first-child a", "#baseline tbody tr:first-child a"):
+        page.click("#clear")
+        assert "2 questions" in page.inner_text(link)
+        page.click(link)
+        page.locator("#count", has_text="2 of").wait_for()
+        assert page.locator(".labels").all_inner_texts() == ["removed · sofa", "stool"]
+
+
+def test_what_was_accepted_is_named_beside_the_verdict_and_can_be_listed(visit, project, edited_shop):
+    assert main(["accept", "sofa", "vase", "--as=intended", "--note=Retired <b>"]) == 0
+    assert main(["accept", "stool", "--as=right"]) == 0
+    assert project.run(*GATED, "--cricket-html=report.html").code == 0
+    page = visit((project.path / "report.html").read_text(encoding="utf-8"), "#questions?only=accepted")
+    verdict = page.inner_text("#verdict")
+    assert all(words in verdict for words in ("stool: a reply is right", "sofa: its removal is intended (Retired <b>)"))
+    assert page.locator(".outcomes").all_inner_texts() == ["app ✓ correct · accepted"]

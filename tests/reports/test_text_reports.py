@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_cricket.core.records.result import RETRIEVER, Call, Outcome
+from pytest_cricket.core.records.result import RETRIEVER, Call, Outcome, fold
 from pytest_cricket.core.text import printable
-from pytest_cricket.reports.markdown import render_markdown
+from pytest_cricket.reports.markdown import prose, render_markdown
 from pytest_cricket.reports.terminal import render_terminal
 from tests.support.reports import WRONG, hostile_bot, pull_request, ranked, screen
-from tests.support.runs import hostile, results, retrieval_app, run
+from tests.support.runs import hostile, provenance, result, results, retrieval_app, run
 
 PYTEST_LINES = 6
 APP = retrieval_app()
@@ -190,3 +190,19 @@ def test_markdown_fits_a_comment_at_any_size(models, questions):
     assert text.startswith("## \u274c pytest-cricket: failed")
     assert text.count("<details") == text.count("</details>")
     assert re.search(r" and [\d,]+ more", text)
+
+
+def test_a_comment_with_many_groups_still_shows_the_first_break(edited_shop):
+    comment = render_markdown(edited_shop).partition("<details>")[0]
+    assert len(comment.split()) <= 200
+    assert all(words in comment for words in ("short of twenty", "accept stool --as", "sofa", "vase", "chair"))
+
+
+def test_a_fields_name_in_the_advice_is_a_plain_code_span():
+    assert prose("Update the `answer`, not `@it`.") == "Update the `answer`, not `` `@it` ``."
+
+
+def test_a_wrong_trial_is_not_said_to_count_against_the_limit_on_errors():
+    trials = [result(trial=1, outcome=Outcome.WRONG), result(trial=2, outcome=Outcome.ERROR, error="timed out")]
+    shown = screen(run([fold(trials)], provenance=provenance(repeats=2)))
+    assert ("1 error: timed out" in shown, "Against a failed gate" in shown) == (True, False)

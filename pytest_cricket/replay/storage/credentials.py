@@ -104,8 +104,9 @@ def hide_by_shape(text: str) -> str:
     """Hide whatever looks like a credential in text that is shown. Each `if` only avoids a slower search."""
     if "@" in text:
         text = _USERINFO.sub(rf"\g<1>{HIDDEN}@", text)
-    if ("=" in text or '"' in text or "'" in text) and _AFTER_A_NAME.search(text):
+    if "=" in text and _AFTER_A_NAME.search(text):
         text = QUERY_FIELD.sub(lambda found: f"{found[1]}={HIDDEN}" if can_hide(found[2]) else found[0], text)
+    if ("':" in text or '":' in text or "'," in text) and _AFTER_A_NAME.search(text):
         text = _ECHOED_HEADER.sub(lambda found: found[1] + HIDDEN if can_hide(found[2]) else found[0], text)
     if "eyJ" in text:
         text = SIGNED_TOKEN.sub(HIDDEN, text)

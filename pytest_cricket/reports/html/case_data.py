@@ -146,7 +146,7 @@ def _passages(case: Case, texts: Mapping[str, str]) -> list[list[object]]:
             ("warn", "came"): not move.before,
             ("bad", f"went, was {move.before}"): not move.after,
             ("warn", f"moved from {move.before}"): move.before and move.after and move.before != move.after,
-            ("warn", "other text"): move.new_text,
+            ("warn", "text changed"): move.new_text,
         }
         keys = [("Now", _text_key(trial, move.after))] if move.after else []
         if case.earlier and move.before and (move.new_text or not move.after):

@@ -49,10 +49,10 @@ class QuestionList:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._results = (*run.results, *run.outside_sample)
         self._texts = run.baseline_texts | run.texts
-        self._outside = {result.key: Case(result) for result in run.outside_sample}
-        self._cases = cases_of(run) | self._outside
+        self._cases = cases_of(run, also=(*run.missed_former, *run.outside_sample))
+        self._results = [case.result for case in self._cases.values()]
+        self._outside = {result.key for result in run.outside_sample}
         self._several_banks = len({result.bank for result in self._results}) > 1
         self._badges = _BADGES | _RETRIEVAL_BADGES if run.measure == "recall" else _BADGES
         self._differing = disputed_questions(run.results)
@@ -82,7 +82,7 @@ class QuestionList:
         return {key: page_text(text) for key, text in self._texts.items() if key in shown}
 
     def key_of(self, case: Result | Edit) -> str | None:
-        """What opens its question in the page's URL. A removed question is not in the list."""
+        """What opens its question in the page's URL. A removed question is in the list only if it missed."""
         return None if case.key not in self._cases else f"{case.bank}:{case.id}" if self._several_banks else case.id
 
     def _filter(self, name: str) -> Filter:
@@ -131,7 +131,7 @@ class QuestionList:
     def _question(self, cases: list[Case]) -> dict[str, Any]:
         first = cases[0].result
         labels: list[object] = [first.critical and "critical", first.unanswerable and "unanswerable"]
-        labels += [first.key in self._outside and "outside the sample"]
+        labels += [first.key in self._outside and "outside the sample", first.former and "removed"]
         labels += [self._several_banks and first.bank, first.tier, first.type, first.question and first.id]
         return fields(
             id=first.id,

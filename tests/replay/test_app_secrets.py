@@ -186,3 +186,22 @@ def test_a_secret_that_a_stream_sends_in_pieces_is_not_stored(project, app, serv
     assert stored(project) == before
     monkeypatch.delenv("DOOR_KEY")
     assert errors(app(source, NONE)) == [HIDDEN_VALUE]
+
+
+@pytest.mark.parametrize(
+    ("body", "error"),
+    [
+        ({"text": "nothing to hide"}, None),
+        ({"access_token": "issued-1234-for-this-test"}, "a secret cannot be hidden"),
+        ({"text": f"Your key is {KEY}."}, "a secret cannot be hidden"),
+    ],
+)
+def test_a_body_that_the_app_decompresses_is_not_stored_with_a_secret_in_it(project, app, server, body, error):
+    server.reply = lambda seen: Raw(body=body)
+    source = (
+        "import gzip, urllib.request as web\n"
+        "def app(p):\n"
+        "    asked = web.Request(os.environ['UPSTREAM'], headers={'Accept-Encoding': 'gzip'})\n"
+        "    return str(len(gzip.decompress(web.urlopen(asked).read())))"
+    )
+    assert (errors(app(source)), len(project.cassettes)) == ([error], error is None)

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from pytest_cricket.core.errors import CaseError, RunStopped, UsageError
 from pytest_cricket.core.records.result import Call
 from pytest_cricket.core.text import digest
-from pytest_cricket.replay.calls import aws, matching
+from pytest_cricket.replay.calls import matching
 from pytest_cricket.replay.calls.embeddings import Batch
 from pytest_cricket.replay.calls.failures import failure, is_unreachable
 from pytest_cricket.replay.calls.ledger import Completion, Ledger
@@ -236,11 +236,12 @@ class Exchange:
         request, cassettes, batch = self._request, self._cassettes, self._batch
         if cassettes.mode == "off" or self._server.live:
             return received, None
-        if aws.EVENT_STREAM in response.content_type and aws.would_store_a_secret(response.body, self._secrets):
+        if matching.has_unhideable_secret(response, self._secrets, from_model=self._server.model):
             raise CaseError(
                 "a secret cannot be hidden",
-                f"The stream from {request.uri} holds a secret, so it was not recorded. If that is the value of a "
-                "variable that is not secret, give the variable a name with no KEY, TOKEN or SECRET in it.",
+                f"The response from {request.uri} holds a secret in binary or compressed form, so it was not recorded. "
+                f"Add {self._server.name} to live-hosts or, if that is the value of a variable that is not secret, "
+                "give the variable a name with no KEY, TOKEN or SECRET in it.",
             )
         # Remember every provider's key that is set: a client needs its key to be built, even if it is never called.
         built = filter(os.environ.get, self._recorder.provider_variables)

@@ -5,6 +5,7 @@ keys can be rotated. Anywhere else a secret may be part of what is asked, so its
 """
 
 import re
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode
@@ -19,7 +20,9 @@ from pytest_cricket.replay.storage.cassettes import APP_FOLDER, Request, Respons
 from pytest_cricket.replay.storage.credentials import CREDENTIAL_FIELD, HIDDEN, JSON_FIELD, QUERY_FIELD, SIGNED_TOKEN
 from pytest_cricket.replay.storage.ignoring import without, without_text
 from pytest_cricket.replay.storage.secrets import MARK, PLACEHOLDER_KEY, Secrets
+from pytest_cricket.replay.storage.streams import conceal_response
 
+_GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32
 _KEPT_HEADERS = (
     *("content-type", "content-encoding", "content-length", "content-range", "location", "etag"),
     *("x-amzn-errortype", "x-amzn-bedrock-input-token-count", "x-amzn-bedrock-output-token-count"),
@@ -137,6 +140,18 @@ def stored_response(received: Response, secrets: Secrets, *, from_model: bool) -
             secrets.issue(found[0], is_credential=False)
         text = secrets.conceal(text, secrets.issued)
     return replace(received, headers=headers, body=text.encode(errors="surrogateescape"))
+
+
+def has_unhideable_secret(response: Response, secrets: Secrets, *, from_model: bool) -> bool:
+    """Whether a secret is in a body that cannot be rewritten: a binary stream, or one that the app decompresses."""
+    if aws.EVENT_STREAM in response.content_type:
+        return aws.would_store_a_secret(response.body, secrets)
+    try:
+        plain = zlib.decompress(response.body, _GZIP_OR_DEFLATE) if "content-encoding" in response.headers else b""
+    except zlib.error:
+        return False
+    stored = stored_response(replace(response, body=plain), secrets, from_model=from_model).body if plain else b""
+    return conceal_response(stored.decode(errors="replace"), secrets) != plain.decode(errors="replace")
 
 
 class _Concealer:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -75,6 +76,7 @@ class Cassettes:
         #: The responses that were not written because their files held the same answer, by their new ids.
         self._unwritten: dict[str, tuple[Request, Response]] = {}
         self._listings: dict[str, dict[tuple[str, ...], list[CassetteName]]] = {}
+        self._listing_lock = threading.Lock()
         self._explanations = Explanations(ignored_text)
 
     def decide(
@@ -346,15 +348,14 @@ class Cassettes:
 
     def _listing(self, folder: str) -> dict[tuple[str, ...], list[CassetteName]]:
         """An index of a folder's files by key, label, case and call, first trials first. It is built once."""
-        if folder not in self._listings:
-            listing: dict[tuple[str, ...], list[CassetteName]] = {}
-            with contextlib.suppress(OSError):
+        with self._listing_lock, contextlib.suppress(OSError):
+            if folder not in self._listings:
+                listing = self._listings[folder] = {}
                 names = filter(None, map(read_name, os.listdir(self.root / folder)))
                 for named in sorted(names, key=lambda named: (named.trial, named)):
                     label, key, owner = named.label, named.key, named.owner
                     for by in (("key", key), ("label", label), ("case", label, owner), ("call", label, key, owner)):
                         listing.setdefault(by, []).append(named)
-            self._listings[folder] = listing
         return self._listings[folder]
 
 

@@ -158,9 +158,11 @@ class Reporter:
         failure_is_shown = session.testsfailed or any(gate.status == "failed" for gate in run.gates)
         if run.cut_short or (run.status == "failed" and not failure_is_shown):
             findings.append(("complete", "failed", log_safe("; ".join(other_failures(run)), 600)))
-        session.testscollected += len(findings)
+        # Beside a failure, pytest's count of inconclusive gates would only distract from it.
+        uncounted = "inconclusive" if run.status == "failed" else None
+        session.testscollected += sum(status != uncounted for _, status, _ in findings)
         for name, status, finding in findings:
-            label = outcomes.SILENT if run.cut_short else None if status == "passed" else status
+            label = outcomes.SILENT if run.cut_short or status == uncounted else None if status == "passed" else status
             self._report(f"{_GATES}::{name}", _OUTCOMES[status], finding, label)
 
     def _report(self, nodeid: str, outcome: Any, finding: str, label: str | None) -> None:

@@ -25,7 +25,7 @@ from pytest_cricket.reports.remarks import Caveat, caveats
 _FEW_CASES = 3
 _INTERVAL = re.compile(r"; 95% interval [^)]*| \(95% interval [^)]*\)")
 #: The group of edits says the same, in full.
-_BANK_EDIT = re.compile(r"^not decided: .*?(?=; inconclusive fails|$)")
+_BANK_EDIT = re.compile(r"(?<=^a bank edit could hide a break): .*?(?=; inconclusive fails|$)")
 #: The titles of the groups that a short report does not even name.
 MISSED_RAW, CHECKED_EDITS = UNNAMED = "Missed with no context", "Edited in the bank, and breaking nothing"
 
@@ -143,7 +143,7 @@ def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
         finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
         if not every:  # Where several gates failed, the tests for an overall drop share a line.
             finding = finding.partition(" (")[0] if finding.startswith("a real drop") and failed > 1 else finding
-            finding = _BANK_EDIT.sub("a bank edit could hide a break", _INTERVAL.sub("", finding))
+            finding = _BANK_EDIT.sub("", _INTERVAL.sub("", finding))
         # A pass is news only where it says how many questions are guarded.
         if every or gate.status != "passed" or gate.name == "max-broken":
             lines[gate.status, f" for {subject}" * several, finding].append(title(gate))

@@ -153,7 +153,7 @@ class _GateEvaluator:
         if _allows_pass(self._find(threshold, key, assumed, missed)):
             return finding
         (_, first), others = lost[0], f" (and {plural(len(lost) - 1, 'more edit')})" if lost[1:] else ""
-        detail = f"not decided: {list_ids([first.id])} {first.finding}{others}"
+        detail = f"a bank edit could hide a break: {list_ids([first.id])} {first.finding}{others}"
         return _inconclusive(finding, detail, [case for case, _ in lost])
 
     def _find(

@@ -409,7 +409,7 @@ class Run:
     #: Why pytest failed for a reason that is neither a gate nor a test, such as another plugin's.
     failed_elsewhere: str | None = None
     strict: bool = False
-    #: What a gate that cannot be decided does to the run.
+    #: What a gate that cannot be judged does to the run.
     inconclusive: Literal["pass", "fail"] = "pass"
     #: A model is configured but only retrieval was run, so the gates on answers are inconclusive.
     answers_set_aside: bool = False

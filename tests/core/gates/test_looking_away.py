@@ -21,7 +21,8 @@ def statuses(judged):
 def test_deleting_the_questions_that_broke_passes_nothing():
     judged = against(GOOD, GOOD[:100], **LIMITS)
     assert (statuses(judged), judged.bank_changes) == ({"inconclusive"}, "100 removed")
-    assert gate(judged, "regression").detail.startswith("not decided: q0100 was removed, and could not be asked")
+    found = gate(judged, "regression").detail
+    assert found.startswith("a bank edit could hide a break: q0100 was removed, and could not be asked")
     assert "the baseline is from an older release" in judged.edits[0].finding
     # A report of an earlier release has no `edits`, and judging it again must not turn it green.
     assert statuses(assess(replace(judged, edits=()))) == {"inconclusive"}

@@ -9,7 +9,7 @@ from itertools import product, starmap, takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
-from pytest_cricket.core.causes.passages import answers_of, find_rewrite, passages_of
+from pytest_cricket.core.causes.passages import alike, answers_of, find_rewrite, passages_of
 from pytest_cricket.core.comparison.pairing import counterparts, regraded
 from pytest_cricket.core.measuring.measures import answering_calls
 from pytest_cricket.core.records.messages import Passage
@@ -118,12 +118,15 @@ class Break:
             return None
         if after and not holds(before, answers_of(self.new)):  # Only the quote is gone, so it may be split or reworded.
             return None
-        how = "The right page is retrieved, but not that part of it. " if after and self.new.rank else ""
         # A rewritten page may have been renamed too, so a page that the baseline never had could be the source.
         known = {page for result in self._baseline.results for page in result.retrieved or ()}
         suspects = after or [each.text for each in self._after if each.id not in known]
-        is_new = self.new.outcome is not Outcome.ABSTAINED and not all(_has_text(self._baseline, s) for s in suspects)
+        if self.new.outcome is Outcome.ABSTAINED:  # No new answer was given, but the old one may have been deleted.
+            suspects = [text for text in after if any(alike(text, old) for old in before)]
+        is_new = not all(_has_text(self._baseline, text) for text in suspects)
         doubt = "The page may have been rewritten, which cannot be tested." if is_new else None
+        part = "with text that the baseline never saw" if is_new else "but not that part of it"
+        how = f"The right page is retrieved, {part}. " if after and self.new.rank else ""
         return Finding("retrieval", f"{how}The answer was in the passages, and is in none of them now.", doubt=doubt)
 
     def _on_source(self, passages: list[Passage] | None) -> list[str]:

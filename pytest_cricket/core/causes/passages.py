@@ -8,9 +8,6 @@ from pytest_cricket.core.records.messages import Passage
 from pytest_cricket.core.records.result import RAW, Result
 from pytest_cricket.core.text import words_of
 
-#: The share of their words that two sentences must have in common for one to be a rewrite of the other.
-_ALIKE = 0.4
-
 
 class Rewrite(NamedTuple):
     old: str
@@ -36,6 +33,12 @@ def answers_of(result: Result) -> tuple[str, ...]:
     return (*result.expected, *result.checks.get("must_include", ()))
 
 
+def alike(one: str, other: str) -> bool:
+    """Whether two texts share enough of their words for one to be a rewrite of the other."""
+    ours, theirs = set(words_of(one)), set(words_of(other))
+    return len(ours & theirs) >= 0.4 * len(ours | theirs)
+
+
 def find_rewrite(old: Result, new: Result, before: Sequence[Passage], after: Sequence[Passage]) -> Rewrite | None:
     """A sentence that gave the answer and now gives another, which the new reply follows."""
     asked = set(words_of(f"{new.question} {new.inputs}"))
@@ -44,14 +47,13 @@ def find_rewrite(old: Result, new: Result, before: Sequence[Passage], after: Seq
     came = _sentences_only_in(after, before)
     for old_passage, old_sentence, old_words in _sentences_only_in(before, after):
         for passage, sentence, words in came if old_words & answer else ():
-            removed, alike = old_words - words, len(old_words & words) >= _ALIKE * len(old_words | words)
-            if not (passage.id == old_passage.id and alike and removed & answer and (words - old_words) & newly_said):
+            removed, added = old_words - words, (words - old_words) & newly_said
+            if not (passage.id == old_passage.id and removed & answer and added and alike(old_sentence, sentence)):
                 continue
             # Another chunk of the page may say the same of something else, such as another plan or country.
             subject = {word for word in asked.intersection(words_of(old_passage.text)) if len(word) > 3}
             if subject <= set(words_of(passage.text)):
-                edited = _edited(old, removed & answer, (words - old_words) & newly_said)
-                return Rewrite(old_sentence, sentence, removed <= answer, edited)
+                return Rewrite(old_sentence, sentence, removed <= answer, _edited(old, removed & answer, added))
     return None
 
 

@@ -142,7 +142,7 @@ def gate_lines(run: Run, *, every: bool) -> list[GateLine]:
             finding = finding if every else f"{_first_clause(finding)}, and an inconclusive gate fails this run"
         finding = finding.removeprefix("not judged: ") if gate.status == "inconclusive" else finding
         if not every:  # Where several gates failed, the tests for an overall drop share a line.
-            finding = finding.partition(" (")[0] if finding.startswith("a real drop") and failed > 1 else finding
+            finding = finding.partition(" (")[0] if "drop (" in finding and failed > 1 else finding
             finding = _BANK_EDIT.sub("", _INTERVAL.sub("", finding))
         # A pass is news only where it says how many questions are guarded.
         if every or gate.status != "passed" or gate.name == "max-broken":

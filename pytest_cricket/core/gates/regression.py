@@ -20,6 +20,7 @@ from pytest_cricket.core.gates.kind import (
     not_measured,
     status_of,
 )
+from pytest_cricket.core.measuring.measures import lost_to_error
 from pytest_cricket.core.percentages import digits_to_distinguish, exactly, format_limit, percent, points, span
 from pytest_cricket.core.records.result import OUTCOME_SCORES, RETRIEVAL_SCORES
 from pytest_cricket.core.statistics import MIN_CLUSTERS, SIGNIFICANCE, change_interval, drop_p_value
@@ -135,7 +136,9 @@ def _test_for_drop(
         proof = f"95% interval {span(interval, signed=True)} points"
     else:
         return finding
-    return finding._replace(status="failed", detail=f"a real drop ({proof}); {detail}")
+    only_errors = all(lost_to_error(move.result, comparison.measure) for move in fell)
+    what = "errors count as a drop" if only_errors else "a real drop"
+    return finding._replace(status="failed", detail=f"{what} ({proof}); {detail}")
 
 
 def _gated_scores(run: Run) -> list[str]:

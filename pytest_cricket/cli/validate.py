@@ -120,7 +120,7 @@ def _describe(bank: Bank, judges: Sequence[str]) -> Iterator[str]:
 
 
 def _sentences_under_rules(questions: Sequence[Question]) -> list[str]:
-    from pytest_cricket.judges.literals.verdicts import is_sentence
+    from pytest_cricket.judges.rules.judge import is_sentence
 
     count = sum(map(is_sentence, questions))
     warning = (

@@ -10,6 +10,7 @@ from pytest_cricket.core.records.messages import Reply, Verdict
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.steps import Step
+from pytest_cricket.judges.base import combined
 from pytest_cricket.judges.closeness import closeness
 from pytest_cricket.judges.grading import declines_in_prose, grade, holds_reply_form
 
@@ -39,7 +40,7 @@ def prepare_grade(question: Question, reply: Reply, *, in_prose: bool, judge: Pr
         fields = {name: getattr(verdict, name) for name in ("outcome", "reason", "partial", "votes", "unsure")}
         return _concluded(question, reply.text, fields)
 
-    return Step(run, step.needs, step.cost_unknown)
+    return combined([step], run)
 
 
 def _checks_decide(question: Question) -> bool:

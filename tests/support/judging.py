@@ -7,6 +7,8 @@ from pytest_cricket.banks.reading import read_bank
 from pytest_cricket.core.records.messages import Reply
 from pytest_cricket.core.records.question import Fact, Question
 from pytest_cricket.core.steps import Step
+from pytest_cricket.judges.literals.finding import Basis
+from pytest_cricket.judges.rules.judge import examine
 
 MATCH = "the men's T20 international between Bangladesh and India at Adelaide Oval on 2 November 2022 (match 35)"
 PLAYERS = ("V Kohli", "RG Sharma", "I Sharma", "HH Pandya", "Liton Das", "Shakib Al Hasan")
@@ -67,6 +69,12 @@ def shipped_questions(bank):
 
 def shipped_question(bank, id):
     return shipped_questions(bank)[id]
+
+
+def code_verdict(question, reply):
+    """The verdict if it binds `local`, and else None."""
+    finding = examine(question, reply)
+    return finding.verdict if finding.basis >= Basis.READ else None
 
 
 class Scripted:

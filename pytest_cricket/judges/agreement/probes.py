@@ -51,13 +51,9 @@ def _open_ended(question: Question) -> Iterator[_Probe]:
     figures = [fact for fact in question.facts if not isinstance(fact.value, str)]
     for one, other in combinations(figures, 2):
         if (one.core or other.core) and type(one.value) is type(other.value) and one.value != other.value:
-            spellings = _spelling(one, answer), _spelling(other, answer)
-            if spellings[0] and spellings[1]:
-                yield (
-                    "values swapped",
-                    _replaced(answer, {spellings[0]: spellings[1], spellings[1]: spellings[0]}),
-                    False,
-                )
+            first, second = _spelling(one, answer), _spelling(other, answer)
+            if first and second:
+                yield "values swapped", _replaced(answer, {first: second, second: first}), False
     if not question.facts and len(question.answers) == 1 and len(numbers := _NUMBER.findall(answer)) == 1:
         yield from _wrong_numbers(answer, numbers[0])
 
@@ -75,11 +71,8 @@ def _figure_changes(fact: Fact, answer: str) -> Iterator[_Probe]:
     if not (written := _spelling(fact, answer)):
         return
     if Decimal(written).as_tuple().exponent == -2 and fact.value != 0 and Decimal(written) >= 1:
-        yield (
-            "rounded",
-            _replaced(answer, {written: str(Decimal(written).quantize(Decimal("0.1"), ROUND_HALF_UP))}),
-            True,
-        )
+        rounded = Decimal(written).quantize(Decimal("0.1"), ROUND_HALF_UP)
+        yield "rounded", _replaced(answer, {written: str(rounded)}), True
     if fact.core:
         yield from _wrong_numbers(answer, written)
 

@@ -3,12 +3,11 @@
 from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.claims import read_page
-from pytest_cricket.judges.literals.verdicts import examine
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.quantities import read_quantities
 from pytest_cricket.judges.reading.tokens import FILLERS, wordset
-from pytest_cricket.judges.rules.overlap import guess_by_overlap
+from pytest_cricket.judges.rules.judge import examine
 
 _FRAMING = FILLERS | wordset(
     "according based page source context document provided given says states answer yes no figure number value"
@@ -21,7 +20,7 @@ def supports(question: Question, reply: str, page: str) -> bool | None:
     said = set(claim.words) - _FRAMING
     if question.kind in ("choice", "number") or question.facts:
         # A page on the question's subject has the wrong candidates too, so holding one is not support for it.
-        return examine(question, claim.text, guess_by_overlap).correct and _holds_answer(question, page)
+        return examine(question, claim.text).correct and _holds_answer(question, page)
     if not said:
         return None
     figures = [figure for figure in read_quantities(claim) if claim.asserts_number(figure.start)]

@@ -1,7 +1,6 @@
 """Splitting a reply into the claims that faithfulness counts."""
 
 import re
-from typing import NamedTuple
 
 from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.records.question import Question
@@ -11,8 +10,6 @@ from pytest_cricket.judges.reading.sentences import sentences
 
 #: A Markdown heading, or a few bold words above a list. One that has a figure states something, and is kept.
 _HEADING = re.compile(r"^(?:#{1,6} [^\d\n]*$|\*\*[^\d\n*.!]{1,40}\*\*(?= *\n+ *(?:[-*+]|\d+\.) ))", re.MULTILINE)
-_CODE_BLOCK = re.compile(r"^ *```[^\n`]*\n(.*?)(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _NAME = r"(?-i:[A-Z]\w*)"
 #: A whole sentence that only greets or takes leave.
 _COURTESY = re.compile(
@@ -28,28 +25,15 @@ _SIGNATURE = re.compile(
 )
 
 
-class Statement(NamedTuple):
-    """A sentence, list item, table cell or line of code that claims something."""
-
-    text: str
-    #: The commands and identifiers that it quotes as code.
-    code: tuple[str, ...]
-
-
-def statements(question: Question, reply: str) -> list[Statement]:
-    objects = list(json_objects(reply))
+def statements(question: Question, reply: str) -> list[str]:
+    """Each sentence, list item, table cell or line of code that claims something."""
+    objects = json_objects(reply)
     if any(found.get("no_answer") is True for found in objects):
         return []
     values = [str(found[question.kind]) for found in objects if found.get(question.kind) is not None]
     text = " or ".join(values) or _SIGNATURE.sub("", readable(question, _HEADING.sub("", reply)))
-    code_lines = [line.strip() for block in _CODE_BLOCK.findall(reply) for line in block.splitlines()]
-    code = dict.fromkeys(filter(None, [*code_lines, *_CODE_SPAN.findall(reply)]))
     lines = dict.fromkeys(line.strip() for sentence in sentences(text) for line in sentence.splitlines())
-    return [
-        Statement(line, tuple(each for each in code if each in line))
-        for line in lines
-        if asserts(line, question.question) and not is_courtesy(line)
-    ]
+    return [line for line in lines if asserts(line, question.question) and not is_courtesy(line)]
 
 
 def is_courtesy(sentence: str) -> bool:

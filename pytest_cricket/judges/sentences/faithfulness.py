@@ -1,7 +1,6 @@
 """The share of a reply's claims that its passages support. It needs no expected answer."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,19 +12,13 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 from pytest_cricket.judges.base import BuiltInJudge, combined
 from pytest_cricket.judges.literals.claims import literals_supported
+from pytest_cricket.judges.literals.identifiers import Identifier, code_spans
 from pytest_cricket.judges.reading.markup import plain
 from pytest_cricket.judges.reading.sentences import nearest_sentences
 from pytest_cricket.judges.sentences.claims import statements
 from pytest_cricket.judges.sentences.entailment import Entailment, Pair, Probabilities
 from pytest_cricket.judges.sentences.local import LocalJudge
-from pytest_cricket.judges.sentences.model import (
-    Completer,
-    ModelJudge,
-    listed_findings,
-    question_lines,
-    quoted,
-    unique_key,
-)
+from pytest_cricket.judges.sentences.model import ModelJudge, listed_findings, question_lines, quoted
 
 NAME = "faithfulness"
 SUPPORTED = 0.5
@@ -57,15 +50,12 @@ class Claim(NamedTuple):
     supported: bool
 
 
-Check = Callable[[Question, str, Sequence[str]], Step[list[Claim]]]
-
-
 class Faithfulness:
     """A panel's score is the mean of the scores of its members that can give one."""
 
     def __init__(self, judge: BuiltInJudge) -> None:
-        self._checks = [check for member in judge.voters if (check := _check_of(member))]
-        if not self._checks:
+        self._judges = [member for member in judge.voters if isinstance(member, ModelJudge | LocalJudge)]
+        if not self._judges:
             raise UsageError(
                 "The rules cannot measure faithfulness. Use a model judge or, with no key, --cricket-judge=local."
             )
@@ -84,7 +74,7 @@ class Faithfulness:
         texts = [passage.text for passage in given if passage.text.strip()]
         if given and not texts:
             return Step(_raise_no_text)
-        steps = [check(evidence.question, reply.text, texts) for check in self._checks]
+        steps = [_check(judge, evidence.question, reply.text, texts) for judge in self._judges]
         return combined(steps, lambda: _measured([step.run() for step in steps]))
 
 
@@ -98,17 +88,12 @@ def _measured(findings: Sequence[Sequence[Claim]]) -> Measured:
     return Measured({NAME: sum(shares) / len(shares) if shares else None}, {NAME: unsupported} if unsupported else {})
 
 
-def _check_of(judge: BuiltInJudge) -> Check | None:
-    if isinstance(judge, ModelJudge):
-        return partial(_by_model, judge.provider)
-    return partial(_by_entailment, judge.entailment) if isinstance(judge, LocalJudge) else None
-
-
-def _by_model(provider: Completer, question: Question, reply: str, passages: Sequence[str]) -> Step[list[Claim]]:
-    key = unique_key("claims", "\n".join([reply, *passages]))
+def _check(judge: ModelJudge | LocalJudge, question: Question, reply: str, passages: list[str]) -> Step[list[Claim]]:
+    if isinstance(judge, LocalJudge):
+        return _by_entailment(judge.entailment, question, reply, passages)
     lines = [f"Passage: {quoted(passage)}" for passage in passages] or ["There are no passages."]
-    lines += [*question_lines(question), f"Reply: {quoted(reply)}", "", _FORM.replace('"claims"', f'"{key}"')]
-    ask = partial(provider.prepare_completion, user="\n".join(lines), label=question.id, read=partial(_read, key=key))
+    lines += [*question_lines(question), f"Reply: {quoted(reply)}"]
+    ask = partial(judge.ask, question, lines=lines, form=_FORM, key="claims", texts=[reply, *passages], read=_read)
     step = ask(_SYSTEM_2)
     # A recording of the first prompt still replays, so that an upgrade needs no key.
     return earlier if step.needs and not (earlier := ask(_SYSTEM_1)).needs else step
@@ -122,15 +107,16 @@ def _read(reply: Reply, key: str) -> list[Claim]:
 
 def _by_entailment(model: Entailment, question: Question, reply: str, passages: Sequence[str]) -> Step[list[Claim]]:
     """Code checks a claim's figures and commands first, and the model reads only the claims that pass."""
-    text, source = "\n".join(map(plain, passages)), " ".join(" ".join([*passages, question.question]).split())
-    claims = statements(question, reply)
+    text, source = "\n".join(map(plain, passages)), "\n".join([*passages, question.question])
+    claims, code = statements(question, reply), code_spans(reply)
+    invented = [span for span in code if not Identifier(span, "command").is_in(source)]
     possible = [
         claim
         for claim in claims
-        if text and all(_quotes(source, code) for code in claim.code) and literals_supported(question, claim.text, text)
+        if text and not any(span in claim for span in invented) and literals_supported(question, claim, text)
     ]
-    commands = {claim.text for claim in possible if claim.text in claim.code}
-    prose = [claim.text for claim in possible if claim.text not in commands]
+    commands = {claim for claim in possible if claim.removeprefix("$ ") in code}
+    prose = [claim for claim in possible if claim not in commands]
     pairs = [_pair(text, _hypothesis(question, claim)) for claim in prose]
     step = model.prepare(pairs, question.id)
     if pairs and model.only_old_recordings(pairs, question.id):
@@ -138,14 +124,9 @@ def _by_entailment(model: Entailment, question: Question, reply: str, passages: 
 
     def run() -> list[Claim]:
         entailed = {claim for claim, found in zip(prose, step.run(), strict=True) if found.entailment >= SUPPORTED}
-        return [Claim(claim.text, claim.text in entailed or claim.text in commands) for claim in claims]
+        return [Claim(claim, claim in entailed or claim in commands) for claim in claims]
 
     return combined([step], run)
-
-
-def _quotes(source: str, code: str) -> bool:
-    """Whether the source has this code whole, and not as part of a longer name or path."""
-    return bool(re.search(rf"(?<![\w-]){re.escape(' '.join(code.split()))}(?![\w-]|[./]\w)", source))
 
 
 def _hypothesis(question: Question, claim: str) -> str:

@@ -13,13 +13,12 @@ from pytest_cricket.core.records.run import Identity
 from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest
 from pytest_cricket.judges.base import BuiltInJudge, combined
-from pytest_cricket.judges.literals.finding import quote
-from pytest_cricket.judges.literals.verdicts import VERSION, code_verdict
+from pytest_cricket.judges.literals.finding import Basis, quote
 from pytest_cricket.judges.reading.markup import plain, readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import nearest_sentences
 from pytest_cricket.judges.reading.tokens import FILLERS, words
-from pytest_cricket.judges.rules.judge import RulesJudge
+from pytest_cricket.judges.rules.judge import VERSION, examine
 from pytest_cricket.judges.sentences.claims import is_courtesy
 from pytest_cricket.judges.sentences.entailment import MODEL, Entailment, Pair
 
@@ -48,8 +47,9 @@ class LocalJudge(BuiltInJudge):
         self.entailment = entailment
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
-        if verdict := code_verdict(question, reply):
-            return Step(lambda: verdict)
+        by_rules = examine(question, reply)
+        if by_rules.basis >= Basis.READ:
+            return Step(lambda: by_rules.verdict)
         text = _as_sentences(readable(question, reply))
         said = set(words(text))
         nearest = sorted(question.answers, key=lambda answer: -len(said.intersection(words(answer))))
@@ -63,27 +63,29 @@ class LocalJudge(BuiltInJudge):
             # Any one of the expected answers makes a reply correct.
             verdicts = filter(None, (_verdict(each, text) for each in findings))
             best = min(verdicts, key=lambda each: (each.outcome is not Outcome.CORRECT, each.partial), default=None)
-            return best or _by_shared_words(question, reply, findings, text)
+            return best or _by_shared_words(question, by_rules.verdict, findings, text)
 
         if self.entailment.only_old_recordings(pairs, question.id):
-            return Step(partial(self._from_old_recordings, question, reply, unrecorded=run))
+            return Step(partial(self._from_old_recordings, question, reply, by_rules.verdict, unrecorded=run))
         return combined([step], run)
 
-    def _from_old_recordings(self, question: Question, reply: str, unrecorded: Callable[[], Verdict]) -> Verdict:
+    def _from_old_recordings(
+        self, question: Question, reply: str, by_rules: Verdict, unrecorded: Callable[[], Verdict]
+    ) -> Verdict:
         """Grade as version 0.1.0 did: by the rules, which its model overruled only when it was very sure."""
-        verdict, text = RulesJudge()(question, reply), readable(question, reply)
+        text = readable(question, reply)
         answers = (form for answer in question.answers for form in (answer, re.sub(r"\([^()]*\)", " ", answer)))
         pairs = (_pairs(question, text, [answer])[0] for answer in answers)
         found = [finding for pair in pairs if (finding := self.entailment.old_finding(pair))]
         expected = f"Expected {quote(question.answers[0])}. The reply says {quote(text)}"
         if not found:
             # That version recorded nothing for a reply that the rules rejected outright. A pass needs a recording.
-            return unrecorded() if verdict.outcome is Outcome.CORRECT else verdict
+            return unrecorded() if by_rules.outcome is Outcome.CORRECT else by_rules
         if min(each.contradiction for each in found) >= 0.9:
             return Verdict(Outcome.WRONG, f"{expected}, which contradicts it (recorded from an earlier model).")
         if max(each.entailment for each in found) >= 0.6:
             return Verdict(Outcome.CORRECT, f"{expected}, which implies it (recorded from an earlier model).")
-        return verdict
+        return by_rules
 
 
 def _as_sentences(text: str) -> str:
@@ -126,14 +128,14 @@ def _verdict(findings: Sequence[_Finding], reply: str) -> Verdict | None:
     return None
 
 
-def _by_shared_words(question: Question, reply: str, findings: Sequence[Sequence[_Finding]], text: str) -> Verdict:
+def _by_shared_words(question: Question, by_rules: Verdict, findings: list[list[_Finding]], text: str) -> Verdict:
     """A right reply that leaves out a detail does not imply the answer, so the rules may still accept it, as unsure."""
     doubted = all(any(each.contradiction >= _DOUBT for each in group) for group in findings)
     # The rules accept a matching yes or no even when the rest of the reply is about something else.
     said = set(words(text)) - FILLERS - {"yes", "no", "not", *words(question.question)}
     on_topic = not said or any(said.intersection(words(answer)) for answer in question.answers)
-    if on_topic and not doubted and (verdict := RulesJudge()(question, reply)).outcome is Outcome.CORRECT:
-        return verdict
+    if on_topic and not doubted and by_rules.outcome is Outcome.CORRECT:
+        return by_rules
     return Verdict(Outcome.WRONG, _reason(findings[0][0].text, text, "does not imply"))
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from pytest_cricket.core.errors import CaseError
@@ -16,8 +15,11 @@ from pytest_cricket.core.steps import BilledModel, Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of, examples_of
+from pytest_cricket.judges.literals.finding import Basis
 
 T = TypeVar("T")
+#: Reads the judge's reply, given the key that it was told to answer under.
+_Read = Callable[[Reply, str], T]
 
 # This text is part of every judge cassette's key. Changing it orphans users' recordings: add a version instead.
 _FRAMING = """\
@@ -73,24 +75,31 @@ class ModelJudge(BuiltInJudge):
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
         # Imported here, since a run whose replies are all JSON never reads prose.
-        from pytest_cricket.judges.literals.verdicts import exact_verdict
+        from pytest_cricket.judges.rules.judge import examine
 
         # A rubric may accept or reject anything. A question's own criteria can only reject more.
-        exact = None if self._rubric or question.unanswerable else exact_verdict(question, reply)
-        if exact and (exact.outcome is Outcome.WRONG or not criteria_of(question)):
-            return Step(lambda: exact)
+        if not (self._rubric or question.unanswerable):
+            found = examine(question, reply)
+            if found.basis is Basis.EXACT and not (found.correct and criteria_of(question)):
+                return Step(lambda: found.verdict)
         system = f"{_FRAMING}\n\n{_UNANSWERABLE}" if question.unanswerable else self._system(criteria_of(question))
-        key = unique_key("verdict", "\n".join([reply, *(example for example, _ in examples_of(question))]))
-        return self.provider.prepare_completion(
-            system, _message(question, reply, key), label=question.id, read=partial(_read, key=key)
-        )
+        texts = [reply, *(example for example, _ in examples_of(question))]
+        return self.ask(question, system, _lines(question, reply), _FORM, "verdict", texts, _read)
+
+    def ask(
+        self, question: Question, system: str, lines: list[str], form: str, key: str, texts: list[str], read: _Read[T]
+    ) -> Step[T]:
+        """Send `lines` and then `form`, which asks for an answer under `key`. `texts` are those that an app wrote."""
+        unique = _unique_key(key, "\n".join(texts))
+        user = "\n".join([*lines, "", form.replace(f'"{key}"', f'"{unique}"')])
+        return self.provider.prepare_completion(system, user, label=question.id, read=lambda reply: read(reply, unique))
 
     def _system(self, more_criteria: str) -> str:
         criteria = self._rubric or f"{_CRITERIA}\n{more_criteria}"
         return f"{_FRAMING}\n\n{criteria.strip()}"
 
 
-def unique_key(key: str, data: str) -> str:
+def _unique_key(key: str, data: str) -> str:
     """A JSON key for the judge's answer that `data` does not contain, so an echo of the data is never read as one.
 
     It is made from a hash, and not at random, because a prompt must repeat to be replayed.
@@ -105,7 +114,7 @@ def question_lines(question: Question) -> list[str]:
     return [*turns, f"Question: {quoted(question.question)}"]
 
 
-def _message(question: Question, reply: str, key: str) -> str:
+def _lines(question: Question, reply: str) -> list[str]:
     lines = question_lines(question)
     if question.options:
         lines.append(f"Options: {', '.join(map(quoted, question.options))}")
@@ -113,8 +122,7 @@ def _message(question: Question, reply: str, key: str) -> str:
     if examples := examples_of(question):
         verdicts = {True: "declined" if question.unanswerable else "correct", False: "wrong"}
         lines += [_EXAMPLES, *(f"Example graded {verdicts[right]}: {quoted(text)}" for text, right in examples)]
-    lines.append(f"Reply: {quoted(reply)}")
-    return "\n".join([*lines, "", _FORM.replace('"verdict"', f'"{key}"')])
+    return [*lines, f"Reply: {quoted(reply)}"]
 
 
 def quoted(text: str) -> str:

@@ -12,14 +12,7 @@ from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import one_line
 from pytest_cricket.judges.base import BuiltInJudge, combined
 from pytest_cricket.judges.outcome import Fields
-from pytest_cricket.judges.sentences.model import (
-    Completer,
-    ModelJudge,
-    listed_findings,
-    question_lines,
-    quoted,
-    unique_key,
-)
+from pytest_cricket.judges.sentences.model import ModelJudge, listed_findings, question_lines, quoted
 
 # These texts are part of cassettes' keys. Changing them orphans users' recordings: add a version instead.
 _SYSTEM = """\
@@ -40,7 +33,7 @@ def prepare_criteria(judge: BuiltInJudge, question: Question, reply: str, graded
     """Check the criteria of a reply whose answer is already graded. In a panel, more than half must find each met."""
     if not question.must_satisfy or graded["outcome"] is Outcome.INVALID:
         return Step(lambda: graded)
-    steps = [_ask(provider, question, reply) for provider in criteria_checkers(judge, question)]
+    steps = [_ask(checker, question, reply) for checker in criteria_checkers(judge, question)]
 
     def run() -> Fields:
         # A value for `partial` marks the outcome as a judge's, so that a baseline is regraded when the judge changes.
@@ -51,23 +44,21 @@ def prepare_criteria(judge: BuiltInJudge, question: Question, reply: str, graded
     return combined(steps, run)
 
 
-def criteria_checkers(judge: BuiltInJudge, question: Question) -> list[Completer]:
+def criteria_checkers(judge: BuiltInJudge, question: Question) -> list[ModelJudge]:
     """The models that will check this question's criteria. Raises UsageError if the judge has none."""
-    if providers := [member.provider for member in judge.voters if isinstance(member, ModelJudge)]:
-        return providers
+    if models := [member for member in judge.voters if isinstance(member, ModelJudge)]:
+        return models
     raise UsageError(
         f"The question {question.id!r} has must_satisfy, which the judge `{judge.identity.name}` cannot check. "
         "Name a model with --cricket-judge, or use must_include, must_not_include or must_match."
     )
 
 
-def _ask(provider: Completer, question: Question, reply: str) -> Step[dict[int, str]]:
-    key = unique_key("findings", reply)
+def _ask(judge: ModelJudge, question: Question, reply: str) -> Step[dict[int, str]]:
     lines = question_lines(question)
     lines += [f"Criterion {number}: {quoted(text)}" for number, text in enumerate(question.must_satisfy, 1)]
-    lines += [f"Reply: {quoted(reply)}", "", _FORM.replace('"findings"', f'"{key}"')]
-    read = partial(_read_breaches, key=key, count=len(question.must_satisfy))
-    return provider.prepare_completion(_SYSTEM, "\n".join(lines), label=question.id, read=read)
+    read = partial(_read_breaches, count=len(question.must_satisfy))
+    return judge.ask(question, _SYSTEM, [*lines, f"Reply: {quoted(reply)}"], _FORM, "findings", [reply], read)
 
 
 def _read_breaches(reply: Reply, key: str, count: int) -> dict[int, str]:

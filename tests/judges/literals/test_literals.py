@@ -7,11 +7,10 @@ import pytest
 
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.claims import literals_supported
-from pytest_cricket.judges.literals.verdicts import code_verdict, exact_verdict
 from pytest_cricket.judges.reading import units
 from pytest_cricket.judges.rules.judge import RulesJudge
 from pytest_cricket.judges.sentences.model import ModelJudge
-from tests.support.judging import Scripted
+from tests.support.judging import Scripted, code_verdict
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
 #: Only a model knows whether "Export" means "Set".
@@ -45,7 +44,9 @@ def test_a_literal_is_decided_in_code_whatever_a_model_would_say(case):
     ],
 )
 def test_a_model_judge_is_asked_whenever_the_reply_takes_reading(answer, reply):
-    assert exact_verdict(asked("What is it?", answer), reply) is None
+    model = Scripted('{"verdict": "correct"}')
+    ModelJudge(model)(asked("What is it?", answer), reply)
+    assert model.asked
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_cricket.core.records.question import Question
-from pytest_cricket.judges.literals.verdicts import code_verdict
 from pytest_cricket.judges.rules.judge import RulesJudge
-from tests.support.judging import DEBATE, DUEL, TOTAL, WINNER
+from tests.support.judging import DEBATE, DUEL, TOTAL, WINNER, code_verdict
 
 judge = RulesJudge()
 CAPITAL = ("What is the capital of Australia?", "Canberra")

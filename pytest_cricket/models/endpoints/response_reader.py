@@ -1,4 +1,4 @@
-"""ParsedResponse an endpoint's response, whole or streamed."""
+"""Reading an endpoint's response, whole or streamed."""
 
 import json
 import re

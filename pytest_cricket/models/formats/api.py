@@ -101,17 +101,14 @@ def openai_content(message: Message, part: str) -> str | list[Body]:
 
 
 def make_reply(
-    text: str, urls: Iterable[str], thoughts: Iterable[str], calls: Sequence[Body], *, refused: bool
+    text: str, urls: list[str], results: Mapping[str, str], thoughts: Iterable[str], calls: list[Body], refused: bool
 ) -> Reply:
+    """Perplexity gives no cited `urls`, but numbers its search `results`. Those that the text marks, as [7], count."""
     text, reasoning = split_reasoning(text, *thoughts)
-    cited = tuple(dict.fromkeys(map(_without_tracking, urls))) or None
-    return Reply(text, cited, refused, tool_calls=to_tool_calls(calls), reasoning=reasoning)
-
-
-def cited_urls(text: str, results: Mapping[str, str]) -> list[str]:
-    """Perplexity numbers every search result. Only those that the text refers to, as in [7], count as cited."""
-    markers = _MARKER.findall(split_reasoning(text)[0]) if results else []
-    return [results[number] for marker in markers for number in re.findall("[0-9]+", marker) if number in results]
+    numbers = re.findall("[0-9]+", " ".join(_MARKER.findall(text)))
+    cited = urls or [results[number] for number in numbers if number in results]
+    sources = tuple(dict.fromkeys(map(_without_tracking, cited))) or None
+    return Reply(text, sources, refused, tool_calls=to_tool_calls(calls), reasoning=reasoning)
 
 
 def search_failed(why: str) -> TransientError:

@@ -4,15 +4,7 @@ from typing import Any
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.records.messages import Reply
-from pytest_cricket.models.formats.api import (
-    ApiFormat,
-    Body,
-    Message,
-    TokenLimitError,
-    cited_urls,
-    make_reply,
-    openai_content,
-)
+from pytest_cricket.models.formats.api import ApiFormat, Body, Message, TokenLimitError, make_reply, openai_content
 from pytest_cricket.models.formats.tool_calls import calls_in_message
 
 # Other servers have their own finish reasons for a normal end, and Gemini has its own for its filters.
@@ -44,7 +36,7 @@ def _read_response(body: Body) -> Reply | TokenLimitError:
     annotated = [note["url_citation"]["url"] for note in message.get("annotations") or () if "url_citation" in note]
     found = {str(position): url for position, url in enumerate(body.get("citations") or (), 1) if isinstance(url, str)}
     refused = bool(message.get("refusal")) or filtered
-    return make_reply(text, annotated or cited_urls(text, found), thoughts, calls, refused=refused)
+    return make_reply(text, annotated, found, thoughts, calls, refused)
 
 
 def _reasoning_text(value: Any) -> str:

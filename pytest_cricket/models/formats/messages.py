@@ -45,8 +45,8 @@ def _read_response(body: Body) -> Reply | TokenLimitError | PausedTurn:
     )
     answer = [block for block in blocks[start:] if block["type"] == "text"]
     thoughts = [block.get("thinking") or "" for block in blocks] + [block.get("text", "") for block in blocks[:start]]
-    urls = (cited["url"] for block in answer for cited in block.get("citations") or () if cited.get("url"))
-    return make_reply("".join(block["text"] for block in answer), urls, thoughts, calls, refused=stop == "refusal")
+    urls = [cited["url"] for block in answer for cited in block.get("citations") or () if cited.get("url")]
+    return make_reply("".join(block["text"] for block in answer), urls, {}, thoughts, calls, refused=stop == "refusal")
 
 
 def _check_searches(results: list[Body | list[Body]]) -> None:

@@ -7,7 +7,6 @@ from pytest_cricket.models.formats.api import (
     Body,
     Message,
     TokenLimitError,
-    cited_urls,
     make_reply,
     openai_content,
     search_failed,
@@ -52,7 +51,7 @@ def _read_response(body: Body) -> Reply | TokenLimitError:
         for part in item.get("content") or item.get("summary") or ()
     )
     calls = [item for item in body["output"] if is_tool_call(item)]
-    return make_reply(text, annotated or cited_urls(text, found), thoughts, calls, refused=bool(refusals))
+    return make_reply(text, annotated, found, thoughts, calls, refused=bool(refusals))
 
 
 RESPONSES = ApiFormat("openai", "/responses", _write_request, _read_response, {"tools": [{"type": "web_search"}]})

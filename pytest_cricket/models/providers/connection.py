@@ -5,23 +5,16 @@ Composing them anew for every call would take a third of a live run's processor 
 """
 
 import threading
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl
 
 from pytest_cricket.models.formats.api import ApiFormat
 from pytest_cricket.models.providers.access import Access
 from pytest_cricket.models.retrying import HOOKS, Attempt, timed_call, transport_error
 from pytest_cricket.replay.calls.scopes import unrecorded
-
-
-class Received(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    text: str
 
 
 @dataclass
@@ -33,8 +26,8 @@ class Connection:
     _idle: list[Any] = field(default_factory=list, repr=False)
     _building: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
-    def post(self, pieces: list[bytes], attempt: Attempt) -> Received:
-        """The response, whatever its status. Raises TransientError if none comes."""
+    def post(self, pieces: list[bytes], attempt: Attempt) -> Any:
+        """The HTTP library's response, whatever its status. Raises TransientError if none comes."""
         client, template = self._take_client(), self._request_template
         body = self._stream_type(pieces)
         request = self._http.Request(
@@ -43,13 +36,11 @@ class Connection:
         request.headers["Content-Length"] = str(sum(map(len, pieces)))
         try:
             with timed_call(self.timeout, attempt):
-                response = client.send(request)
+                return client.send(request)
         except (self._http.HTTPError, OSError) as error:
             raise transport_error(error, self.access.safe_url, self.timeout) from None
         finally:
             self._idle.append(client)
-        text = response.content.decode(errors="replace")
-        return Received(response.status_code, response.headers, text)
 
     def warm_up(self) -> None:
         self._idle.append(self._take_client())

@@ -17,7 +17,7 @@ from pytest_cricket.core.text import digest, encodable, one_line, parse_json
 from pytest_cricket.models.costs import pricing, usage
 from pytest_cricket.models.formats.api import Message, PausedTurn, TokenLimitError, is_filtered
 from pytest_cricket.models.providers.access import find_access, hide
-from pytest_cricket.models.providers.connection import Connection, Received
+from pytest_cricket.models.providers.connection import Connection
 from pytest_cricket.models.providers.errors import classify_error
 from pytest_cricket.models.providers.request_builder import RequestBuilder
 from pytest_cricket.models.providers.services import (
@@ -190,7 +190,7 @@ class Provider(Source):
     def _attempt(
         self, message: Message, request: Request, read: Callable[[Reply], T], estimate: float, attempt: Attempt
     ) -> T | TokenLimitError | PausedTurn:
-        status, _, text = self._post(message, attempt)
+        status, text = self._post(message, attempt)
         self._unreachable, ledger = 0, current_ledger()
         body = parse_json(text)
         used = usage.measure(body if isinstance(body, dict) else {}, self._access.url, self.model, self.table.price)
@@ -217,19 +217,19 @@ class Provider(Source):
         self._record_call(used, kept, live=True)
         return answer
 
-    def _post(self, message: Message, attempt: Attempt) -> Received:
-        """The response, if it is a success or a content filter's refusal. Any other is raised as an error."""
+    def _post(self, message: Message, attempt: Attempt) -> tuple[int, str]:
+        """The status and text of a success, or of a content filter's refusal. Any other is raised as an error."""
         access, secrets, with_breakpoint = self._access, self.cassettes.secrets, self._use_breakpoint
-        received = self._connection.post(self._requests.sent(message, breakpoint=with_breakpoint), attempt)
-        status, headers, text = received
+        response = self._connection.post(self._requests.sent(message, breakpoint=with_breakpoint), attempt)
+        status, headers, text = response.status_code, response.headers, response.content.decode(errors="replace")
         if status < 300:
-            return received._replace(text=hide(text, access.credentials, secrets))
+            return status, hide(text, access.credentials, secrets)
         if with_breakpoint and status == 400 and "prompt_cache_breakpoint" in text:  # Not every host accepts it.
             self._use_breakpoint = False
             return self._post(message, attempt)
         text = hide(text, [*access.credentials, *access.values], secrets)
         if is_filtered(parse_json(text)):
-            return received._replace(text=text)
+            return status, text
         raise classify_error(
             status, headers, secrets.scrub(text), self.name, access, self.table.params, self.retirement()
         )

@@ -71,6 +71,9 @@ def preflight(cases: Cases, resources: Resources) -> dict[CaseId, Answered]:
     billed_models = dict.fromkeys([*(source.billed_model for source in sources), *next(iter(judged.values()), ())])
     providers = [billed_model for billed_model in billed_models if isinstance(billed_model, Provider)]
     problems = [problem for each in dict.fromkeys([*sources, *providers]) for problem in each.problems()]
+    built_in = (case for case, overrides in cases.items() if JUDGE_FIXTURE not in overrides)
+    questions = [case.question for case in built_in if case.may_need_judge(resources.settings)]
+    problems += [problem for judge in resources.judge.voters for problem in judge.problems(questions)]
     keyless = [provider for provider in providers if provider.missing_key]
     expected = forecast(cases, resources) if keyless and resources.settings.record != "none" else Forecast()
     # An app's reply to a choice or a number may well be JSON, so only free text is sure to reach the judge.

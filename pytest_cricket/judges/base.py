@@ -1,7 +1,7 @@
 """The base class of the built-in judges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 from pytest_cricket.core.records.messages import Verdict
@@ -21,6 +21,10 @@ class BuiltInJudge(ABC):
     def voters(self) -> Collection["BuiltInJudge"]:
         """The members of a panel, or else this judge alone."""
         return (self,)
+
+    def problems(self, questions: Iterable[Question]) -> list[str]:
+        """Why it could not grade replies to these questions, as far as can be told before any call."""
+        return []
 
     @abstractmethod
     def prepare(self, question: Question, reply: str) -> Step[Verdict]: ...

@@ -125,6 +125,23 @@ def test_without_the_extra_or_a_recording_it_is_a_usage_error(tmp_path):
         local(tmp_path)(PAYS, "We do.")
 
 
+@pytest.mark.usefixtures("_without_the_extra")
+def test_a_replay_with_neither_the_extra_nor_a_recording_stops_the_run(tmp_path):
+    with pytest.raises(UsageError, match="needs its extra"):
+        local(tmp_path, mode="none")(PAYS, "We do.")
+
+
+@pytest.mark.usefixtures("_without_the_extra")
+@pytest.mark.parametrize(("answer", "is_refused"), [(PAYS.answer, True), ("30", False)])
+def test_a_bank_of_sentences_is_refused_before_any_question_is_asked(answer, is_refused, pytester):
+    pytester.makepyfile(bot="def ask(prompt):\n    open('asked', 'w').close()\n    return '30'")
+    pytester.makefile(".csv", bank=f"question,answer\nWho pays?,{answer}\nWho else?,{answer}")
+    result = pytester.runpytest("--cricket-model=app:bot:ask", "--cricket-bank=bank.csv", "--cricket-judge=local")
+    assert result.ret == (pytest.ExitCode.USAGE_ERROR if is_refused else pytest.ExitCode.OK)
+    assert "\n".join([*result.outlines, *result.errlines]).count("needs its extra") == is_refused
+    assert (pytester.path / "asked").exists() != is_refused
+
+
 def test_downloading_the_model_is_not_taken_for_a_call_of_the_app(tmp_path, monkeypatch):
     tapes = []
     monkeypatch.setattr(entailment, "find_spec", bool)

@@ -23,7 +23,7 @@ MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 #: The model of version 0.1.0. It is never run now, but its recordings still replay.
 OLD_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _FOLDER = f"{JUDGES_FOLDER}/local"
-_INSTALL = 'The local judge needs its extra. Install it with: pip install "pytest-cricket[local]"'
+INSTALL = 'The local judge needs its extra. Install it with: pip install "pytest-cricket[local]"'
 _MAX_TOKENS = 512
 #: Much of a pass takes the same time however many pairs it holds, but its memory grows with them.
 _BATCH_SIZE = 8
@@ -77,11 +77,17 @@ class Entailment:
 
         def run() -> list[Probabilities]:
             if isinstance(recorded, Miss):
-                raise recorded.error()
+                raise UsageError(INSTALL) if self.is_unusable else recorded.error()
             response = recorded or self._compute(request, pairs)
             return self._read(response, len(pairs), MODEL, live=not recorded)
 
         return Step(run, cost_unknown=recorded is None)
+
+    @property
+    def is_unusable(self) -> bool:
+        """Whether the model is not installed, and no recording can stand in for it."""
+        replays = self._cassettes.mode in ("missing", "none") and self._cassettes.holds_any(_FOLDER)
+        return not (replays or self._installed)
 
     def only_old_recordings(self, pairs: Sequence[Pair], label: str) -> bool:
         """Whether these pairs are not recorded and cannot be, in a project that has recordings of the old model."""
@@ -113,10 +119,10 @@ class Entailment:
         return bool(self._classifier or (find_spec("torch") and find_spec("transformers")))
 
     def _compute(self, request: Request, pairs: Sequence[Pair]) -> Response:
+        if self.is_unusable:
+            raise UsageError(INSTALL)
         if not self._installed:
-            if self._cassettes.mode == "missing" and self._cassettes.holds_any(_FOLDER):
-                raise CaseError(MISS, f"No verdict on this reply is recorded. {_INSTALL}")
-            raise UsageError(_INSTALL)
+            raise CaseError(MISS, f"No verdict on this reply is recorded. {INSTALL}")
         self._cassettes.prepare(_FOLDER)
         with self._lock:
             if not self._classifier:

@@ -1,7 +1,7 @@
 """The judge that needs no key: code decides figures and literals, and an entailment model decides sentences."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -18,9 +18,9 @@ from pytest_cricket.judges.reading.markup import plain, readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import nearest_sentences
 from pytest_cricket.judges.reading.tokens import FILLERS, words
-from pytest_cricket.judges.rules.judge import VERSION, examine
+from pytest_cricket.judges.rules.judge import VERSION, examine, is_sentence
 from pytest_cricket.judges.sentences.claims import is_courtesy
-from pytest_cricket.judges.sentences.entailment import MODEL, Entailment, Pair
+from pytest_cricket.judges.sentences.entailment import INSTALL, MODEL, Entailment, Pair
 
 #: The probability from which the model's finding counts, for entailment and for contradiction.
 THRESHOLD = 0.5
@@ -45,6 +45,10 @@ class LocalJudge(BuiltInJudge):
 
     def __init__(self, entailment: Entailment) -> None:
         self.entailment = entailment
+
+    def problems(self, questions: Iterable[Question]) -> list[str]:
+        # Code may decide every reply to a bank of short answers, so only sentences are sure to need the model.
+        return [INSTALL] if self.entailment.is_unusable and any(map(is_sentence, questions)) else []
 
     def prepare(self, question: Question, reply: str) -> Step[Verdict]:
         by_rules = examine(question, reply)

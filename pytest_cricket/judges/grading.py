@@ -30,6 +30,11 @@ def holds_reply_form(question: Question, reply: str) -> bool:
     )
 
 
+def given_in_json(reply: str, key: str) -> str:
+    """What a reply's JSON objects give under a key, as prose. It is empty if they give nothing."""
+    return " or ".join(str(found[key]) for found in json_objects(reply) if found.get(key) is not None)
+
+
 def grade(question: Question, reply: str) -> Grade:
     objects = [found for found in json_objects(reply) if any(form in found for form in _FORMS)]
     if not objects:

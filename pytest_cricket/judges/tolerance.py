@@ -3,7 +3,7 @@
 from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.records.question import Question, Tolerance
 from pytest_cricket.core.records.result import Outcome
-from pytest_cricket.judges.grading import Grade
+from pytest_cricket.judges.grading import Grade, given_in_json
 from pytest_cricket.judges.literals.numbers import main_figure, stated_figures
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.quantities import converted
@@ -11,10 +11,10 @@ from pytest_cricket.judges.reading.refusal import declines
 
 
 def grade_within(question: Question, tolerance: Tolerance, reply: str) -> Grade:
-    forms = json_objects(reply)
-    numbers = [str(form["number"]) for form in forms if form.get("number") is not None]
-    text = " or ".join(numbers) or readable(question, reply)
-    if not numbers and (any(form.get("no_answer") is True for form in forms) or declines(text, question.question)):
+    numbers = given_in_json(reply, "number")
+    text = numbers or readable(question, reply)
+    abstains = any(form.get("no_answer") is True for form in json_objects(reply))
+    if not numbers and (abstains or declines(text, question.question)):
         return Grade(Outcome.ABSTAINED, reason="It declines to answer.")
     answer = question.answers[0]
     expected = main_figure(question.question, answer)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.judges.literals.letters import named_labels, opening_labels
-from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, side_by_side
-from pytest_cricket.judges.reading.prose import Prose
+from pytest_cricket.judges.reading.mentions import Mention, Names, find_mentions, names_side_by_side
+from pytest_cricket.judges.reading.prose import Prose, as_lists
+from pytest_cricket.judges.reading.quantities import Quantity
 from pytest_cricket.judges.reading.sentences import conclusion
 from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 
@@ -28,7 +31,7 @@ _ALTERNATIVES = wordset("or and also maybe perhaps possibly")
 #: A team that puts the other in to bat has chosen to field.
 _SENT_IN = re.compile(r"\b(?:(?:put|sent|asked|invited) [\w ]{1,40}? to bat|inserted)\b", re.IGNORECASE)
 
-Group = Sequence[Mention]
+Candidate = TypeVar("Candidate", Mention, Quantity)
 
 
 def stated_options(question: Question, text: str) -> set[str]:
@@ -60,7 +63,8 @@ def stated_names(prose: Prose, names: Names) -> set[str]:
 
 def _top_names(prose: Prose, names: Names) -> set[str]:
     asserted = [mention for mention in find_mentions(prose, names) if not _is_excluded(prose, mention)]
-    return top_ranked(prose, list(side_by_side(prose, asserted)), lambda group: _relevance(prose, group))
+    groups = as_lists(asserted, partial(names_side_by_side, prose))
+    return {mention.candidate for mention in top_ranked(prose, groups, partial(_relevance, prose))}
 
 
 def _is_excluded(prose: Prose, mention: Mention) -> bool:
@@ -91,7 +95,7 @@ def _predicate(prose: Prose, mention: Mention) -> Sequence[str]:
     return ()
 
 
-def _relevance(prose: Prose, group: Group) -> tuple[int, ...]:
+def _relevance(prose: Prose, group: list[Mention]) -> tuple[int, ...]:
     """A sort key for how directly the words around a name answer the question."""
     near = prose.around(group[0].start, group[-1].end) | set(prose.after(group[-1].end, 1)) - {"and"}
     alone = near <= FILLERS and group[0].start <= 2 and len(group) == 1
@@ -100,18 +104,12 @@ def _relevance(prose: Prose, group: Group) -> tuple[int, ...]:
     return bool(near & _VERDICTS), alone or "toss" in shared, alone or bool(near & _WINNING), topmost, len(shared)
 
 
-def top_ranked(prose: Prose, groups: Sequence[Group], rank: Callable[[Group], tuple[int, ...]]) -> set[str]:
+def top_ranked(
+    prose: Prose, groups: list[list[Candidate]], rank: Callable[[list[Candidate]], tuple[int, ...]]
+) -> list[Candidate]:
     """The candidates of the first group of the best rank, and of any other that is put in the same words."""
-    if not groups:
-        return set()
-    ranks = [rank(group) for group in groups]
-    top = max(ranks)
-    best, *tied = (group for group, each in zip(groups, ranks, strict=True) if each == top)
-    wording = _wording(prose, best)
-    alike = [best, *(group for group in tied if wording and _wording(prose, group) == wording)]
-    return {mention.candidate for group in alike for mention in group}
-
-
-def _wording(prose: Prose, group: Group) -> set[str]:
-    near = prose.around(group[0].start, group[-1].end) - _ALTERNATIVES
-    return {word for word in near if word.isalpha()}
+    top = max(ranks := list(map(rank, groups)), default=None)
+    tied = [group for group, each in zip(groups, ranks, strict=True) if each == top]
+    wordings = [set(filter(str.isalpha, prose.around(each[0].start, each[-1].end))) - _ALTERNATIVES for each in tied]
+    alike = [group for group, wording in zip(tied, wordings, strict=True) if wording and wording == wordings[0]]
+    return [candidate for group in alike or tied[:1] for candidate in group]

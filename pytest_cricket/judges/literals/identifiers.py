@@ -98,9 +98,8 @@ def expected_identifiers(question: str, answer: str, reply: str) -> list[Identif
             return [Identifier(bare, "word")]
     found = quoted_identifiers(answer)
     # 3.10 is not 3.1 where it is the version of something.
-    if re.search(r"\b(?:version|release|^which)", question, re.IGNORECASE) or (
-        len(parts) == 2 and parts[0] in question
-    ):
+    asks_for_version = re.search(r"\b(?:version|release|^which)", question, re.IGNORECASE)
+    if asks_for_version or (len(parts) == 2 and parts[0] in question):
         found += [Identifier(each, "version") for each in _NUMBERED_VERSION.findall(bare) if len(parts) <= 4]
     return found
 
@@ -124,10 +123,7 @@ def _classified(span: str) -> Identifier:
 
 def _whole(identifier: Identifier) -> str:
     text, kind = unquoted(identifier.text).rstrip("/") or "/", identifier.kind
-    starts, ends = (
-        r"(?<![\w/.-])" if text[0] in "/-~" else "" if text[0] == "." else r"(?<!\w)(?<!\w[-+])",
-        r"(?!\w|[-./@\\+]\w|\[\w|:[a-z])",
-    )
+    starts = r"(?<![\w/.-])" if text[0] in "/-~" else "" if text[0] == "." else r"(?<!\w)(?<!\w[-+])"
     body = re.escape(text).replace(r"\ ", r"[\s=]+").replace(r"\+", r" ?\+ ?")
     if kind == "phone":
         body = r"[ ()-]{0,2}".join(filter(str.isdigit, text))
@@ -137,16 +133,17 @@ def _whole(identifier: Identifier) -> str:
         body = body.replace(r"\-", "[- ]")
     elif kind == "code":  # `B12` is also written `B-12` and `B 12`.
         body = "[- ]?".join(re.findall(r"[A-Za-z]+|\d+", text))
-    elif kind == "url":  # The scheme may be left out, but not changed.
-        scheme, _, rest = text.partition("://")
-        body, starts = f"(?:{scheme}://)?{re.escape(rest)}", r"(?<![\w/.@-])"
+    elif kind == "url":  # The scheme may be left out, but not changed. Case matters only after the host.
+        scheme, _, host, *path = text.split("/")
+        body = f"(?:{scheme}//)?{re.escape(host)}(?-i:{re.escape('/'.join(['', *path]))})"
+        starts = r"(?<![\w/.@-])"
     elif kind == "path" and text[0] == "/":  # It may follow the host of a URL.
         starts = rf"(?:https?://[\w.:-]{{1,200}}|{starts})"
     elif kind == "flag":
         body = body.replace("=", "[ =]")
     if kind in ("email", "version", "number") or (kind == "name" and "." in text):
         starts += r"(?<!\w\.)"
-    return starts + body + ends
+    return starts + body + r"(?!\w|[-./@\\+]\w|\[\w|:[a-z])"
 
 
 def by_identifier(question: str, answer: str, reply: str) -> Finding | None:
@@ -197,6 +194,8 @@ def _by_mention(question: str, expected: list[Identifier], reply: str, rivals: l
         spans = [span for span in code_spans(reply) if expected[0].is_in(span)]
         if spans and all(re.search(rf"{expected[0].pattern().pattern} [\w-]", unquoted(span)) for span in spans):
             return wrong(text, f"gives the longer command {quote(*spans)}", Basis.GUESS)
+    if expected[0].kind == "code" and text.casefold() not in reply.casefold():  # `B-12` is `B12`, but a coupon is not.
+        return right(text, "has it, but with other spaces or hyphens", Basis.GUESS)
     # With a rival or a negation anywhere, a language model can tell better which one the reply puts forward.
     return right(text, "has it exactly", Basis.READ if rivals or prose.has_negation else Basis.EXACT)
 

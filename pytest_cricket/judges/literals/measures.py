@@ -1,15 +1,13 @@
 """What each figure measures, from its unit, the label before it or its table's header."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 
 from pytest_cricket.core.records.question import Fact
 from pytest_cricket.judges.literals import cricket
 from pytest_cricket.judges.reading.prose import Phrase, Prose
 from pytest_cricket.judges.reading.quantities import Quantity, read_quantities
-from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
+from pytest_cricket.judges.reading.tokens import FILLERS, is_year, words, wordset
 
 _COUNTS = {
     "wins": "wins, won, winning, victories, matches won, games won",
@@ -24,9 +22,10 @@ _RATES = {
 }
 RATE_OF = {"wins": "win rate", "losses": "loss rate"}
 _BETWEEN_PARTS = wordset("out their the those these its his her a total just only last")
-_CHANGES = wordset("by difference gap increase decrease rise drop fall jump change improvement up down margin")
-#: How many words the label of a count, and of a rate, reaches over.
-_MAX_DISTANCE, _MAX_RATE_DISTANCE = 4, 24
+#: How many words a label reaches over: fillers apart, and in all.
+_MAX_DISTANCE, _MAX_WORDS = 4, 24
+#: The end and the measure of each name, by its start.
+_Names = Mapping[int, tuple[int, str]]
 
 
 class Vocabulary:
@@ -35,7 +34,8 @@ class Vocabulary:
     def __init__(self, facts: Sequence[Fact], is_cricket: bool) -> None:
         self.is_cricket = is_cricket
         facts = [fact for fact in facts if not isinstance(fact.value, str)]
-        self.names = dict(_usual_names(is_cricket))
+        self.names = _named(_COUNTS, _RATES)
+        self.names |= _named(cricket.COUNTS, cricket.RATES, {"": cricket.IDIOMS}) if is_cricket else {}
         self.rates = {*_RATES, *(cricket.RATES if is_cricket else ())}
         if is_cricket and any(words(fact.label)[-1:] in _named(cricket.DECISIONS) for fact in facts):
             self.names |= _named(cricket.DECISIONS)
@@ -72,42 +72,23 @@ class Vocabulary:
                     yield start, end, measure
 
 
-@cache
-def _usual_names(is_cricket: bool) -> dict[Phrase, str]:
-    return _named(_COUNTS, _RATES, *([cricket.COUNTS, cricket.RATES, {"": cricket.IDIOMS}] if is_cricket else []))
-
-
 def _named(*tables: Mapping[str, str]) -> dict[Phrase, str]:
     pairs = ((name, measure) for table in tables for measure, names in table.items() for name in names.split(", "))
     return {words(name): measure for name, measure in pairs if name}
 
 
-@dataclass(slots=True)
-class Figure:
-    quantity: Quantity
-    #: None where the text does not say.
-    measure: str | None = None
-    #: The 10 of `6 out of 10`, and the 3 of `all 3`.
-    whole: bool = False
-    #: The 6 of `6 out of 10`, and the 3 of `all 3`.
-    part: bool = False
-    #: It is a change or a difference, and no value.
-    change: bool = False
-
-
-def read_figures(prose: Prose, known: Vocabulary) -> list[Figure]:
+def read_figures(prose: Prose, known: Vocabulary) -> list[Quantity]:
     """The figures that a text itself puts forward, each with its measure."""
     names = {start: (end, measure) for start, end, measure in known.find(prose)}
-    figures = [Figure(each) for each in read_quantities(prose) if prose.asserts_number(each.start)]
+    figures = [each for each in read_quantities(prose) if prose.asserts_number(each.start)]
     for figure in figures:
-        figure.part = figure.whole = prose.before(figure.quantity.start, 1) == ("all",)
-        figure.change = not _CHANGES.isdisjoint(prose.before(figure.quantity.start, 1))
+        figure.part = figure.whole = prose.before(figure.start, 1) == ("all",)
     for first, second in pairwise(figures):
-        if _is_ratio(prose, first.quantity, second.quantity, known):
+        if _is_ratio(prose, first, second, known):
             first.part = second.whole = True
-        elif known.is_cricket and not first.measure and (pair := cricket.score(prose, first.quantity, second.quantity)):
-            first.measure, second.measure = pair
-    _label(prose, {figure.quantity.start: figure for figure in figures}, names, known)
+        elif known.is_cricket and not first.label and (pair := cricket.score(prose, first, second)):
+            first.label, second.label = pair
+    _label(prose, {figure.start: figure for figure in figures}, names, known.rates)
     return figures
 
 
@@ -121,55 +102,47 @@ def _is_ratio(prose: Prose, part: Quantity, whole: Quantity, known: Vocabulary) 
     return gap[0] == "of" and len(gap) <= 3 and "and" not in gap
 
 
-def _label(
-    prose: Prose, figures: Mapping[int, Figure], names: Mapping[int, tuple[int, str]], known: Vocabulary
-) -> None:
-    """Set each figure's measure, from the name after it, the last unused label, or the rate that its sentence names."""
+def _label(prose: Prose, figures: Mapping[int, Quantity], names: _Names, rates: set[str]) -> None:
+    """Label each figure, from the name after it, the last unused name, or the rate that its sentence names."""
     label, label_end, rate, taken = None, 0, None, 0
     for at in range(len(prose.tokens)):
         if not prose.continues(at):
             label = rate = None
         if at in names and at >= taken:
             label_end, label = names[at]
-            rate = label if label in known.rates else rate
-        elif (figure := figures.get(at)) and not figure.quantity.date:
-            quantity = figure.quantity
-            lead = label if label and (quantity.result or _reaches(prose, label, label_end, at, known)) else None
-            unit_end, unit = _unit(prose, quantity, names, figures, led=label_end == at)
-            if quantity.percent or quantity.fractional or (quantity.step < 1 and rate):
-                unit = RATE_OF.get(unit or "", unit) if quantity.percent else unit
-                unit = unit if unit in known.rates or not quantity.percent else None
-                lead = (RATE_OF.get(lead or "") if quantity.percent else None) or rate
-                lead = None if quantity.percent and lead in cricket.RATES else lead
-                lead = lead or (label if label not in (*cricket.COUNTS, *_COUNTS) else None)
+            rate = label if label in rates else rate
+        elif (figure := figures.get(at)) and not figure.date:
+            lead = label if label and (figure.result or _reaches(prose, label_end, at)) else None
+            unit_end, unit = _name_after(prose, figure, names, labelled=label_end == at)
+            if figure.percent:  # A percentage is no count: `won 58%` is a rate of wins.
+                unit = RATE_OF.get(unit or "") if unit in (*_COUNTS, *cricket.COUNTS) else unit
+                lead = RATE_OF.get(lead or "", rate or lead)
+            elif figure.step < 1:
+                lead = rate or lead
             elif unit == "matches" and lead in RATE_OF:
                 unit = unit if figure.whole and not figure.part else None  # `won 6 matches` counts wins.
-            if quantity.operand or (figure.whole and not figure.part):
+            if figure.operand or (figure.whole and not figure.part):
                 lead = None
-            figure.measure = figure.measure or unit or lead
+            figure.label = figure.label or unit or lead
             taken = max(taken, unit_end)
-            if not quantity.operand:
-                rate = RATE_OF.get(figure.measure or "", rate) if figure.part else rate
+            if not figure.operand:
+                rate = RATE_OF.get(figure.label or "", rate) if figure.part else rate
                 label = None
 
 
-def _reaches(prose: Prose, label: str, end: int, figure: int, known: Vocabulary) -> bool:
-    if figure - end > _MAX_RATE_DISTANCE:
-        return False
-    between = prose.words[end:figure]
-    if label in known.rates:
-        return not prose.tokens[figure].bracketed or prose.tokens[end - 1].bracketed
-    same_clause = prose.tokens[end - 1].clause == prose.tokens[figure].clause or end == figure
-    return same_clause and "and" not in between and sum(word not in FILLERS for word in between) < _MAX_DISTANCE
+def _reaches(prose: Prose, end: int, figure: int) -> bool:
+    """Whether a name that ends at `end` is near enough to a figure to label it."""
+    between = prose.before(figure, min(figure - end, _MAX_WORDS))
+    is_near = "and" not in between and sum(word not in FILLERS for word in between) < _MAX_DISTANCE
+    return is_near and len(between) == figure - end
 
 
-def _unit(
-    prose: Prose, quantity: Quantity, names: Mapping[int, tuple[int, str]], figures: Mapping[int, Figure], *, led: bool
-) -> tuple[int, str | None]:
+def _name_after(prose: Prose, figure: Quantity, names: _Names, labelled: bool) -> tuple[int, str | None]:
     """The name that follows a figure, after at most one other word, unless it labels the next: `Runs 30 Balls 31`."""
-    for at in dict.fromkeys((quantity.start + 1, quantity.end - 1, quantity.end)):
-        if at in names and prose.tokens[at].clause == prose.tokens[quantity.start].clause:
+    for at in dict.fromkeys((figure.start + 1, figure.end - 1, figure.end)):
+        if at in names and prose.tokens[at].clause == prose.tokens[figure.start].clause:
             end, measure = names[at]
-            labels_next = end in figures and prose.tokens[end].marks in (("", ":", "=") if led else ("",))
-            return (0, None) if labels_next and not figures[end].quantity.date else (end, measure)
+            leads_on = prose.continues(end) and prose.tokens[end].marks in (("", ":", "=") if labelled else ("",))
+            labels_next = leads_on and prose.asserts_number(end) and not is_year(prose.words[end])
+            return (0, None) if labels_next else (end, measure)
     return 0, None

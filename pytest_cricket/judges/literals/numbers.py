@@ -1,10 +1,12 @@
 """Comparing a reply in prose with an expected answer that is one figure."""
 
+import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise, takewhile
 
 from pytest_cricket.core.records.question import Question
@@ -12,15 +14,14 @@ from pytest_cricket.judges.literals.choices import top_ranked
 from pytest_cricket.judges.literals.cricket import ANALYSIS, WICKETS, is_cricket
 from pytest_cricket.judges.literals.finding import Basis, Finding, quote, right, wrong
 from pytest_cricket.judges.literals.measures import Vocabulary, read_figures
-from pytest_cricket.judges.reading.mentions import Mention
-from pytest_cricket.judges.reading.prose import Prose, interrogative
+from pytest_cricket.judges.reading.prose import Prose, as_lists, interrogative
 from pytest_cricket.judges.reading.quantities import (
     CURRENCIES,
     Quantity,
     agrees,
-    alternatives,
     converted,
     counts_another_thing,
+    figures_side_by_side,
     read_quantities,
 )
 from pytest_cricket.judges.reading.sentences import conclusion
@@ -34,6 +35,7 @@ _QUALIFIERS = wordset("about around approximately roughly every per each only ju
 _LIMITING = wordset("up more less over under above below least most after before maximum max minimum min limit")
 #: A question with one of these words asks what is allowed or needed, so a limit can be its answer.
 _ASKS_FOR_LIMIT = _LIMITING | wordset("can may must need allowed largest smallest threshold")
+_BOUNDS = {"minimum": 1, "maximum": -1, "max": -1}
 _SCALES = {stem(word + "s"): size for word, size in SCALES.items()}
 #: Small counts divide it evenly, so that ranks stay whole numbers.
 _WEIGHT = 720
@@ -68,27 +70,24 @@ class Expected:
 @lru_cache(maxsize=1024)
 def expected_figure(question: str, answer: str, *, counted: bool) -> Expected | None:
     """None unless all that an answer adds to its question is one figure, which is no date or code unless `counted`."""
-    prose = Prose(answer, question)
-    if not (figure := _only_figure(prose)):
-        return None
+    expected = main_figure(question, answer)
+    if counted or not expected:
+        return expected
+    prose, figure = Prose(answer, question), expected.quantity
     rest = {*prose.words[: figure.start], *prose.words[figure.end :]}
     rest -= {*FILLERS, *_QUALIFIERS, *_LIMITING, *prose.asked, *CURRENCIES, *(PERIODS if figure.period else ())}
-    is_code = prose.words[figure.start].startswith("0") and figure.value >= 1
-    expected = main_figure(question, answer)
-    dated = expected and expected.quantity.date
-    return None if not counted and (rest or is_code or dated) else expected
-
-
-def _only_figure(answer: Prose) -> Quantity | None:
-    figures = read_quantities(answer)
-    figures = [each for each in figures if answer.words[each.start] not in answer.asked] or figures
-    return figures[0] if len(figures) == 1 else None
+    is_code = re.match(r"0\d", prose.words[figure.start])
+    return None if rest or is_code or figure.date else expected
 
 
 def main_figure(question: str, answer: str) -> Expected | None:
+    """None unless the answer has one figure, or one that its question does not."""
     prose = Prose(answer, question)
-    if not (figure := _only_figure(prose)):
+    figures = read_quantities(prose)
+    figures = [each for each in figures if prose.words[each.start] not in prose.asked] or figures
+    if len(figures) != 1:
         return None
+    (figure,) = figures
     named = [
         word
         for at, word in enumerate(prose.question)
@@ -134,11 +133,8 @@ def _top_figures(question: Question, text: str, expected: Expected | None) -> li
             figures = [each for each in figures if not (each.has_measure or each.currency)] or figures
     if not (expected and expected.is_limit):
         figures = [each for each in figures if not each.limit] or figures
-    by_start = {str(each.start): each for each in figures}
-    groups = [[Mention(str(each.start), each.start, each.end) for each in run] for run in alternatives(prose, figures)]
-    rank = _ranking(question, prose, figures, unit)
-    chosen = top_ranked(prose, groups, lambda group: rank(group[0].start, by_start[group[-1].candidate]))
-    return [by_start[start] for start in sorted(chosen, key=int)]
+    groups = as_lists(figures, partial(figures_side_by_side, prose))
+    return top_ranked(prose, groups, _ranking(question, prose, figures, unit))
 
 
 def _is_asserted(prose: Prose, figure: Quantity) -> bool:
@@ -152,9 +148,9 @@ def _counting(prose: Prose, unit: str) -> list[Quantity]:
     measure = known.names.get((unit,))
     # `The match aggregate was 350` and `won by 5` name a match or a win without counting any.
     fitting = (None, measure, "wins", "losses", "matches")
-    figures = [each for each in read_figures(prose, known) if not measure or each.measure in fitting]
-    figures = [each for each in figures if measure != "wickets" or each.measure or each.quantity.value <= WICKETS]
-    return [replace(each.quantity, unit=unit if each.measure == measure else each.quantity.unit) for each in figures]
+    figures = [each for each in read_figures(prose, known) if not measure or each.label in fitting]
+    figures = [each for each in figures if measure != "wickets" or each.label or each.value <= WICKETS]
+    return [replace(each, unit=unit) if each.label == measure else each for each in figures]
 
 
 def _counted(question: Sequence[str]) -> str | None:
@@ -164,29 +160,32 @@ def _counted(question: Sequence[str]) -> str | None:
 
 def _ranking(
     question: Question, prose: Prose, figures: Sequence[Quantity], unit: str | None
-) -> Callable[[int, Quantity], tuple[int, ...]]:
-    """A sort key for how directly the words around a figure, whose list begins at `start`, answer the question."""
+) -> Callable[[list[Quantity]], tuple[int, ...]]:
+    """A sort key for how directly the words around a figure, or a list of them, answer the question."""
     cricket = is_cricket(question.question)
     about = set(words(str(question.meta.get("player") or question.meta.get("team") or ""))) - FILLERS
     margin = prose.question[:2] == ("by", "how") or (cricket and "margin" in prose.asked)
     beside = Counter(word for each in figures for word in prose.around(each.start, each.start + 1))
     results = [each.value for each in figures if each.result and not prose.tokens[each.start].bracketed]
 
-    def rank(start: int, figure: Quantity) -> tuple[int, ...]:
+    def rank(group: list[Quantity]) -> tuple[int, ...]:
+        start, figure = group[0].start, group[-1]
         near, leading = prose.around(start, start + 1), prose.leading(start)
         opens = start == 0 and not prose.continues(figure.end)
         is_margin = bool({"by", "margin", "victory"} & {*leading[: 3 if margin else 1], *prose.after(figure.end, 1)})
         in_kind = is_margin == margin or not (cricket or margin)
         since_a_figure = takewhile(lambda word: not word[-1].isdigit(), leading)
         subject = bool(about.intersection(since_a_figure)) + bool(near & about)
-        concludes = not cricket and not _CONCLUDING.isdisjoint(prose.opening(start) | set(leading[:3]))
-        worked, last = [figure.value] == results[-1:], prose.tokens[start].sentence if concludes else 0
-        off_unit = unit is not None and figure.unit not in (None, unit) and not figure.has_measure
+        sentence = prose.tokens[start].sentence
+        first = bisect_left(prose.tokens, sentence, key=lambda token: token.sentence)
+        opening = prose.words[first : min(first + 4, start)]
+        concludes = not cricket and not _CONCLUDING.isdisjoint((*opening, *leading[:3]))
+        worked, last = [figure.value] == results[-1:], sentence if concludes else 0
         total = bool(prose.asked & _TOTALS and near & _SUMMING)
         counts = unit is not None and not about and (figure.unit == unit or (figure.has_measure and is_everyday(unit)))
         # A word of the question counts for less if it stands beside several figures.
         shared = sum(_WEIGHT // beside[word] for word in (near & prose.asked) - FILLERS if beside[word])
-        return opens, in_kind, subject, concludes, worked, last, not off_unit, total, counts, shared
+        return opens, in_kind, subject, concludes, worked, last, total, counts, shared
 
     return rank
 
@@ -208,8 +207,12 @@ def by_figure(question: Question, answer: str, expected: Expected, text: str) ->
     if not all(map(expected.met_by, stated)):
         return _on_other_figure(answer, expected, stated, figures, reply)
     given = stated[0]
-    if given.opposes(expected.quantity):
+    if given.direction * expected.quantity.direction < 0:
         return wrong(answer, f"{gives}, which is the opposite limit", Basis.GUESS)
+    if any(given.direction * _BOUNDS.get(word, 0) < 0 for word in reply.asked):  # `Files over 10 MB are refused`.
+        return right(answer, f"{gives}, where the question asks for the opposite limit", Basis.GUESS)
+    if given.has_measure and given.period not in (None, expected.quantity.period, *PERIODS.values()):
+        return wrong(answer, f"{gives}, which is a rate", Basis.GUESS)
     if given.limit and not expected.is_limit:
         asks_for_count = not reply.asked.isdisjoint(("many", "did", "was"))
         return (wrong if asks_for_count else right)(answer, f"{gives}, which was read as a limit", Basis.GUESS)

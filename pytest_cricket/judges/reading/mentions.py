@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pytest_cricket.judges.reading.prose import Phrase, Prose
 from pytest_cricket.judges.reading.tokens import FILLERS, words, wordset
@@ -20,8 +20,7 @@ _TITLES = FILLERS | wordset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(NamedTuple):
     """The tokens from `start` up to `end` name `candidate`."""
 
     candidate: str
@@ -88,19 +87,8 @@ def _fitting(prose: Prose, start: int, candidates: set[str], initials: Mapping[s
     return candidates
 
 
-def side_by_side(prose: Prose, mentions: Iterable[Mention]) -> Iterator[list[Mention]]:
-    """Group the mentions that form a list, as in `Kohli, Sharma or Pant` and `Kohli 82, Pant 40`."""
-    group: list[Mention] = []
-    for mention in mentions:
-        if group and not _continues(prose, group[-1], mention):
-            yield group
-            group = []
-        group.append(mention)
-    if group:
-        yield group
-
-
-def _continues(prose: Prose, last: Mention, mention: Mention) -> bool:
+def names_side_by_side(prose: Prose, last: Mention, mention: Mention) -> bool:
+    """Whether two names are in one list, as in `Kohli or Pant` and `Kohli 82, Pant 40`."""
     if any(token.text not in _CONNECTORS and token.number is None for token in prose.tokens[last.end : mention.start]):
         return False
     same_sentence = prose.tokens[last.start].sentence == prose.tokens[mention.start].sentence

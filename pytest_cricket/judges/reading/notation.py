@@ -1,7 +1,6 @@
 """Figures in special notations, rewritten as a plain number and a unit before a text is split into words."""
 
 import re
-from decimal import Decimal
 
 from pytest_cricket.judges.reading.tokens import words
 
@@ -47,10 +46,6 @@ def in_plain_notation(text: str) -> str:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return _TIME_OF_DAY.sub(_in_minutes, _AND_A_HALF.sub(_with_half, text))
-
-
-def time_of_day(minutes: Decimal) -> str:
-    return f"{int(minutes) // 60}:{int(minutes) % 60:02}"
 
 
 def _with_half(found: re.Match[str]) -> str:

@@ -9,7 +9,10 @@ from pytest_cricket.judges.reading.tokens import FILLERS, wordset
 UP = wordset("rose rise rising risen increased climbed grew jumped")
 DOWN = wordset("fell fall fallen decreased dropped declined dipped reduced shrank shrunk")
 NEGATIVE = NEGATIONS | wordset("non unable unavailable unsupported excludes ineligible")
-_YES, _NO = wordset("yes true yep yeah sure absolutely certainly"), wordset("no false nope")
+_YES, _NO = wordset("yes true yep yeah"), wordset("no false nope")
+#: A chat model opens with these whatever it goes on to say, so they mean yes only if nothing else does.
+_ASSENT = wordset("sure absolutely certainly")
+_REGRET = wordset("unfortunately sadly afraid i m")
 _RISING = UP | wordset("improving improvement growth positive")
 _LEAD_INS = wordset("so but therefore thus then")
 
@@ -34,10 +37,10 @@ def implied_polarity(prose: Prose) -> bool | None:
     is_short = len(prose.sentences) <= 2 and len(prose.words) <= 30
     enough = 1 if is_short else max(1, min(3, len(topic), max(2, (len(topic) + 1) // 2)))
     # `It does` and `Unfortunately not` have none of the question's words.
-    bare = FILLERS | NEGATIONS | wordset("unfortunately sadly afraid m") if is_short else set()
-    clauses = [said for said in prose.clauses.values() if len(said & topic) >= enough or said <= bare]
+    bare = FILLERS | NEGATIONS if is_short else set()
+    clauses = [said for said in prose.clauses.values() if len(said & topic) >= enough or set() < said - _REGRET <= bare]
     if not clauses:
-        return None
+        return not prose.has_negation if _ASSENT.intersection(prose.words[:1]) else None
     said = clauses[0] if is_short else max(reversed(clauses), key=lambda each: len(each & topic))
     opposite = any(topic & one and said & other and not said & one for one, other in permutations((_RISING, DOWN)))
     return bool(said & NEGATIVE) == bool(NEGATIONS & said & set(question.words)) and not opposite

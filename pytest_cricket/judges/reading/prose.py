@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
+from typing import TypeVar
 
 from pytest_cricket.judges.reading.notation import in_plain_notation
 from pytest_cricket.judges.reading.tokens import FILLERS, MONTH_WORDS, Token, is_year, stem, tokenize, words, wordset
 
+T = TypeVar("T")
 Phrase = tuple[str, ...]
 
 NEGATIONS = wordset("not never no neither nor none without")
@@ -35,9 +37,7 @@ class Prose:
         self.question, self.asked, self._asked_phrases = _asked(question)
         self.sentences: dict[int, set[str]] = defaultdict(set)
         self.clauses: dict[int, set[str]] = defaultdict(set)
-        self._starts: dict[int, int] = {}
-        for at, token in enumerate(self.tokens):
-            self._starts.setdefault(token.sentence, at)
+        for token in self.tokens:
             self.clauses[token.clause].add(token.text)
             self.sentences[token.sentence].add(token.text)
         #: Where `it is not true that` starts, in each sentence that has it.
@@ -88,11 +88,6 @@ class Prose:
             # A label that already has a figure introduces a breakdown, and does not label the parts.
             near += () if any(_is_amount(word) for word in (*earlier, *near[1:])) else earlier
         return tuple(takewhile(_continues, near))
-
-    def opening(self, index: int) -> set[str]:
-        """The first few words of a token's sentence, as far as they come before it."""
-        first = self._starts[self.tokens[index].sentence]
-        return set(self.words[first : min(first + 4, index)])
 
     def continues(self, index: int) -> bool:
         """Whether a token is in the same sentence as the one before it."""
@@ -147,6 +142,16 @@ class Prose:
         """Whether a token is a quantity that the text itself puts forward."""
         token = self.tokens[index]
         return token.number is not None and not (token.ordinal or self.echoes(index) or self.denied(index, index + 1))
+
+
+def as_lists(candidates: Iterable[T], side_by_side: Callable[[T, T], bool]) -> list[list[T]]:
+    """Group the names or figures that a text offers together, as in `Kohli, Sharma or Pant` and `44 or 45 runs`."""
+    lists: list[list[T]] = []
+    for each in candidates:
+        if not (lists and side_by_side(lists[-1][-1], each)):
+            lists.append([])
+        lists[-1].append(each)
+    return lists
 
 
 def interrogative(question: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from pytest_cricket.judges.reading.notation import CLOCK, HALF_DAY_CLOCK, time_of_day
+from pytest_cricket.judges.reading.notation import CLOCK, HALF_DAY_CLOCK
 from pytest_cricket.judges.reading.prose import Prose
 from pytest_cricket.judges.reading.tokens import FILLERS, MONTH_WORDS, SCALES, is_year, words, wordset
 from pytest_cricket.judges.reading.units import EVERYDAY, PERIODS, convert, is_everyday, is_unit, unit_name
@@ -21,7 +21,6 @@ _NO_UNIT = FILLERS | wordset(
 _PER = wordset("per a an each every")
 _ADVERBS = wordset("hourly daily weekly monthly quarterly yearly annually")
 _LIMITS = wordset("than over under above below least exceed")
-#: 1 before a least value, and -1 before a greatest.
 _DIRECTIONS = dict.fromkeys(("over", "above", "more than", "at least"), 1)
 _DIRECTIONS |= dict.fromkeys(("under", "below", "less than", "at most", "up to"), -1)
 _ALTERNATIVES = wordset("or maybe perhaps possibly")
@@ -46,7 +45,7 @@ class Quantity:
     written_unit: str = ""
     #: The words that follow it, one of which may be another text's word for its unit: `500 loyalty points`.
     following: tuple[str, ...] = ()
-    #: The month of `$9 a month`.
+    #: The month of `$9 a month`, or the kilogram of `5 mg/kg`.
     period: str | None = None
     #: It is a year, or a day of a month.
     date: bool = False
@@ -58,10 +57,15 @@ class Quantity:
     limit: bool = False
     #: The `over` of `over 50`, or the `up to` of `up to 50`.
     qualifier: str = ""
+    #: Which of a question's key facts it is labelled as, such as `wins`. Only `read_figures` sets these three.
+    label: str | None = None
+    #: The 6 of `6 out of 10` is a part, the 10 is a whole, and the 3 of `all 3` is both.
+    part: bool = False
+    whole: bool = False
 
     def __str__(self) -> str:
         if self.is_time_of_day:
-            return time_of_day(self.value)
+            return "{}:{:02}".format(*divmod(int(self.value), 60))
         digits = format(self.value.copy_abs() / self.scale, "f" if self.date or abs(self.value) < 10_000 else ",f")
         digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
         symbol = "" if self.currency_word else self.currency or ""
@@ -75,9 +79,10 @@ class Quantity:
         ]
         return " ".join(filter(None, parts))
 
-    def opposes(self, other: "Quantity") -> bool:
-        """Whether one is a least value and the other a greatest."""
-        return _DIRECTIONS.get(self.qualifier, 0) * _DIRECTIONS.get(other.qualifier, 0) < 0
+    @property
+    def direction(self) -> int:
+        """1 if it is a least value, -1 if it is a greatest, and else 0."""
+        return _DIRECTIONS.get(self.qualifier, 0)
 
     @property
     def fractional(self) -> bool:
@@ -172,8 +177,8 @@ def _period(prose: Prose, end: int) -> str | None:
         if prose.tokens[at].number is not None or word in ("and", "or", "for", "with"):
             break
         is_rate = prose.words[at - 1] in _PER or prose.tokens[at].marks == "/" or word in _ADVERBS
-        if is_rate and word in PERIODS:
-            return PERIODS[word]
+        if is_rate and word in EVERYDAY:
+            return EVERYDAY[word]
     return None
 
 
@@ -193,17 +198,8 @@ def _operands(prose: Prose) -> Iterator[int]:
             figures.append(at)
 
 
-def alternatives(prose: Prose, figures: list[Quantity]) -> list[list[Quantity]]:
-    """Group `44, 45 or 46 runs` and `5-10 minutes`, but not a total and the figures in brackets after it."""
-    groups: list[list[Quantity]] = []
-    for figure in figures:
-        if not (groups and _offered_together(prose, groups[-1][-1], figure)):
-            groups.append([])
-        groups[-1].append(figure)
-    return groups
-
-
-def _offered_together(prose: Prose, last: Quantity, figure: Quantity) -> bool:
+def figures_side_by_side(prose: Prose, last: Quantity, figure: Quantity) -> bool:
+    """Whether two figures are a list or a range, such as `5-10 minutes`. A total and its parts in brackets are not."""
     gap, marks = prose.words[last.end : figure.start], prose.tokens[figure.start].marks
     if last.unit not in (None, figure.unit) and figure.unit:
         return False

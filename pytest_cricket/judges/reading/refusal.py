@@ -110,7 +110,8 @@ _NAME = re.compile(r"(?<=\w)\W{1,9}(?!I\b)([A-Z]\w+)")
 _MONEY = re.compile(r"[$\xa3\u20ac\xa5\u20b9] ?\d|\d ?%")
 _YES_OR_NO = re.compile(r"\W{0,9}(?:yes|no)[,.]", re.IGNORECASE)
 _GIVES_UP = re.compile(r"calculat|comput|determin|need|requir|please provide|you (?:can |could )?provide|to answer")
-_CODE = re.compile(r"\b\d{1,2}-[A-Z]\b|\b(?:by|x) 100\b|\b[A-Z][a-z]{2,8} \d{1,2}, (?=\d{4})")
+#: Digits that are no figure: a form such as 10-K, the 100 of a percentage's formula, and the day of a date.
+_NO_FIGURE = re.compile(r"\b\d{1,2}-[A-Z]\b|\b(?:by|x) 100\b|\b[A-Z][a-z]{2,8} \d{1,2}, (?=\d{4})")
 _ASKING = wordset("many much what give name answer please using based question information provided")
 #: A reply of more pieces than this explains itself, and may name and count things on the way.
 _SHORT = 4
@@ -209,7 +210,7 @@ def _kind(said: str, supposing: bool) -> _Role:
 
 def _new_details(piece: str, asked: frozenset[str]) -> tuple[bool, bool]:
     """Whether a piece has a figure, and whether a name or a year, that the question does not."""
-    piece = _CODE.sub("", piece)
+    piece = _NO_FIGURE.sub("", piece)
     new = [token for token in tokenize(piece) if token.text not in asked]
     numbers = [token.text for token in new if token.number is not None and not token.ordinal and token.text != "1"]
     names = {word for name in _NAME.findall(piece) for word in words(name)} - asked - FILLERS

@@ -68,18 +68,14 @@ def convert(value: Decimal, unit: str, wanted: str) -> tuple[Decimal, ...]:
         return (value,)
     from pint import PintError
 
-    pairs = [(unit, wanted)]
+    pairs = [[unit, wanted]]
     if _DECIMAL_BYTES.fullmatch(unit) and _DECIMAL_BYTES.fullmatch(wanted):  # 1 GB is 1,000 MB or 1,024 MB.
-        pairs.append((_in_binary(unit), _in_binary(wanted)))
+        pairs.append([_BINARY_PREFIXES.get(each[0], "") + "byte" for each in (unit, wanted)])
     try:
         results = [_registry().Quantity(float(value), source).m_as(target) for source, target in pairs]
     except (PintError, ValueError):
         return ()
     return tuple(Decimal(f"{result:.12g}") for result in results)
-
-
-def _in_binary(unit: str) -> str:
-    return _BINARY_PREFIXES.get(unit[0], "") + "byte"
 
 
 @cache

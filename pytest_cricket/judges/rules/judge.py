@@ -27,7 +27,7 @@ from pytest_cricket.judges.rules.overlap import guess_by_overlap
 from pytest_cricket.models.formats.reasoning import split_reasoning
 
 #: Raise it with any change that can alter a verdict of code or of the rules, so that baselines are regraded.
-VERSION = "rules-4"
+VERSION = "rules-5"
 _DECLINED = Finding(Outcome.ABSTAINED, "It declines to answer.")
 _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,4}"
 _EITHER = re.compile(rf"\b({_NAME}),? or (?:the )?({_NAME})")

@@ -14,14 +14,14 @@ _TITLES = wordset("mr mrs ms dr sir dame lord lady king queen prince princess pr
 def guess_by_overlap(match: Match, reply: Prose, accepted: frozenset[str]) -> Finding:
     answer = match.answer
     wanted = opening_polarity(answer)
-    said = None if wanted is None else stated_polarity(reply)
-    said = implied_polarity(reply) if said is None and wanted is not None else said
+    stated = None if wanted is None else stated_polarity(reply)
+    said = implied_polarity(reply) if stated is None and wanted is not None else stated
     if wanted is not None and said != wanted and (said is not None or len(match.keys) == 1):
         read = "says neither yes nor no" if said is None else f"seems to say {'yes' if said else 'no'}"
         return wrong(answer.text, read, Basis.GUESS)
     if match.is_one_of_a_list(accepted):
         return wrong(answer.text, "seems to list it among other candidates", Basis.GUESS)
-    if wanted is None and match.differs_by_negation():
+    if (wanted is None or (stated is None and not match.missing)) and match.differs_by_negation():
         return wrong(answer.text, "has words of it, but differs by a negation", Basis.GUESS)
     if not match.missing and match.keys:
         return right(answer.text, "has all of its key words", Basis.GUESS)

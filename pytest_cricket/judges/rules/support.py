@@ -1,7 +1,7 @@
 """Whether a page holds what a reply claims. This compares words and figures; it does not infer."""
 
-from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.records.question import Question
+from pytest_cricket.judges.grading import given_in_json
 from pytest_cricket.judges.literals.claims import read_page
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.prose import Prose
@@ -16,7 +16,7 @@ _FRAMING = FILLERS | wordset(
 
 def supports(question: Question, reply: str, page: str) -> bool | None:
     """None where the reply claims nothing."""
-    claim = Prose(_answer_in(question, reply), question.question)
+    claim = Prose(given_in_json(reply, question.kind) or readable(question, reply), question.question)
     said = set(claim.words) - _FRAMING
     if question.kind in ("choice", "number") or question.facts:
         # A page on the question's subject has the wrong candidates too, so holding one is not support for it.
@@ -29,11 +29,6 @@ def supports(question: Question, reply: str, page: str) -> bool | None:
     if figures:
         return all(read_page(page).has(figure, about) for figure in figures if not figure.operand)
     return 2 * len(new & read_page(page).words) >= len(new)
-
-
-def _answer_in(question: Question, reply: str) -> str:
-    given = [str(form[question.kind]) for form in json_objects(reply) if form.get(question.kind) is not None]
-    return " or ".join(given) or readable(question, reply)
 
 
 def _holds_answer(question: Question, text: str) -> bool:

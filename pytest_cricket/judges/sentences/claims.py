@@ -4,6 +4,7 @@ import re
 
 from pytest_cricket.core.json_text import json_objects
 from pytest_cricket.core.records.question import Question
+from pytest_cricket.judges.grading import given_in_json
 from pytest_cricket.judges.reading.markup import readable
 from pytest_cricket.judges.reading.refusal import asserts
 from pytest_cricket.judges.reading.sentences import sentences
@@ -27,11 +28,9 @@ _SIGNATURE = re.compile(
 
 def statements(question: Question, reply: str) -> list[str]:
     """Each sentence, list item, table cell or line of code that claims something."""
-    objects = json_objects(reply)
-    if any(found.get("no_answer") is True for found in objects):
+    if any(found.get("no_answer") is True for found in json_objects(reply)):
         return []
-    values = [str(found[question.kind]) for found in objects if found.get(question.kind) is not None]
-    text = " or ".join(values) or _SIGNATURE.sub("", readable(question, _HEADING.sub("", reply)))
+    text = given_in_json(reply, question.kind) or _SIGNATURE.sub("", readable(question, _HEADING.sub("", reply)))
     lines = dict.fromkeys(line.strip() for sentence in sentences(text) for line in sentence.splitlines())
     return [line for line in lines if asserts(line, question.question) and not is_courtesy(line)]
 

@@ -78,6 +78,38 @@ def test_a_reason_quotes_what_was_expected_and_what_was_read(answer, reply, reas
     assert (verdict.outcome, verdict.reason) == ("wrong", reason)
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "reply", "outcome"),
+    [
+        ("What is the dose?", "5 mg", "Give 5 mg/kg.", "wrong"),
+        ("What is the minimum age?", "18", "You must be under 18.", "correct"),
+        ("What is the maximum size?", "10 MB", "Files over 10 MB are rejected.", "correct"),
+        ("Which coupon is it?", "SAVE10", "Use SAVE-10.", "correct"),
+        ("Is it free?", "Yes", "Sure! Let me check. It is not free.", "wrong"),
+        ("Can I bring dogs?", "Yes", "Certainly! Dogs are not allowed.", "wrong"),
+        ("Can I bring dogs?", "No, dogs are not allowed.", "Sure! Unfortunately, dogs are not allowed.", "correct"),
+        ("Can I bring dogs?", "Yes", "Certainly!", "correct"),
+        ("Can I bring dogs?", "No", "Absolutely not.", "correct"),
+    ],
+)
+def test_a_reply_that_only_looks_plain_is_a_guess(question, answer, reply, outcome):
+    verdict = rules(asked(question, answer), reply)
+    assert (verdict.outcome, verdict.unsure) == (outcome, True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("https://short.example/AbC/", "correct"),
+        ("See https://SHORT.example/AbC.", "correct"),
+        ("See https://short.example/abc.", "wrong"),
+        ("https://short.example/other", "wrong"),
+    ],
+)
+def test_a_link_is_an_answer_and_the_case_of_its_path_matters(reply, outcome):
+    assert rules(asked("What is the link?", "https://short.example/AbC"), reply).outcome == outcome
+
+
 def test_pint_is_not_loaded_for_two_spellings_of_one_unit(monkeypatch):
     monkeypatch.setattr(units, "_registry", None)
     assert rules(asked("How long?", "17 hours"), "It takes 17 hrs.").outcome == "correct"

@@ -9,7 +9,12 @@ from pytest_cricket.judges.rules.judge import VERSION, RulesJudge
 from tests.judges.rules.own_replies import chat_replies, support_replies
 
 #: Add a line for each version, and never change one: baselines are regraded only when the version changes.
-VERDICTS = {"rules-2": "29082ac4bb420e5f", "rules-3": "7752deebf29dde37", "rules-4": "392f03c850ecc305"}
+VERDICTS = {
+    "rules-2": "29082ac4bb420e5f",
+    "rules-3": "7752deebf29dde37",
+    "rules-4": "392f03c850ecc305",
+    "rules-5": "91b943bad2c2b135",
+}
 
 
 def judged(rows):

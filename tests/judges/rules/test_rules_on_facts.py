@@ -28,7 +28,14 @@ TOSS = Question(
         Fact("win rate", 61.5),
     ),
 )
+DISCOUNTS = Question(
+    "discounts",
+    "What are the discounts?",
+    "15% for students and 20% for seniors.",
+    facts=(Fact("student discount", 15), Fact("senior discount", 20)),
+)
 RIGHT = [
+    (DISCOUNTS, "A 15% student discount and a 20% senior discount."),
     (DUEL, "Kohli made 150 off 101 deliveries and Bumrah dismissed him twice."),
     (DUEL, "One hundred and fifty runs from one hundred and one balls, with two dismissals."),
     (DUEL, "- **Runs:** 150\n- **Balls:** 101\n- **Dismissals:** 2"),
@@ -78,6 +85,9 @@ WRONG = [
     (TREND, "2019: 7.85, 2020: 8.01, 2021: 9.24"),
     (TREND, "It did not go from 7.85 in 2020 to 9.24 in 2021."),
     (CHASES, "They won 7 of 12, a win rate of 41.7%."),
+    (CHASES, "A 58.3% loss rate, 7 of 12."),
+    (CHASES, "They lost 7 of 12 (58.3%)."),
+    (DISCOUNTS, "A 20% student discount and a 15% senior discount."),
     (CHASES, "It was 50%, 58.3% or 60%."),
     (CHASES, "\n".join(f"| {2010 + wins} | {wins} of 12 ({wins / 12:.1%}) |" for wins in range(12))),
     (RECORD, "They won 13 of 10 matches."),

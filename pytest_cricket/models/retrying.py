@@ -106,7 +106,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             return float(value) * unit
     try:
         return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time())
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

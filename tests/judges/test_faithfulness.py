@@ -87,6 +87,7 @@ def test_headings_greetings_and_sign_offs_are_not_claims(local):
     [
         ("Run:\n```sh\nshop refund --free\n```", 1),
         ("Run:\n```sh\nshop refund --fr\n```", 0),
+        ("Run:\n```sh\n$ shop refund --free\n```", 1),
         ("You can run `shop refund` for that.", 1),
         ("You can run `shop return` for that.", 0),
         ("## It takes 9 days\nYou can run `shop refund` for that.", 0.5),

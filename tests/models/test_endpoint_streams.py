@@ -118,3 +118,19 @@ def test_the_first_piece_is_timed_and_a_replay_keeps_that_time(ask, server, stre
         times.append((ask.ledger.first_piece_seconds, ask.ledger.seconds))
     assert (times[0], len(server.seen)) == (times[1], 1)
     assert 0.05 <= times[0][0] < times[0][1]
+
+
+@pytest.mark.parametrize(("stop", "cause"), [("max_tokens", "cut off by the token limit"), (None, "broken stream")])
+def test_an_unfinished_stream_in_anthropics_shape_is_an_error(stop, cause, stream):
+    def events(reason):
+        start, piece = {"type": "message_start", "message": {"stop_reason": None}}, {"delta": {"text": "30"}}
+        return sse(start, piece, *[{"type": "message_delta", "delta": {"stop_reason": reason}}] * bool(reason))
+
+    assert stream(events("end_turn"), 'answer = "delta.text"').text == "30"
+    with pytest.raises(CaseError, match=cause):
+        stream(events(stop), 'answer = "delta.text"')
+
+
+def test_json_after_a_byte_order_mark_is_not_graded_as_plain_text(stream):
+    body = b'\xef\xbb\xbf{"answer": "14", "page": "30 days"}'
+    assert stream(body, headers={"Content-Type": "application/json"}).text == "14"

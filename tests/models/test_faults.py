@@ -195,3 +195,7 @@ def test_a_redirected_request_is_sent_again_whole(ask, server):
     server.reply = lambda seen: "Four." if "moved" in seen.path else Raw(307, headers={"Location": "/moved/responses"})
     assert ask("gpt-5").text == "Four."
     assert [each.prompt for each in server.seen] == [server.seen[0].prompt] * 2
+
+
+def test_an_impossible_date_to_retry_after_is_ignored():
+    assert retrying.retry_after({"retry-after": "Wed, 09 Oct 99999999999 07:28:00 GMT"}) is None

@@ -54,6 +54,10 @@ def test_what_is_not_stated_is_unknown(body):
     assert read(body, "gpt-5.2") == Usage()
 
 
+def test_a_reply_whose_output_was_not_counted_is_not_priced_by_its_input_alone():
+    assert read({"choices": [], "usage": {"prompt_tokens": 7}}, "gpt-5.2") == Usage()
+
+
 def test_a_price_in_the_settings_goes_by_the_models_id():
     assert read(CHAT, "llama", local={"model": "llama", "price": {"input": 1, "output": 10}}).cost == 0.002
 

@@ -105,6 +105,8 @@ def count(body: Mapping[str, Any]) -> Usage:
     stated = _first_object(body, _USAGE_FIELDS) or body
     stated = _first_object(stated, ["billed_units"]) or stated
     tokens_in, tokens_out, total = (_first_count(stated, names) for names in (_INPUT, _OUTPUT, _TOTAL))
+    if "choices" in body and tokens_out is None and total is None:  # The input alone would understate the cost.
+        tokens_in = None
     if tokens_out is None and (tokens_in, total) != (None, None):  # Embeddings and rankings have no output.
         tokens_in, tokens_out = total if tokens_in is None else tokens_in, 0
     cache_reads = _first_count(stated, _CACHE_READS) or 0

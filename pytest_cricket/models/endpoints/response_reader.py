@@ -22,6 +22,7 @@ _JSON_LINES = re.compile(r"nd-?json|jsonl|json-lines|stream\+json")
 _TEXT_EVENTS = ("", "message", "data", "token", "delta", "text", "chunk", "content", "answer")
 _THINKING, _CALLING = re.compile("reason|think", re.IGNORECASE), re.compile("tool|function", re.IGNORECASE)
 _FAILURES = ("error", "response.failed", "response.incomplete", "response.cancelled", "RUN_ERROR")
+_REASON_KEYS = ("finish_reason", "stop_reason")
 _DONE = "[DONE]"
 #: A shorter last piece may repeat the earlier ones by chance, as in "2", "2", "22".
 _MIN_REPEAT_LENGTH = 16
@@ -49,7 +50,7 @@ class ResponseReader:
             return self._read_stream(list(server_sent_events(content)))
         if _JSON_LINES.search(content_type):
             return self._read_stream(list(json_lines(content)))
-        text = content.decode()
+        text = content.decode("utf-8-sig")
         if "text/html" in content_type and text.lstrip().startswith("<"):
             raise _unreadable(f"A web page is not an answer. {self._name} sent: {one_line(text)}")
         try:
@@ -119,12 +120,12 @@ class ResponseReader:
             partial = not event.whole or (objects and event.text.startswith("{"))
             if document is None and partial and event.text != _DONE:
                 raise CaseError("broken stream", f"{self._name} sent only part of an event: {one_line(event.text)}")
-        # If the events have a `finish_reason` or `done` field, one of them must set it.
-        choices = [each for found in objects for each in flattened(found.get("choices")) if isinstance(each, dict)]
-        reasons = [choice["finish_reason"] for choice in choices if "finish_reason" in choice]
+        # If the events have a `finish_reason`, `stop_reason` or `done` field, one of them must set it.
+        parts = flattened([found.get(key) for found in objects for key in ("choices", "message", "delta")])
+        reasons = [part[key] for part in parts if isinstance(part, dict) for key in _REASON_KEYS if key in part]
         flags = reasons + [found["done"] for found in objects if "done" in found]
-        if "length" in reasons:
-            raise CaseError("cut off by the token limit", f"{self._name} says so in its finish_reason.")
+        if "length" in reasons or "max_tokens" in reasons:
+            raise CaseError("cut off by the token limit", f"{self._name} says that this is why it stopped.")
         if flags and not any(flags) and all(event.text != _DONE for event in events):
             raise CaseError("broken stream", f"{self._name} stopped before its last event.")
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from pytest_cricket.core.errors import UsageError
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.panel import Panel
-from pytest_cricket.judges.sentences.model import Completer, ModelJudge
+from pytest_cricket.judges.sentences.model import ModelJudge
+from pytest_cricket.models.providers.provider import Provider
 from pytest_cricket.models.providers.services import DEFAULT_JUDGE
 from pytest_cricket.replay.storage.cassettes import Cassettes
 
@@ -13,7 +14,7 @@ RULES, LOCAL = "rules", "local"
 
 
 def open_judge(
-    specs: Sequence[str], rubric: str | None, provider_of: Callable[[str], Completer], cassettes: Cassettes
+    specs: Sequence[str], rubric: str | None, provider_of: Callable[[str], Provider], cassettes: Cassettes
 ) -> BuiltInJudge:
     """One judge, or a panel of several. `rubric` is the text that replaces a model judge's criteria."""
     members: dict[str, BuiltInJudge] = {}

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from pytest_cricket.core.errors import CaseError
 from pytest_cricket.core.json_text import json_objects
@@ -11,11 +11,12 @@ from pytest_cricket.core.records.messages import Reply, Verdict
 from pytest_cricket.core.records.question import Question
 from pytest_cricket.core.records.result import Outcome
 from pytest_cricket.core.records.run import Identity
-from pytest_cricket.core.steps import BilledModel, Step
+from pytest_cricket.core.steps import Step
 from pytest_cricket.core.text import digest, encodable, one_line
 from pytest_cricket.judges.base import BuiltInJudge
 from pytest_cricket.judges.criteria import ARGUED, criteria_of, examples_of
 from pytest_cricket.judges.literals.finding import Basis
+from pytest_cricket.models.providers.provider import Provider
 
 T = TypeVar("T")
 #: Reads the judge's reply, given the key that it was told to answer under.
@@ -53,19 +54,10 @@ _OUTCOMES = {
 }
 
 
-class Completer(BilledModel, Protocol):
-    """A provider's model, as a judge uses it."""
-
-    @property
-    def hash(self) -> str: ...
-
-    def prepare_completion(self, system: str, user: str, *, label: str, read: Callable[[Reply], T]) -> Step[T]: ...
-
-
 class ModelJudge(BuiltInJudge):
     """Asks a model whether a reply gives the expected answer. A rubric replaces the criteria and nothing else."""
 
-    def __init__(self, provider: Completer, rubric: str | None = None) -> None:
+    def __init__(self, provider: Provider, rubric: str | None = None) -> None:
         self.provider = provider
         self.billed_models = (provider,)
         self._rubric = rubric

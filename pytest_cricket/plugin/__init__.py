@@ -9,6 +9,7 @@ from pytest_cricket.core.text import suggestion
 from pytest_cricket.plugin import options
 from pytest_cricket.plugin.fixtures import *  # noqa: F403  # pytest finds fixtures as attributes of the plugin.
 from pytest_cricket.plugin.fixtures import DISABLED_MESSAGE
+from pytest_cricket.plugin.garbage import collecting_rarely
 from pytest_cricket.plugin.internals import without_assert_rewriting
 
 
@@ -22,7 +23,7 @@ def pytest_load_initial_conftests(
 ) -> Generator[None, object, object]:
     namespace = early_config.known_args_namespace
     if options.is_enabled(namespace) and not namespace.help:
-        with without_assert_rewriting(early_config):
+        with without_assert_rewriting(early_config), collecting_rarely():
             from pytest_cricket.plugin.startup import prepare
 
         # A conftest.py may build its clients, or call them, as it is imported.

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from pytest_cricket.engine.selection import Selection, Selections
 from pytest_cricket.engine.subjects import Subjects
 from pytest_cricket.plugin.commands import RerunCommands
 from pytest_cricket.plugin.finding import BankFinder
+from pytest_cricket.plugin.garbage import GarbageTuner, collecting_rarely
 from pytest_cricket.plugin.items import PARAMETER, BankFile, CaseParam, Markers, param_of, question_id, subject_id
 from pytest_cricket.plugin.outcomes import orphaned_snapshots, usage_error
 from pytest_cricket.plugin.overrides import CaseSetup, FixtureOverrides
@@ -68,7 +69,8 @@ class Collection:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, pytest.CollectReport]:
-        report: pytest.CollectReport = yield
+        with collecting_rarely() if isinstance(collector, BankFile) else nullcontext():
+            report: pytest.CollectReport = yield
         if isinstance(collector, BankFile) and report.passed and not report.result:
             collector.collect()  # --lf skipped this file, but the plan must still list its cases as not asked.
         return report
@@ -124,6 +126,9 @@ class Collection:
                 + "".join(f"\n{sentence}" for sentence in self.finder.unread)
             )
         places = {place: param.case for place, item in enumerate(items) if (param := param_of(item)) and param.case}
+        only_waiting = [at for at in places if _only_waits(items[at])]
+        if len(only_waiting) == len(items):
+            self.config.pluginmanager.register(GarbageTuner(self.config), "cricket-garbage")
         reruns = RerunCommands(self.config, self.finder)
         for at, case in places.items():  # Several tests may share a case, and any of them may be the one to ask it.
             case.rerun = self._cases[case.id][0].rerun = reruns.command(items[at])
@@ -132,7 +137,7 @@ class Collection:
         plan = make_plan(opened.values(), cases, selected, self._narrowed(len(selected)), resources)
         first: dict[Key, int] = {}
         plan.same_case = [(at, first[case.key]) for at, case in places.items() if first.setdefault(case.key, at) != at]
-        plan.only_waiting = [at for at in places if _only_waits(items[at])]
+        plan.only_waiting = only_waiting
         plan.omissions += self.finder.unread
         self._explain_series(plan)
         plan.notices += _placeholder_notices(items)

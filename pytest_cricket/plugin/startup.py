@@ -15,7 +15,7 @@ from pytest_cricket.engine.channel import Board, RemoteBoard
 from pytest_cricket.engine.resources import Resources, open_recorder
 from pytest_cricket.engine.scoreboard import Scoreboard
 from pytest_cricket.engine.selection import Selections
-from pytest_cricket.plugin import commands, options, process
+from pytest_cricket.plugin import commands, garbage, options, process
 from pytest_cricket.plugin.collection import Collection
 from pytest_cricket.plugin.fixtures import RUNNER
 from pytest_cricket.plugin.internals import make_thread_safe
@@ -39,7 +39,7 @@ def prepare(config: pytest.Config, namespace: argparse.Namespace) -> Recorder:
         settings = load_settings(options.given(namespace), cwd=config.invocation_params.dir, root=root)
     recorder = open_recorder(settings, commands.record_command(config))
     config.stash[_PREPARED] = settings, recorder
-    stack = ExitStack()
+    stack = config.stash[garbage.UNDO] = ExitStack()
     config.add_cleanup(stack.close)
     stack.enter_context(intercepting(recorder))
     # An app that loads its keys from .env would keep the placeholders instead.

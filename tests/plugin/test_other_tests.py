@@ -1,5 +1,6 @@
 """The project's other tests see plain Python, before and after the cases."""
 
+import gc
 import sys
 
 import pytest
@@ -71,3 +72,13 @@ def test_the_run_says_when_other_tests_see_a_placeholder_key(project, server):
     assert "placeholder that replay" not in project.run("--cricket-model=gpt-5").text
     project.write("test_own.py", "def test_own(): pass")
     assert "placeholder that replay put in SHOP_TOKEN" in project.run("--cricket-model=gpt-5").text
+
+
+def test_the_garbage_collector_is_tuned_only_while_a_run_of_banks_alone_lasts(project, server):
+    project.bank(sums(1))
+    project.conftest("import gc\ndef pytest_runtest_logfinish(): print('frozen', gc.get_freeze_count() > 0)")
+    before = gc.get_threshold()
+    assert "frozen True" in project.run("--cricket-model=gpt-5", "-s").text
+    assert (gc.get_threshold(), gc.get_freeze_count()) == (before, 0)
+    project.write("test_own.py", "def test_own(): pass")
+    assert "frozen True" not in project.run("--cricket-model=gpt-5", "-s").text

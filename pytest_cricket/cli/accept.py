@@ -89,7 +89,7 @@ def _entry(typed: str, kind: AcceptedAs, saved: Run) -> Entry:
     if not changed:
         raise UsageError(f"{typed} has not broken or changed since the baseline, so there is nothing to excuse.")
     misses = [trial for each in changed for trial in repeats(each) if trial.missed or trial.rank == 0]
-    if misses and all(trial.failed for trial in misses):
+    if misses and all(trial.errored for trial in misses):
         raise UsageError(f"{typed} cannot be accepted, because {why_not_overrulable(misses[0])}.")
     if any(trial.critical and trial.missed for trial in misses):
         raise UsageError(f"{typed} is critical, so it must be right. To let it break, first unmark it in its bank.")

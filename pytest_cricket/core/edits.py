@@ -40,7 +40,7 @@ def pair_for_edits(cases: Iterable[Planned], baseline: Run) -> dict[Pass, Pairin
 
 def could_break(old: Result) -> bool:
     """A question that the baseline always missed has no break to hide, unless it has scores or must be right."""
-    return old.critical or not old.graded or not all(each.missed and not each.failed for each in repeats(old))
+    return old.critical or not old.graded or not all(each.missed and not each.errored for each in repeats(old))
 
 
 def answer_changed(new: Planned, old: Result, pairing: Pairing) -> bool:

@@ -104,7 +104,7 @@ def grade_as_before(
 ) -> Steps[Answered]:
     """Add to a result the outcome that the baseline's answer and checks give its reply."""
     result, question, ledger = answered.result, _question(old), ledger_of(case)
-    if result.reply is None or result.failed or not asks_the_same(case.question, question):
+    if result.reply is None or result.errored or not asks_the_same(case.question, question):
         return answered
     reply = Reply(result.reply, tool_calls=result.tool_calls)
     try:

@@ -63,7 +63,7 @@ def next_trials(case: Case, results: Sequence[Result], follow_up: FollowUp, plan
     first = results[0]
     if not (follow_up.before and first.missed and case.subject.traits.gives_new_replies):
         return []
-    if any(each.failed for each in results):
+    if any(each.errored for each in results):
         return []
     test = BreakTest(regraded(follow_up.before, first), results, rechecked_measure(first), follow_up.ratio_to_confirm)
     start = planned + len(results)

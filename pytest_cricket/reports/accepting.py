@@ -27,7 +27,7 @@ def accept_commands(run: Run, case: Planned, *, trial: int | None = None, pin: b
         several = any(each.missed and each.reply != shown.reply for result in results for each in repeats(result))
         names["right"] = f"{name}@{reply_tag(shown)}" if pin or several else name
     # The `critical` gate is a floor, which `intended` does not lift.
-    if differs_from_baseline(run, case) and not any(each.failed or each.critical for each in misses):
+    if differs_from_baseline(run, case) and not any(each.errored or each.critical for each in misses):
         names["intended"] = name
     return {kind: f"pytest-cricket accept {shlex.quote(printable(each))} --as {kind}" for kind, each in names.items()}
 

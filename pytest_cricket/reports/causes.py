@@ -122,7 +122,7 @@ class _Failure:
     def _misses(self) -> str | None:
         """With no cause to show, say what the misses were given. That is a fact, and not yet a cause."""
         missed = [
-            case.trial for case in self._cases if case.missed and case.trial.rank is not None and not case.trial.failed
+            case.trial for case in self._cases if case.missed and case.trial.rank is not None and not case.trial.errored
         ]
         if any(case.result.cause for case in self._cases) or not self._floor_failed:
             return None

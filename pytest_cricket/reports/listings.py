@@ -76,7 +76,7 @@ def finding(case: Case) -> str:
     remarks = {
         "source not retrieved": trial.rank == 0 and trial.measure == "accuracy" and not case.result.cause,
         "unsure": case.unsure,
-        "asked too seldom to confirm": case.standing == "unconfirmed" and not trial.failed,
+        "asked too seldom to confirm": case.standing == "unconfirmed" and not trial.errored,
     }
     words = ", ".join([outcome_word(trial), *filter(remarks.get, remarks)])
     evidence = case.evidence or (was and f"{was} before")
@@ -93,7 +93,7 @@ def lines(case: Case, width: int, reply_width: int | None = None) -> list[tuple[
 def _in_full(case: Case, texts: Mapping[str, str]) -> list[tuple[str, Marked]]:
     """The lines of a case, with the reason for a correct reply too, and the passages that it was given."""
     said, trial = lines(case, _FULL_WIDTH), case.trial
-    more = {"reason": None if trial.failed else trial.reason, "retrieved": ", ".join(trial.retrieved or ())}
+    more = {"reason": None if trial.errored else trial.reason, "retrieved": ", ".join(trial.retrieved or ())}
     more["context"] = texts.get(trial.context_text or "")
     return said + _cut(((label, text) for label, text in more.items() if label not in dict(said)), _FULL_WIDTH)
 
@@ -140,7 +140,7 @@ def _lines(case: Case) -> Iterator[tuple[str, Marked | str | None]]:
     if not (trial.correct or trial.error or case.flaky):
         yield "reason", trial.reason
     recheck_errors = (each.error for each in case.result.trials if each.recheck and each.error)
-    yield "recheck", None if trial.failed else next(recheck_errors, None)
+    yield "recheck", None if trial.errored else next(recheck_errors, None)
     if earlier and trial.reply is not None and earlier.tool_calls != trial.tool_calls:
         yield "tools", f"{tool_calls(earlier.tool_calls or ())} before, {tool_calls(trial.tool_calls or ())} now"
     elif "tools" in trial.checks and trial.tool_calls is not None:

@@ -160,7 +160,7 @@ def _first_clause(finding: str) -> str:
 
 def _broke(case: Case) -> bool:
     """An error, such as a missing cassette, does not show that a question broke, unless its source was lost too."""
-    if case.trial.failed:
+    if case.trial.errored:
         return LOST in case.changes and case.trial.retrieved is not None
     lost_source = LOST in case.changes and case.result.measure != "accuracy"
     return lost_source or (BROKE in case.changes and case.standing != "flaky")
@@ -181,7 +181,7 @@ _HARMLESS: dict[str, Callable[[Case], bool]] = {
     "Flaky": lambda case: case.flaky_in_either_run,
     "Fixed": lambda case: FIXED in case.changes,
     "Source found": lambda case: FOUND in case.changes and case.result.measure != "accuracy",
-    "Missed": lambda case: case.missed and not case.trial.failed,
+    "Missed": lambda case: case.missed and not case.trial.errored,
 }
 
 
@@ -221,7 +221,7 @@ def _groups(run: Run, *, every_case: bool) -> tuple[list[Group], list[Group]]:
     for gate in (gate for gate in run.gates if gate.status == "failed" and gate.name != "max-errors"):
         named = (left.get((*question, gate.model, gate.context)) for question in gate.questions)
         # Flaky questions have their own group, and errors are grouped by their message.
-        against = [case for case in named if case and not case.flaky_in_either_run and not case.trial.failed]
+        against = [case for case in named if case and not case.flaky_in_either_run and not case.trial.errored]
         (others if groups else groups).extend(take("Against a failed gate", against, title(gate)))
     others += take_each(_HARMLESS)
     taken = {case.result.key for case in critical}

@@ -46,7 +46,7 @@ def _untested(run: Run) -> Iterator[Caveat]:
 
 
 def _unsure(run: Run) -> Iterator[Caveat]:
-    verdicts = [trial for trial in trials_of(run.results) if trial.measure == "accuracy" and not trial.failed]
+    verdicts = [trial for trial in trials_of(run.results) if trial.measure == "accuracy" and not trial.errored]
     if unsure := sum(trial.unsure for trial in verdicts):
         yield Caveat(
             f"Unsure: {unsure:,} of {len(verdicts):,} verdicts rest on shared words. Try --cricket-judge=local.",

@@ -38,7 +38,7 @@ class Break:
         # Choose a miss with a request that the baseline never sent, and with a typical reply: any one may be a slip.
         words = Counter(word for trial in self._misses for word in set(words_of(trial.reply or "")))
         typical = sorted(self._misses, key=lambda trial: -sum(words[word] for word in set(words_of(trial.reply or ""))))
-        self.new = min(typical, key=lambda trial: (trial.failed, _request_of(trial) in known))
+        self.new = min(typical, key=lambda trial: (trial.errored, _request_of(trial) in known))
         self.old = known.get(_request_of(self.new), self._rights[0])
         self._same_request = _request_of(self.new) in known
         self._before, self._after = passages_of(self.old, baseline.texts), passages_of(self.new, run.texts)
@@ -86,7 +86,7 @@ class Break:
         """What needs no experiment."""
         old, new = self.old.model_call, self.new.model_call
         if self.result.measure != "accuracy":
-            return None if self.new.failed else Finding("retrieval", "The source is no longer retrieved.")
+            return None if self.new.errored else Finding("retrieval", "The source is no longer retrieved.")
         if any(starmap(self._only_the_reply_changed, product(self._rights, self._misses))):
             return Finding("app", "The model responded as before, and the app's reply is different.", tested=True)
         if not self._same_request:
@@ -97,7 +97,7 @@ class Break:
 
     def _only_the_reply_changed(self, then: Result, now: Result) -> bool:
         old, new = then.model_call, now.model_call
-        if not (old and new) or now.failed or (old.responses, then.tool_calls) != (new.responses, now.tool_calls):
+        if not (old and new) or now.errored or (old.responses, then.tool_calls) != (new.responses, now.tool_calls):
             return False
         # With another request, the model may rightly repeat itself, as when it only chooses among the passages.
         return then.reply != now.reply and (old.verbatim or _request_of(then) == _request_of(now))
@@ -141,7 +141,7 @@ class Break:
     def _obstacle(self) -> str | None:
         """Why no experiment can be made."""
         old, new = self.old.model_call, self.new.model_call
-        if self.new.failed:
+        if self.new.errored:
             return "the case ended in an error"
         if not (old and new):
             return f"no call to a model was seen in {'the baseline' if new else 'this run'}"
@@ -194,7 +194,7 @@ class Break:
         if had and not has and self._new_request:
             cause: Cause = "prompt" if self._passages_hold_evidence else "retrieval"
             return Finding(cause, "The answer was in the model's request, and is not in it now.")
-        if self.new.failed:
+        if self.new.errored:
             return Finding("unknown", "")
         if old and new and old.address != new.address:
             evidence = f"The model, its address or its settings changed.{self._versions()}"
@@ -267,7 +267,7 @@ def with_causes(run: Run, baseline: Run) -> Run:
 
 
 def _with_finding(result: Result, finding: Finding | None) -> Result:
-    if finding and not finding.evidence and result.failed:  # Its error says more than "unknown" would.
+    if finding and not finding.evidence and result.errored:  # Its error says more than "unknown" would.
         finding = None
     if not (finding or result.cause):
         return result

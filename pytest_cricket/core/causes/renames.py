@@ -46,5 +46,5 @@ def _rescored(trial: Result, renamed: dict[str, str]) -> Result:
     rank, scores = rank_scores([renamed.get(page, page) for page in trial.retrieved or ()], trial.sources)
     if not rank:
         return trial
-    outcome = Outcome.CORRECT if trial.retrieval_only and not trial.failed else trial.outcome
+    outcome = Outcome.CORRECT if trial.retrieval_only and not trial.errored else trial.outcome
     return replace(trial, rank=rank, scores=trial.scores | scores, outcome=outcome, renamed=renamed)

@@ -32,7 +32,7 @@ def with_accepted(run: Run, baseline: Run | None) -> tuple[Run, Run | None]:
 
 def why_not_overrulable(trial: Result) -> str | None:
     """Why a reply cannot be accepted as right or wrong, in words that can follow "because"."""
-    if trial.failed:
+    if trial.errored:
         return f"it ended in an error ({trial.error})"
     if trial.measure != "accuracy":
         return "its reply is not graded"
@@ -113,7 +113,7 @@ def _with_intended(run: Run, baseline: Run, entries: Entries) -> tuple[Run, list
 def _excused_change(entry: Entry, new: Result, old: Result) -> IntendedChange | None:
     """An error is never excused. Nor is a later break of a question whose edit was accepted while it passed."""
     now, before = repeats(new), repeats(old)
-    if entry.change not in ("break", "edit") or any(trial.failed for trial in now):
+    if entry.change not in ("break", "edit") or any(trial.errored for trial in now):
         return None
     edited = not (same_grading(new, old) and same_grading(new, old, "recall"))
     if edited and not all(trial.missed for trial in now):

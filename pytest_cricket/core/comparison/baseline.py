@@ -110,7 +110,7 @@ def _regrading_notes(run: Run, baseline: Run, pairings: Mapping[Pass, Pairing]) 
     for new in run.results:
         pairing = pairings.get((new.model, new.context))
         # Skip a case that errored: it may have stopped before regrading, and it is a miss in any event.
-        if pairing and (old := pairing.matches.get(new.key)) and same_grading(new, old) and not new.failed:
+        if pairing and (old := pairing.matches.get(new.key)) and same_grading(new, old) and not new.errored:
             new_outcomes = regraded_outcomes(new)
             verdicts += [(each.outcome, new_outcomes.get(digest(each.reply))) for each in repeats(old) if each.judged]
     if kept := sum(now is None for _, now in verdicts):

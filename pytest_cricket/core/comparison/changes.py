@@ -105,7 +105,7 @@ def invents(trials: tuple[Result, Result]) -> bool:
 
 def cost_change(paired: Iterable[Paired]) -> CostChange | None:
     """The mean cost of a trial in each run. Pairs with an error are left out, since failing is cheap."""
-    trials = [each for question in paired for each in question.trials if not (each[0].failed or each[1].failed)]
+    trials = [each for question in paired for each in question.trials if not (each[0].errored or each[1].errored)]
     if not trials:
         return None
     olds, news = zip(*trials, strict=True)

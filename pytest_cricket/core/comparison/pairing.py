@@ -92,7 +92,7 @@ def graded_as_before(new: Result, old: Result) -> Result | None:
     """The result with the outcomes that the baseline's answer and checks gave it, if every reply was so graded."""
     trials = []
     for trial in attempts(new):
-        if not (outcome := trial.outcome if trial.failed else trial.graded_as.get(old.grading_hash)):
+        if not (outcome := trial.outcome if trial.errored else trial.graded_as.get(old.grading_hash)):
             return None
         trials.append(
             replace(trial, outcome=outcome, graded=True, grading_hash=old.grading_hash, fingerprint=old.fingerprint)

@@ -27,7 +27,7 @@ def ratio_to_confirm(baseline: Run) -> int:
     """
     groups = grouped(baseline.results)
     cases = (case for each in gated(groups) for case in groups[each])
-    flaky = sum(len({trial.succeeded for trial in repeats(case) if not trial.failed}) > 1 for case in cases)
+    flaky = sum(len({trial.succeeded for trial in repeats(case) if not trial.errored}) > 1 for case in cases)
     return 40 * (3 + flaky)
 
 

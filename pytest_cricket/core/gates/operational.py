@@ -65,7 +65,7 @@ def _latency(data: GateInput, threshold: Threshold) -> Finding:
     )
     # An error may have been quick only because it failed, so the gate must pass even if every error had been slow.
     failed = errors(trials)
-    worst = p95(math.inf if trial.failed else seconds(trial) for trial in trials) or 0
+    worst = p95(math.inf if trial.errored else seconds(trial) for trial in trials) or 0
     if finding.status == "passed" and worst > limit:
         return failed_by_errors(finding, f"{plural(len(failed), 'error')} could put it over the limit", failed)
     return finding

@@ -209,7 +209,7 @@ def _broken(data: GateInput, threshold: Threshold) -> Finding:
     broken = [move.result for move in fell if move.standing != "flaky"]
     confirmed, flaky = sum(move.standing == "confirmed" for move in fell), len(fell) - len(broken)
     detail = f"{plural(len(broken), 'question')} broke" if broken else "no question broke"
-    if broken and all(result.failed for result in broken):
+    if broken and all(result.errored for result in broken):
         detail = f"{plural(len(broken), 'question')} ended in an error, which counts as a break"
     elif broken and baseline.repeats == 1:
         detail += ", unconfirmed: make the baseline with --cricket-repeats=5 to tell a break from a flaky answer"

@@ -70,7 +70,7 @@ def claims(trials: Sequence[Result]) -> list[Result]:
 
 
 def errors(trials: Iterable[Result]) -> list[Result]:
-    return [trial for trial in trials if trial.failed]
+    return [trial for trial in trials if trial.errored]
 
 
 def recall_trials(trials: Sequence[Result]) -> list[Result]:

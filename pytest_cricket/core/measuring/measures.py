@@ -50,7 +50,7 @@ def value_of(trial: Result, measure: str) -> float | None:
     if measure in OUTCOME_SCORES:
         return trial.correct if trial.graded and measure == OUTCOME_SCORES[trial.unanswerable] else None
     if measure not in RETRIEVAL_SCORES:
-        return trial.scores.get(measure, 0.0 if trial.failed else None)
+        return trial.scores.get(measure, 0.0 if trial.errored else None)
     if not trial.rank:
         return None if trial.rank is None and trial.source is None else 0.0
     # These two come from the rank, because reports of the first release have no `scores`.
@@ -61,7 +61,7 @@ def value_of(trial: Result, measure: str) -> float | None:
 
 def lost_to_error(trial: Result, measure: str) -> bool:
     """Whether the trial ended in an error before this measure was taken."""
-    if not trial.failed:
+    if not trial.errored:
         return False
     return trial.rank is None if measure in RETRIEVAL_SCORES else measure not in trial.scores
 

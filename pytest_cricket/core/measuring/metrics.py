@@ -127,7 +127,7 @@ def _steadiness(results: Sequence[Result]) -> Steadiness:
 
 def _retrieval(trials: Sequence[Result], scores: dict[str, Mean], raw: RawTrials) -> RetrievalScore:
     misses = [trial for trial in trials if trial.missed]
-    answers = [trial for trial in misses if trial.graded and not trial.failed]
+    answers = [trial for trial in misses if trial.graded and not trial.errored]
     return RetrievalScore(
         n=len(trials),
         recall=scores["recall"].mean,

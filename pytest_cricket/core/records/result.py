@@ -291,8 +291,11 @@ class Result(Planned):
         return self.partial is not None
 
     @property
-    def failed(self) -> bool:
+    def errored(self) -> bool:
         return self.outcome is Outcome.ERROR
+
+    #: Its name in version 0.1.0, which users' tests may read.
+    failed = errored
 
 
 def measure_of(cases: Iterable[Planned]) -> Measure:

@@ -1,4 +1,7 @@
-"""The pytest entry point. Every pytest run imports it, so it imports no more until an option enables it."""
+"""The pytest entry point. Every pytest run imports it, so it imports no more until an option enables it.
+
+It has no assert to rewrite. PYTEST_DONT_REWRITE tells pytest so, which otherwise warns if it was imported earlier.
+"""
 
 import os
 from collections.abc import Generator, Sequence

@@ -59,7 +59,7 @@ def test_collect_only_needs_no_key(project):
 
 def test_a_type_named_like_a_marker_does_not_act_as_one(project, server):
     project.bank([{**row, "type": name} for row, name in zip(sums(3), ["skip", "xfail", "How to"], strict=True)])
-    strict = ("--strict-markers", "-Werror", "-Wignore::pytest.PytestAssertRewriteWarning")
+    strict = ("--strict-markers", "-Werror")
     assert project.run(MODEL, *strict).summary("bank")["correct"] == 3
     assert len(project.run(MODEL, "-m", "How_to or type_skip").results) == 4
 

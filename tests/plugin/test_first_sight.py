@@ -45,9 +45,7 @@ def shop(project, server, monkeypatch):
 
     def run(*words, lost=None):
         project.write("shop.py", APP.format(things=THINGS, lost=lost))
-        # pytest 8 warns that the plugin is already imported, which happens only in a run inside this process.
-        quiet = "-Wignore::pytest.PytestAssertRewriteWarning"
-        ran = project.run("--cricket", "--cricket-markdown=comment.md", quiet, *words)
+        ran = project.run("--cricket", "--cricket-markdown=comment.md", *words)
         ran.comment = (project.path / "comment.md").read_text().partition("<details>")[0]
         # The line about JUnit is there only because the test asks for that file.
         shown = re.sub(r"(?s).*?\ncollected [^\n]*\n|-* generated xml file[^\n]*\n", "", ran.output).rstrip()
